@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(jitsight VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "jitsight runs on Linux on x86-64 only.")
+endif()
+
+option(JITSIGHT_TESTS "Build the tests and the benchmarks" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+
+# A user's newer compiler may warn about something new, which should not stop their build.
+if(JITSIGHT_TESTS)
+  add_compile_options(-Werror)
+endif()
+
+include(cmake/module.cmake)
+
+add_subdirectory(src/base)
+add_subdirectory(src/x86)
+add_subdirectory(src/recording)
+
+# In the JVM.
+
+# Outside: reading recordings.
+
+# Outside: making them.
+
+if(JITSIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

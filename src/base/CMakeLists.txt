@@ -1,0 +1,2 @@
+jitsight_module(base SOURCES channel.cpp file.cpp output_file.cpp settings.cpp text.cpp time.cpp)
+target_compile_definitions(base PUBLIC JITSIGHT_VERSION="${PROJECT_VERSION}")

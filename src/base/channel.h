@@ -1,0 +1,65 @@
+// The conversation between the jitsight command and an agent, over a Unix socket.
+//
+//   agent: ready | error      command: start + the output file's descriptor
+//   agent: notice*, started | error, then progress* and finished | error
+//
+// The command opens the file, so the JVM needs no rights to it. When the command says `stop` or
+// goes away, the agent stops. A JVM keeps the agent that it loaded first, so a later release must
+// still understand these messages: add kinds, and never change one.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/file.h"
+#include "base/time.h"
+
+namespace jitsight {
+
+enum class Say : char {
+  ready = 'r',
+  start = 'g',  // The option string.
+  started = 's',
+  notice = 'n',
+  progress = 'p',  // "SAMPLES LOST"
+  stop = 'x',
+  finished = 'f',
+  error = 'e',
+};
+
+struct Message {
+  Say kind;
+  std::string text;
+  Fd file;
+};
+
+class Channel {
+ public:
+  explicit Channel(Fd socket) : socket_(std::move(socket)) {}
+
+  // An address is a path, or "@name" in the abstract namespace.
+  static std::optional<Channel> connect(const std::string& address);
+  static Fd listen(const std::string& address);
+
+  // Never blocks: a message that the other side has no room for is dropped.
+  void send(Say kind, std::string_view text = {}, int file = -1) const;
+
+  // Empty if the other side has gone, or said nothing in time.
+  std::optional<Message> receive(Nanos timeout) const;
+
+  ucred peer() const;
+  int fd() const { return socket_.get(); }
+
+ private:
+  Fd socket_;
+};
+
+// Empty, with errno set, on failure.
+Fd connect_unix_socket(const std::string& address, int type);
+
+bool wait_readable(int fd, Nanos timeout);
+
+}  // namespace jitsight

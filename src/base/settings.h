@@ -1,0 +1,63 @@
+// What to record. The command line and the agent's option string both end up here, so they accept
+// the same values and give the same errors.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace jitsight {
+
+enum class Event : std::uint8_t { cpu, wall };
+constexpr std::size_t event_count = 2;
+
+std::string_view event_name(Event event);
+
+constexpr std::uint32_t max_depth = 65'536;
+
+struct EventRequest {
+  Event event;
+  Nanos interval;
+
+  bool operator==(const EventRequest&) const = default;
+};
+
+struct Settings {
+  std::vector<EventRequest> events;
+  std::string file = "jitsight.data";
+  std::optional<Nanos> duration;
+  Nanos delay{};
+  std::uint32_t depth = 2048;
+  std::optional<int> signal;  // Empty: the first free one.
+  bool detach = false;        // Go on when the jitsight command has gone.
+
+  std::optional<Nanos> interval_of(Event event) const;
+};
+
+// Takes options one at a time, in any order. Each method throws an Error that names the bad part.
+class SettingsBuilder {
+ public:
+  void set(std::string_view key, std::string_view value);
+  Settings build() const;
+
+ private:
+  void add_event(std::string_view text);
+
+  Settings settings_;
+  std::optional<Nanos> interval_;
+};
+
+// "event=cpu@1ms,event=wall,file=out.data"
+Settings parse_settings(std::string_view options);
+
+// The inverse of parse_settings, without `file`, which travels as a descriptor.
+std::string to_option_string(const Settings& settings);
+
+std::string signal_name(int signal);
+
+}  // namespace jitsight

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <ctime>
+#include <string>
+#include <string_view>
+
+namespace jitsight {
+
+using Nanos = std::chrono::nanoseconds;
+
+// Safe in a signal handler. A clock that cannot be read, such as a dead thread's, gives 0.
+inline Nanos read_clock(clockid_t clock) noexcept {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
+}
+
+inline Nanos now() noexcept { return read_clock(CLOCK_MONOTONIC); }
+
+inline timespec to_timespec(Nanos time) noexcept {
+  return {.tv_sec = time.count() / 1'000'000'000, .tv_nsec = time.count() % 1'000'000'000};
+}
+
+inline double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+
+// Reads "500us", "1.5s" or a bare number of seconds. `what` names the option in the error.
+Nanos parse_duration(std::string_view text, std::string_view what);
+
+// The shortest exact spelling that parse_duration reads back.
+std::string format_duration(Nanos duration);
+
+}  // namespace jitsight

@@ -1,0 +1,59 @@
+// The bytes of a recording. A field's number and meaning never change, and readers skip fields that
+// they do not know. So adding one needs no new version; only a change that would make an older
+// reader misread the file does.
+#pragma once
+
+#include <protozero/types.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace jitsight::recording {
+
+constexpr std::string_view magic = "JITSIGHT";
+constexpr std::uint32_t format_version = 1;
+constexpr std::size_t file_header_bytes = magic.size() + sizeof format_version;
+
+// Little-endian, like the version. A reader finds the next chunk after damage by its marker.
+constexpr std::string_view chunk_marker = "\xf5JSC";
+struct ChunkHeader {
+  char marker[4];
+  std::uint32_t length;
+  std::uint32_t payload_checksum;
+  std::uint32_t header_checksum;  // Of the twelve bytes before it.
+};
+constexpr std::size_t max_chunk_bytes = 64 << 20;
+
+// CRC-32C.
+std::uint32_t checksum(std::string_view bytes);
+
+using Tag = protozero::pbf_tag_type;
+
+// clang-format off
+enum class ChunkField : Tag {
+  process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice
+};
+enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
+enum class EventField : Tag { name = 1, sampler, interval, lost };
+enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
+enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines };
+enum class LibraryField : Tag { id = 1, kind, path, build_id };
+enum class SymbolField : Tag { library = 1, offset, size, name };
+enum class PlaceField : Tag {
+  id = 1, kind, scopes, name, library, offset, compile_id, at_call, coarse
+};
+enum class StacksField : Tag { first_id = 1, parent_distances, places };
+enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states };
+enum class PauseField : Tag { start = 1, length };
+enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished };
+enum class NoticeField : Tag { code = 1, message };
+// clang-format on
+
+// The bits of a sample's state.
+constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16;
+
+// A scope's bci is stored plus this, so that it is never negative.
+constexpr std::int32_t bci_bias = 2;
+
+}  // namespace jitsight::recording

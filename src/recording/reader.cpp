@@ -1,0 +1,292 @@
+#include "recording/reader.h"
+
+#include <fcntl.h>
+
+#include <protozero/pbf_reader.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "recording/fields.h"
+
+namespace jitsight::recording {
+namespace {
+
+constexpr std::size_t max_file_bytes = std::size_t{4} << 30;
+constexpr std::size_t max_events = 64;
+// Far beyond any recording, and small enough that sums of times cannot overflow.
+constexpr std::uint64_t max_time = std::uint64_t{1} << 62;
+
+struct Malformed : protozero::exception {};
+
+// The fields of one record by number. The last of a repeated field wins, as in protobuf.
+template <typename Field>
+class Record {
+ public:
+  explicit Record(protozero::pbf_reader fields) {
+    while (fields.next()) {
+      const bool known = fields.tag() < max_fields;
+      if (known && fields.wire_type() == protozero::pbf_wire_type::varint) {
+        numbers_[fields.tag()] = fields.get_uint64();
+      } else if (known && fields.wire_type() == protozero::pbf_wire_type::length_delimited) {
+        const Tag tag = fields.tag();
+        const protozero::data_view view = fields.get_view();
+        bytes_[tag] = {view.data(), view.size()};
+      } else {
+        fields.skip();
+      }
+    }
+  }
+
+  template <typename T = std::uint64_t>
+  T number(Field field) const {
+    return static_cast<T>(numbers_[raw(field)]);
+  }
+  Nanos time(Field field) const { return Nanos(std::min(number(field), max_time - 1)); }
+  std::string text(Field field) const { return std::string(bytes_[raw(field)]); }
+
+  std::vector<std::uint64_t> packed(Field field) const {
+    const std::string_view bytes = bytes_[raw(field)];
+    std::vector<std::uint64_t> values;
+    for (const char* at = bytes.data(); at != bytes.data() + bytes.size();) {
+      values.push_back(protozero::decode_varint(&at, bytes.data() + bytes.size()));
+    }
+    return values;
+  }
+
+  std::vector<std::uint64_t> column(Field field, std::size_t rows) const {
+    auto values = packed(field);
+    if (values.size() != rows) throw Malformed();
+    return values;
+  }
+
+ private:
+  static constexpr Tag max_fields = 16;
+
+  std::array<std::uint64_t, max_fields> numbers_{};
+  std::array<std::string_view, max_fields> bytes_{};
+};
+
+EventContents& event_named(Contents& contents, const std::string& name) {
+  for (EventContents& event : contents.events) {
+    if (event.status.name == name) return event;
+  }
+  if (contents.events.size() == max_events) throw Malformed();
+  contents.events.emplace_back().status.name = name;
+  return contents.events.back();
+}
+
+void take(const Record<ProcessField>& r, Contents& contents) {
+  using F = ProcessField;
+  contents.process = {
+      r.number<std::int32_t>(F::pid), r.text(F::jvm_version), r.text(F::jvm_name), r.text(F::main),
+      r.text(F::agent_version),       r.time(F::started_at)};
+}
+
+void take(const Record<EventField>& r, Contents& contents) {
+  using F = EventField;
+  event_named(contents, r.text(F::name)).status = {r.text(F::name), r.text(F::sampler),
+                                                   r.time(F::interval), r.number(F::lost)};
+}
+
+void take(const Record<ThreadField>& r, Contents& contents) {
+  using F = ThreadField;
+  contents.threads.push_back({r.number<ThreadId>(F::id), r.number<std::int32_t>(F::tid),
+                              r.text(F::name), r.number<bool>(F::java),
+                              !r.number<bool>(F::unnamed)});
+}
+
+void take(const Record<MethodField>& r, Contents& contents) {
+  using F = MethodField;
+  Method method{r.number<MethodId>(F::id), r.text(F::holder),      r.text(F::name),
+                r.text(F::descriptor),     r.text(F::source_file), {}};
+  const auto lines = r.packed(F::lines);
+  for (std::size_t i = 0; i + 1 < lines.size(); i += 2) {
+    method.lines.push_back({std::uint16_t(lines[i]), std::uint16_t(lines[i + 1])});
+  }
+  contents.methods.push_back(std::move(method));
+}
+
+void take(const Record<LibraryField>& r, Contents& contents) {
+  using F = LibraryField;
+  contents.libraries.push_back({r.number<LibraryId>(F::id), r.number<LibraryKind>(F::kind),
+                                r.text(F::path), r.text(F::build_id)});
+}
+
+void take(const Record<SymbolField>& r, Contents& contents) {
+  using F = SymbolField;
+  contents.symbols.push_back(
+      {r.number<LibraryId>(F::library), r.number(F::offset), r.number(F::size), r.text(F::name)});
+}
+
+void take(const Record<PlaceField>& r, Contents& contents) {
+  using F = PlaceField;
+  Place place{.id = r.number<PlaceId>(F::id),
+              .kind = r.number<PlaceKind>(F::kind),
+              .name = r.text(F::name),
+              .library = r.number<LibraryId>(F::library),
+              .offset = r.number(F::offset),
+              .compile_id = r.number<std::uint32_t>(F::compile_id),
+              .at_call = r.number<bool>(F::at_call),
+              .coarse = r.number<bool>(F::coarse)};
+  const auto scopes = r.packed(F::scopes);
+  if (scopes.size() > 2 * max_scopes) throw Malformed();
+  for (std::size_t i = 0; i + 1 < scopes.size(); i += 2) {
+    place.scopes.push_back({MethodId(scopes[i]), std::int32_t(scopes[i + 1] - bci_bias)});
+  }
+  contents.places.push_back(std::move(place));
+}
+
+void take(const Record<StacksField>& r, Contents& contents) {
+  using F = StacksField;
+  const auto places = r.packed(F::places);
+  const auto distances = r.column(F::parent_distances, places.size());
+  std::uint64_t id = r.number(F::first_id);
+  const bool ascends = id > (contents.stacks.empty() ? 0 : raw(contents.stacks.back().id));
+  if (!ascends || id > UINT32_MAX - places.size()) throw Malformed();
+  for (std::size_t i = 0; i < places.size(); ++i, ++id) {
+    if (distances[i] == 0 || distances[i] > id) throw Malformed();
+    contents.stacks.push_back({StackId(id), StackId(id - distances[i]), PlaceId(places[i])});
+  }
+}
+
+void take(const Record<SamplesField>& r, Contents& contents) {
+  using F = SamplesField;
+  const auto steps = r.packed(F::time_steps);
+  const auto threads = r.column(F::threads, steps.size());
+  const auto stacks = r.column(F::stacks, steps.size());
+  const auto weights = r.column(F::weights, steps.size());
+  const auto states = r.column(F::states, steps.size());
+  std::vector<Sample>& samples = event_named(contents, r.text(F::event)).samples;
+  std::uint64_t time = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    time += protozero::decode_zigzag64(steps[i]);
+    if (time >= max_time) throw Malformed();
+    samples.push_back({.time = Nanos(time),
+                       .thread = ThreadId(threads[i]),
+                       .stack = StackId(stacks[i]),
+                       .weight = std::uint32_t(weights[i]),
+                       .state = {.jvm = JvmState(states[i] & jvm_state_mask),
+                                 .waiting = (states[i] & waiting_bit) != 0,
+                                 .in_kernel = (states[i] & in_kernel_bit) != 0}});
+  }
+}
+
+void take(const Record<PauseField>& r, Contents& contents) {
+  contents.pauses.push_back({r.time(PauseField::start), r.time(PauseField::length)});
+}
+
+void take(const Record<ProgressField>& r, Contents& contents) {
+  using F = ProgressField;
+  contents.progress = {r.time(F::time),      r.time(F::process_cpu),
+                       r.time(F::agent_cpu), r.time(F::handler_time),
+                       r.number(F::signals), r.number<bool>(F::finished)};
+}
+
+void take(const Record<NoticeField>& r, Contents& contents) {
+  contents.notices.push_back({r.text(NoticeField::code), r.text(NoticeField::message)});
+}
+
+void take_chunk(std::string_view payload, Contents& contents) {
+  protozero::pbf_reader chunk(payload.data(), payload.size());
+  while (chunk.next()) {
+    if (chunk.wire_type() != protozero::pbf_wire_type::length_delimited) {
+      chunk.skip();
+      continue;
+    }
+    const auto kind = ChunkField(chunk.tag());
+    const protozero::pbf_reader fields = chunk.get_message();
+    switch (kind) {
+      case ChunkField::process: take(Record<ProcessField>(fields), contents); break;
+      case ChunkField::event: take(Record<EventField>(fields), contents); break;
+      case ChunkField::thread: take(Record<ThreadField>(fields), contents); break;
+      case ChunkField::method: take(Record<MethodField>(fields), contents); break;
+      case ChunkField::library: take(Record<LibraryField>(fields), contents); break;
+      case ChunkField::symbol: take(Record<SymbolField>(fields), contents); break;
+      case ChunkField::place: take(Record<PlaceField>(fields), contents); break;
+      case ChunkField::stacks: take(Record<StacksField>(fields), contents); break;
+      case ChunkField::samples: take(Record<SamplesField>(fields), contents); break;
+      case ChunkField::pause: take(Record<PauseField>(fields), contents); break;
+      case ChunkField::progress: take(Record<ProgressField>(fields), contents); break;
+      case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
+      default: break;
+    }
+  }
+}
+
+// Takes the chunk or the damage that `bytes` starts with, and returns its length.
+std::size_t take_next(std::string_view bytes, Contents& contents) {
+  ChunkHeader header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  std::size_t length = 0;
+  if (bytes.size() < sizeof header || !bytes.starts_with(chunk_marker) ||
+      header.length > max_chunk_bytes ||
+      header.header_checksum != checksum(bytes.substr(0, offsetof(ChunkHeader, header_checksum)))) {
+    length = std::min(bytes.size(), bytes.find(chunk_marker, 1));
+  } else {
+    const std::string_view payload = bytes.substr(sizeof header, header.length);
+    length = sizeof header + payload.size();
+    try {
+      if (payload.size() != header.length || checksum(payload) != header.payload_checksum) {
+        throw Malformed();
+      }
+      take_chunk(payload, contents);
+      ++contents.whole_chunks;
+      return length;
+    } catch (const protozero::exception&) {
+      // Counted below, like any other damage.
+    }
+  }
+  contents.skipped_bytes += length;
+  return length;
+}
+
+void check_header(std::string_view bytes, const std::string& name) {
+  if (bytes.empty()) {
+    throw Error(in_quotes(name) + " is empty, so it is not a jitsight recording. Record again.");
+  }
+  if (bytes.size() < file_header_bytes || !bytes.starts_with(magic)) {
+    throw Error(in_quotes(name) + " is not a jitsight recording. Make one with 'jitsight record'.");
+  }
+  std::uint32_t version = 0;
+  std::memcpy(&version, &bytes[magic.size()], sizeof version);
+  if (version != format_version) {
+    throw Error(in_quotes(name) + " has format version " + std::to_string(version) +
+                ", and this jitsight reads version " + std::to_string(format_version) +
+                ". Use a newer jitsight.");
+  }
+}
+
+}  // namespace
+
+Contents parse(std::string_view bytes, const std::string& name) {
+  check_header(bytes, name);
+  bytes.remove_prefix(file_header_bytes);
+  Contents contents;
+  while (!bytes.empty()) bytes.remove_prefix(take_next(bytes, contents));
+  return contents;
+}
+
+Contents read(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto read_up_to = [&](std::size_t limit) {
+    auto bytes = file ? read_to_end(file.get(), limit) : std::nullopt;
+    if (bytes) return *std::move(bytes);
+    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
+                ". Name a file that 'jitsight record' wrote.");
+  };
+  // The header first, so that a large file of another kind is refused at once.
+  const std::string header = read_up_to(file_header_bytes);
+  check_header(header, path);
+  std::string bytes = read_up_to(max_file_bytes);
+  if (bytes.size() == max_file_bytes) {
+    throw Error(in_quotes(path) + " is over the limit of 4 GiB. Record for a shorter time.");
+  }
+  return parse(bytes.insert(0, header), path);
+}
+
+}  // namespace jitsight::recording

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "recording/records.h"
+
+namespace jitsight::recording {
+
+struct EventContents {
+  EventStatus status;
+  std::vector<Sample> samples;
+};
+
+// All that the whole chunks of a file hold. After damage, ids may refer to records that are
+// missing.
+struct Contents {
+  Process process;
+  Progress progress;
+  std::vector<EventContents> events;
+  std::vector<Thread> threads;
+  std::vector<Method> methods;
+  std::vector<Library> libraries;
+  std::vector<Symbol> symbols;
+  std::vector<Place> places;
+  std::vector<Stack> stacks;
+  std::vector<Pause> pauses;
+  std::vector<Notice> notices;
+
+  std::size_t whole_chunks = 0;
+  std::size_t skipped_bytes = 0;  // Cut off or damaged.
+};
+
+// Throws if the bytes are no recording, or one of a later version. `name` is for the message.
+Contents parse(std::string_view bytes, const std::string& name);
+
+Contents read(const std::string& path);
+
+}  // namespace jitsight::recording

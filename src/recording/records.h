@@ -1,0 +1,136 @@
+// The records of a recording, as plain data. docs/recording-format.md is the specification, and
+// fields.h has the numbers. Enumerators are stored as their values, so they never change.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+
+namespace jitsight::recording {
+
+struct Process {
+  std::int32_t pid = 0;
+  std::string jvm_version, jvm_name;
+  std::string main;  // The main class or jar, without the arguments, which may be secret.
+  std::string agent_version;
+  Nanos started_at{};  // Since 1970. All other times count from this moment.
+};
+
+struct EventStatus {
+  std::string name, sampler;
+  Nanos interval{};
+  std::uint64_t lost = 0;
+};
+
+// A thread under one name. A renamed thread gets a new id.
+struct Thread {
+  ThreadId id{};
+  std::int32_t tid = 0;
+  std::string name;
+  bool java = false;  // The application can see it.
+  bool named = true;  // False if it only inherited the name of the process.
+};
+
+struct Line {
+  std::uint16_t bci, line;
+};
+
+// Names are as the JVM spells them: modified UTF-8, with slashes and descriptors.
+struct Method {
+  MethodId id{};
+  std::string holder, name, descriptor, source_file;
+  std::vector<Line> lines;
+};
+
+enum class LibraryKind : std::uint8_t { native = 0, vm = 1, kernel = 2 };
+
+struct Library {
+  LibraryId id{};
+  LibraryKind kind{};
+  std::string path, build_id;
+};
+
+// May come later in the file than the places that it covers.
+struct Symbol {
+  LibraryId library{};
+  std::uint64_t offset = 0, size = 0;
+  std::string name;
+};
+
+enum class PlaceKind : std::uint8_t {
+  unknown = 0,
+  interpreted = 1,
+  c1 = 2,
+  c2 = 3,
+  native_wrapper = 4,
+  stub = 5,
+  library = 6,
+  broken = 7,
+  partial = 8,
+  truncated = 9,
+};
+
+constexpr std::int32_t entry_bci = -1, unknown_bci = -2;
+
+// HotSpot inlines at most about a hundred levels deep.
+constexpr std::size_t max_scopes = 512;
+
+struct Scope {
+  MethodId method;
+  std::int32_t bci;
+};
+
+// One physical frame: which code, and where in it.
+struct Place {
+  PlaceId id{};
+  PlaceKind kind{};
+  std::vector<Scope> scopes{};  // Java code. The physical method first, then what it inlined.
+  std::string name{};           // A stub's name, or why a walk broke.
+  LibraryId library{};
+  std::uint64_t offset = 0;  // In the library, or in the compiled code.
+  std::uint32_t compile_id = 0;
+  bool at_call = false;  // The debug record is that of a call or safepoint at this very pc.
+  bool coarse = false;   // The code has debug records at safepoints only.
+};
+
+// A stack is its leaf's place, called from a shorter stack. Ids count up from 1.
+struct Stack {
+  StackId id, parent;
+  PlaceId place;
+};
+
+enum class JvmState : std::uint8_t { none = 0, java = 1, native = 2, vm = 3, blocked = 4 };
+
+struct ThreadState {
+  JvmState jvm = JvmState::none;
+  bool waiting = false;    // Asleep in a system call.
+  bool in_kernel = false;  // Running in the kernel, whether or not the stack has kernel frames.
+};
+
+struct Sample {
+  Nanos time{};
+  ThreadId thread{};
+  StackId stack{};
+  std::uint32_t weight = 1;  // How many ticks it stands for. `time` is that of the last.
+  ThreadState state;
+};
+
+struct Pause {
+  Nanos start{}, length{};
+};
+
+// Totals so far. Every chunk ends with one.
+struct Progress {
+  Nanos time{}, process_cpu{}, agent_cpu{}, handler_time{};
+  std::uint64_t signals = 0;
+  bool finished = false;
+};
+
+struct Notice {
+  std::string code, message;
+};
+
+}  // namespace jitsight::recording

@@ -1,0 +1,234 @@
+#include "recording/writer.h"
+
+#include <unistd.h>
+
+#include <protozero/pbf_builder.hpp>
+
+#include <cstring>
+
+#include "base/error.h"
+#include "recording/fields.h"
+
+namespace jitsight::recording {
+namespace {
+
+// One record, which is complete when this goes out of scope. Zeros and empty texts are left out.
+template <typename Field>
+class Record {
+ public:
+  Record(std::string& payload, ChunkField kind) : chunk_(payload), fields_(chunk_, kind) {}
+
+  Record& text(Field field, const std::string& value) {
+    if (!value.empty()) fields_.add_string(field, value);
+    return *this;
+  }
+
+  Record& number(Field field, std::uint64_t value) {
+    if (value != 0) fields_.add_uint64(field, value);
+    return *this;
+  }
+
+  Record& time(Field field, Nanos value) { return number(field, value.count()); }
+
+  // `add_numbers(item, numbers)` appends the numbers of one item.
+  template <typename Items, typename AddNumbers>
+  Record& packed(Field field, const Items& items, AddNumbers add_numbers) {
+    protozero::packed_field_uint64 numbers(fields_, raw(field));
+    for (const auto& item : items) add_numbers(item, numbers);
+    return *this;
+  }
+
+  template <typename Items, typename ValueOf>
+  Record& column(Field field, const Items& items, ValueOf value_of) {
+    return packed(field, items,
+                  [&](const auto& item, auto& numbers) { numbers.add_element(value_of(item)); });
+  }
+
+ private:
+  protozero::pbf_builder<ChunkField> chunk_;
+  protozero::pbf_builder<Field> fields_;
+};
+
+template <typename T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+}  // namespace
+
+void Writer::add(const Process& process) {
+  using F = ProcessField;
+  Record<F>(payload_, ChunkField::process)
+      .number(F::pid, process.pid)
+      .text(F::jvm_version, process.jvm_version)
+      .text(F::jvm_name, process.jvm_name)
+      .text(F::main, process.main)
+      .text(F::agent_version, process.agent_version)
+      .time(F::started_at, process.started_at);
+}
+
+void Writer::add(const EventStatus& event) {
+  using F = EventField;
+  Record<F>(payload_, ChunkField::event)
+      .text(F::name, event.name)
+      .text(F::sampler, event.sampler)
+      .time(F::interval, event.interval)
+      .number(F::lost, event.lost);
+}
+
+void Writer::add(const Thread& thread) {
+  using F = ThreadField;
+  Record<F>(payload_, ChunkField::thread)
+      .number(F::id, raw(thread.id))
+      .number(F::tid, thread.tid)
+      .text(F::name, thread.name)
+      .number(F::java, thread.java)
+      .number(F::unnamed, !thread.named);
+}
+
+void Writer::add(const Method& method) {
+  using F = MethodField;
+  Record<F>(payload_, ChunkField::method)
+      .number(F::id, raw(method.id))
+      .text(F::holder, method.holder)
+      .text(F::name, method.name)
+      .text(F::descriptor, method.descriptor)
+      .text(F::source_file, method.source_file)
+      .packed(F::lines, method.lines, [](Line line, auto& numbers) {
+        numbers.add_element(line.bci);
+        numbers.add_element(line.line);
+      });
+}
+
+void Writer::add(const Library& library) {
+  using F = LibraryField;
+  Record<F>(payload_, ChunkField::library)
+      .number(F::id, raw(library.id))
+      .number(F::kind, raw(library.kind))
+      .text(F::path, library.path)
+      .text(F::build_id, library.build_id);
+}
+
+void Writer::add(const Symbol& symbol) {
+  using F = SymbolField;
+  Record<F>(payload_, ChunkField::symbol)
+      .number(F::library, raw(symbol.library))
+      .number(F::offset, symbol.offset)
+      .number(F::size, symbol.size)
+      .text(F::name, symbol.name);
+}
+
+void Writer::add(const Place& place) {
+  using F = PlaceField;
+  Record<F>(payload_, ChunkField::place)
+      .number(F::id, raw(place.id))
+      .number(F::kind, raw(place.kind))
+      .packed(F::scopes, place.scopes,
+              [](Scope scope, auto& numbers) {
+                numbers.add_element(raw(scope.method));
+                numbers.add_element(scope.bci + bci_bias);
+              })
+      .text(F::name, place.name)
+      .number(F::library, raw(place.library))
+      .number(F::offset, place.offset)
+      .number(F::compile_id, place.compile_id)
+      .number(F::at_call, place.at_call)
+      .number(F::coarse, place.coarse);
+}
+
+void Writer::add(const Pause& pause) {
+  using F = PauseField;
+  Record<F>(payload_, ChunkField::pause).time(F::start, pause.start).time(F::length, pause.length);
+}
+
+void Writer::add(const Progress& progress) {
+  using F = ProgressField;
+  Record<F>(payload_, ChunkField::progress)
+      .time(F::time, progress.time)
+      .time(F::process_cpu, progress.process_cpu)
+      .time(F::agent_cpu, progress.agent_cpu)
+      .time(F::handler_time, progress.handler_time)
+      .number(F::signals, progress.signals)
+      .number(F::finished, progress.finished);
+}
+
+void Writer::add(const Notice& notice) {
+  using F = NoticeField;
+  Record<F>(payload_, ChunkField::notice)
+      .text(F::code, notice.code)
+      .text(F::message, notice.message);
+}
+
+StackId Writer::add_stack(StackId parent, PlaceId place) {
+  stacks_.push_back({.id = StackId{++stack_count_}, .parent = parent, .place = place});
+  return stacks_.back().id;
+}
+
+void Writer::add_sample(std::string_view event, const Sample& sample) {
+  auto batch = samples_.find(event);
+  if (batch == samples_.end()) batch = samples_.try_emplace(std::string(event)).first;
+  batch->second.push_back(sample);
+}
+
+std::size_t Writer::pending_bytes() const {
+  std::size_t bytes = payload_.size() + stacks_.size() * sizeof(Stack);
+  for (const auto& [event, samples] : samples_) bytes += samples.size() * sizeof(Sample);
+  return bytes;
+}
+
+void Writer::encode_stacks() {
+  if (stacks_.empty()) return;
+  using F = StacksField;
+  Record<F>(payload_, ChunkField::stacks)
+      .number(F::first_id, raw(stacks_.front().id))
+      .column(F::parent_distances, stacks_, [](Stack s) { return raw(s.id) - raw(s.parent); })
+      .column(F::places, stacks_, [](Stack s) { return raw(s.place); });
+  stacks_.clear();
+}
+
+void Writer::encode_samples(const std::string& event, const std::vector<Sample>& samples) {
+  using F = SamplesField;
+  Nanos previous{};
+  Record<F>(payload_, ChunkField::samples)
+      .text(F::event, event)
+      .column(
+          F::time_steps, samples,
+          [&](const Sample& s) {
+            return protozero::encode_zigzag64((s.time - std::exchange(previous, s.time)).count());
+          })
+      .column(F::threads, samples, [](const Sample& s) { return raw(s.thread); })
+      .column(F::stacks, samples, [](const Sample& s) { return raw(s.stack); })
+      .column(F::weights, samples, [](const Sample& s) { return s.weight; })
+      .column(F::states, samples, [](const Sample& s) {
+        return raw(s.state.jvm) | (s.state.waiting ? waiting_bit : 0) |
+               (s.state.in_kernel ? in_kernel_bit : 0);
+      });
+}
+
+void Writer::flush() {
+  encode_stacks();
+  for (auto& [event, samples] : samples_) {
+    if (!samples.empty()) encode_samples(event, samples);
+    samples.clear();
+  }
+
+  ChunkHeader header{};
+  chunk_marker.copy(header.marker, sizeof header.marker);
+  header.length = payload_.size();
+  header.payload_checksum = checksum(payload_);
+  header.header_checksum =
+      checksum(bytes_of(header).substr(0, offsetof(ChunkHeader, header_checksum)));
+  payload_.insert(0, bytes_of(header));
+  if (written_ == 0) payload_.insert(0, std::string(magic) += bytes_of(format_version));
+
+  if (!write_all(file_.get(), payload_)) {
+    const std::string cause = describe_errno();
+    payload_.clear();
+    std::ignore = ::ftruncate(file_.get(), off_t(written_));
+    throw Error("cannot write the recording: " + cause);
+  }
+  written_ += payload_.size();
+  payload_.clear();
+}
+
+}  // namespace jitsight::recording

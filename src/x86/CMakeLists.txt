@@ -1,0 +1,1 @@
+jitsight_module(x86_frames SOURCES dry_run.cpp stack_effect.cpp)
