@@ -39,6 +39,8 @@ add_subdirectory(src/recording)
 
 # Outside: making them.
 
+add_subdirectory(src/cli)
+
 if(JITSIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -1,0 +1,20 @@
+#include <cstdio>
+#include <exception>
+
+#include "cli/command_line.h"
+#include "cli/commands.h"
+
+int main(int argc, char** argv) {
+  using namespace jitsight::cli;
+  try {
+    const std::vector<Command> commands{
+        // Making recordings.
+
+        // Reading them.
+    };
+    return run_command_line(commands, {argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "jitsight: %s\n", error.what());
+    return 1;
+  }
+}

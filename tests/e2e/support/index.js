@@ -1,0 +1,5 @@
+export * from './jdks.js';
+export * from './jitsight.js';
+export * from './matrix.js';
+export * from './processes.js';
+export * from './programs.js';
