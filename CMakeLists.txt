@@ -38,6 +38,7 @@ add_subdirectory(src/recording)
 # Outside: reading recordings.
 
 # Outside: making them.
+add_subdirectory(src/control)
 
 add_subdirectory(src/cli)
 

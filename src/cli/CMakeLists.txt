@@ -6,5 +6,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 jitsight_module(cli SOURCES ${cli_sources} USES CLI11::CLI11 fmt::fmt)
 
+target_link_libraries(cli PUBLIC control)
+
 add_executable(jitsight main.cpp)
 target_link_libraries(jitsight PRIVATE cli)

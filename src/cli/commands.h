@@ -8,5 +8,8 @@ namespace jitsight::cli {
 // Reading recordings.
 
 // Making them.
+Command record_command();
+Command ps_command();
+Command stop_command();
 
 }  // namespace jitsight::cli

@@ -9,6 +9,9 @@ int main(int argc, char** argv) {
   try {
     const std::vector<Command> commands{
         // Making recordings.
+        record_command(),
+        ps_command(),
+        stop_command(),
 
         // Reading them.
     };

@@ -1,0 +1,221 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/status_line.h"
+#include "control/jvm.h"
+#include "control/launch.h"
+#include "control/running_jvm.h"
+
+namespace jitsight::cli {
+namespace {
+
+using control::Recording;
+using control::Stage;
+
+// Not through stdio, which throws or keeps an error when standard error has been closed.
+void say(std::string_view text) { write_all(STDERR_FILENO, fmt::format("jitsight: {}\n", text)); }
+
+std::string describe_counts(std::uint64_t samples, std::uint64_t lost) {
+  return fmt::format("{} sample{}{}", samples, samples == 1 ? "" : "s",
+                     lost > 0 ? fmt::format(", {} lost", lost) : "");
+}
+
+std::string describe_events(const Settings& settings) {
+  std::string text;
+  for (const EventRequest& request : settings.events) {
+    text += fmt::format("{}{}@{}", text.empty() ? "" : ",", event_name(request.event),
+                        format_duration(request.interval));
+  }
+  return text;
+}
+
+std::string describe_jvm(const Recording& recording) {
+  const std::string main = printable(base_name(recording.main));
+  return fmt::format("process {}{}", recording.pid, main.empty() ? "" : " (" + main + ")");
+}
+
+std::string shell_word(const std::string& path) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._-+,@%", c); };
+  const std::string word = printable(path.starts_with('-') ? "./" + path : path);
+  if (std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+// Tells the user what happens while it happens.
+class Console final : public control::Observer {
+ public:
+  Console(const Settings& settings, bool attached)
+      : settings_(settings),
+        attached_(attached),
+        line_(attached ? StatusLine::Place::at_cursor : StatusLine::Place::last_row) {}
+
+  // A build may start a hundred JVMs that all have the same thing to say.
+  void notice(std::string_view text) override {
+    if (!notices_.emplace(text).second) return;
+    line_.clear();
+    say(text);
+  }
+
+  void changed(const Recording& recording) override {
+    if (!recording.has_file() || settings_.detach) return;
+    if (recordings_.empty()) {
+      began_ = now();
+      if (attached_) announce(recording);
+    }
+    recordings_[recording.path] = recording;
+    draw();
+  }
+
+  void suspending() override { line_.clear(); }
+
+ private:
+  void announce(const Recording& recording) const {
+    say(fmt::format("recording {} {}", describe_jvm(recording),
+                    settings_.duration ? "for " + format_duration(*settings_.duration) + "."
+                                       : "until it ends, or until Ctrl-C."));
+  }
+
+  void draw() {
+    std::uint64_t samples = 0, lost = 0;
+    int running = 0;
+    for (const auto& [path, recording] : recordings_) {
+      samples += recording.samples;
+      lost += recording.lost;
+      running += recording.is_over() ? 0 : 1;
+    }
+    if (running == 0) return line_.clear();
+    line_.show(fmt::format("jitsight: {} {:.0f}s, {}{}", describe_events(settings_),
+                           to_seconds(now() - began_), describe_counts(samples, lost),
+                           running > 1 ? fmt::format(", {} JVMs", running) : ""));
+  }
+
+  const Settings& settings_;
+  bool attached_;
+  StatusLine line_;
+  Nanos began_{};
+  std::set<std::string> notices_;
+  std::map<std::string, Recording> recordings_;
+};
+
+void say_outcome(const Recording& recording) {
+  const std::string jvm = describe_jvm(recording), path = printable(recording.path);
+  if (!recording.has_file())
+    return say(fmt::format("{} was not recorded: {}", jvm, recording.problem));
+  if (recording.kept_old) say(fmt::format("kept the earlier {0} as {0}.old", path));
+  if (recording.stage == Stage::running) {
+    say(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
+                    recording.pid));
+  } else if (recording.stage == Stage::finished) {
+    say(fmt::format("wrote {}: {} from {}", path,
+                    describe_counts(recording.samples, recording.lost), jvm));
+  } else {
+    say(fmt::format("wrote {} from {}, but it stops early: {}", path, jvm, recording.problem));
+  }
+}
+
+void say_outcomes(const std::vector<Recording>& recordings) {
+  std::vector<std::string> paths;
+  for (const Recording& recording : recordings) {
+    say_outcome(recording);
+    if (recording.has_file() && recording.is_over()) paths.push_back(recording.path);
+  }
+  if (paths.size() > 1) {
+    say("read one with 'jitsight report FILE', or name several to merge them.");
+  } else if (paths.size() == 1) {
+    say("read it with: jitsight report" +
+        (paths[0] == Settings().file ? "" : " " + shell_word(paths[0])));
+  }
+}
+
+Settings settings_from(const Arguments& arguments) {
+  SettingsBuilder builder;
+  for (const char* option : {"event", "interval", "duration", "delay", "depth", "signal"}) {
+    for (const std::string& value : arguments.values(option)) builder.set(option, value);
+  }
+  if (const auto file = arguments.value("output")) builder.set("file", *file);
+  if (arguments.has("detach")) builder.set("detach", "");
+  return builder.build();
+}
+
+int attach(const std::string& pid_or_name, const Settings& settings) {
+  const Recording recording = [&] {
+    Console console(settings, /*attached=*/true);
+    return control::record_running(control::find_process(pid_or_name), settings, console);
+  }();
+  say_outcomes({recording});
+  return recording.stage == Stage::refused || recording.stage == Stage::failed ? 1 : 0;
+}
+
+int launch(const std::vector<std::string>& command, const Settings& settings) {
+  control::Launched launched;
+  try {
+    Console console(settings, /*attached=*/false);
+    launched = control::record_command(command, settings, console);
+  } catch (const control::NotRun& error) {
+    say(error.what());
+    return error.status;
+  }
+  std::signal(SIGPIPE, SIG_IGN);  // The command's status counts, even if nobody reads our words.
+  if (launched.recordings.empty()) {
+    say("nothing was recorded, because no JVM loaded the agent. If the command hands its work to "
+        "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
+  }
+  say_outcomes(launched.recordings);
+  return control::pass_on(launched.wait_status);
+}
+
+int run(const Arguments& arguments) {
+  const Settings settings = settings_from(arguments);
+  const auto target = arguments.value("pid");
+  if (target && !arguments.operands.empty()) {
+    throw Error("both -p and the command " + in_quotes(arguments.operands[0]) +
+                " are given. Choose one.");
+  }
+  if (target) return attach(*target, settings);
+  if (arguments.operands.empty()) {
+    throw Error(
+        "nothing to record. Give a command ('jitsight record -- java -jar app.jar') or a "
+        "running JVM ('jitsight record -p PID').");
+  }
+  if (settings.detach) {
+    throw Error(
+        "--detach needs -p. To record from the start without waiting, end the command line "
+        "with &, or use -agentpath.");
+  }
+  return launch(arguments.operands, settings);
+}
+
+}  // namespace
+
+Command record_command() {
+  return {
+      .name = "record",
+      .summary = "Record a command's JVMs, or a running JVM",
+      .usage = "[OPTIONS] (-p PID|NAME | -- COMMAND...)",
+      .options = {{"-e,--event", "EVENT[@RATE],...", "cpu (the default, at 10ms) or wall (50ms)",
+                   true},
+                  {"-i,--interval", "TIME", "The rate of each event that has no @RATE"},
+                  {"-d,--duration", "TIME", "Stop after this long, such as 30s or 5m"},
+                  {"--delay", "TIME", "Wait this long before sampling"},
+                  {"-o,--output", "FILE", "Default jitsight.data; %p is the pid, %t the time"},
+                  {"--depth", "N", "The most frames in a stack (default 2048)"},
+                  {"--signal", "NAME", "Sample with this signal (default: the first free one)"},
+                  {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
+                  {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"}},
+      .operands = Operands::command,
+      .run = run};
+}
+
+}  // namespace jitsight::cli

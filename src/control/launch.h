@@ -1,0 +1,34 @@
+// Runs a command, and records every JVM that it starts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "control/recorder.h"
+
+namespace jitsight::control {
+
+// The command could not be run. `status` is what a shell exits with then.
+struct NotRun : Error {
+  NotRun(const std::string& message, int status) : Error(message), status(status) {}
+  int status;
+};
+
+struct Launched {
+  int wait_status = 0;
+  std::vector<Recording> recordings;  // In the order in which the JVMs started.
+};
+
+// Returns when the command has ended, and so has the recording of any JVM that outlives it.
+Launched record_command(const std::vector<std::string>& command, const Settings& settings,
+                        Observer& observer);
+
+// The exit status that passes `wait_status` on. If a signal ended the command, it ends us too.
+int pass_on(int wait_status);
+
+// The value of JAVA_TOOL_OPTIONS that loads the agent, and keeps the user's own options.
+std::string tool_options(const std::string& agent, const std::string& address,
+                         std::string_view users_own);
+
+}  // namespace jitsight::control

@@ -1,0 +1,100 @@
+#include "control/recorder.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "control/java_options.h"
+#include "control/process.h"
+
+namespace jitsight::control {
+namespace {
+
+constexpr std::chrono::seconds patience{30};
+
+}  // namespace
+
+Recorder::Recorder(Channel channel, Settings settings, std::string path, Observer& observer)
+    : channel_(std::move(channel)), settings_(std::move(settings)), observer_(observer) {
+  recording_.pid = channel_->peer().pid;
+  recording_.path = std::move(path);
+  if (const auto process = Process::open(recording_.pid)) {
+    recording_.main = main_of(process->command_line());
+  }
+}
+
+void Recorder::receive() {
+  if (const auto message = channel_->receive(Nanos{})) {
+    handle(*message);
+  } else {
+    end(Stage::cut, recording_.has_file() ? "the JVM ended abruptly, so up to a second is missing."
+                                          : "the JVM ended before the recording began.");
+  }
+  observer_.changed(recording_);
+}
+
+void Recorder::await_start() { await(&Recording::has_file); }
+
+void Recorder::await_end() { await(&Recording::is_over); }
+
+void Recorder::await(bool (Recording::*reached)() const) {
+  const Nanos deadline = now() + patience;
+  while (!recording_.is_over() && !(recording_.*reached)()) {
+    if (now() < deadline && wait_readable(fd(), deadline - now())) {
+      receive();
+    } else {
+      end(Stage::cut, "the JVM did not answer in " + format_duration(patience) +
+                          ". The agent stops when the JVM goes on.");
+    }
+  }
+}
+
+void Recorder::request_stop() {
+  if (file_ && channel_) {
+    channel_->send(Say::stop);
+  } else if (channel_) {
+    end(Stage::refused, "the JVM was still starting.");
+  }
+}
+
+void Recorder::handle(const Message& message) {
+  switch (message.kind) {
+    case Say::ready: start(); break;
+    case Say::started:
+      if (file_) recording_.stage = Stage::running;
+      break;
+    case Say::notice: observer_.notice(printable(message.text)); break;
+    case Say::progress:
+      if (const auto counts = split(message.text, ' '); counts.size() >= 2) {
+        recording_.samples = parse_integer<std::uint64_t>(counts[0]).value_or(recording_.samples);
+        recording_.lost = parse_integer<std::uint64_t>(counts[1]).value_or(recording_.lost);
+      }
+      break;
+    case Say::finished: end(Stage::finished, ""); break;
+    case Say::error: end(Stage::failed, printable(message.text)); break;
+    default: break;  // The JVM may hold the agent of a later release.
+  }
+}
+
+void Recorder::start() {
+  if (file_) return;
+  try {
+    file_ = OutputFile::create(recording_.path, recording_.pid);
+  } catch (const Error& error) {
+    return end(Stage::refused, error.what());
+  }
+  recording_.path = file_->path;
+  recording_.kept_old = file_->kept_old;
+  channel_->send(Say::start, to_option_string(settings_), file_->fd.get());
+  file_->fd = Fd();
+}
+
+void Recorder::end(Stage stage, std::string problem) {
+  if (!recording_.has_file()) {
+    if (file_) file_->discard();
+    stage = Stage::refused;
+  }
+  recording_.stage = stage;
+  recording_.problem = std::move(problem);
+  channel_.reset();
+}
+
+}  // namespace jitsight::control

@@ -1,0 +1,78 @@
+// The command's side of the conversation with one agent (base/channel.h).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/channel.h"
+#include "base/output_file.h"
+#include "base/settings.h"
+
+namespace jitsight::control {
+
+enum class Stage : std::uint8_t {
+  starting,
+  running,
+  finished,
+  refused,  // It never started, and there is no file.
+  failed,   // The agent gave up. The file holds what came before.
+  cut,      // The JVM went away, or fell silent, before the file was finished.
+};
+
+struct Recording {
+  bool has_file() const { return stage != Stage::starting && stage != Stage::refused; }
+  bool is_over() const { return stage != Stage::starting && stage != Stage::running; }
+
+  int pid = 0;
+  std::string main, path;
+  bool kept_old = false;
+  Stage stage = Stage::starting;
+  std::uint64_t samples = 0, lost = 0;
+  std::string problem;  // Why it was refused, failed or was cut.
+};
+
+class Observer {
+ public:
+  virtual void notice(std::string_view text) = 0;
+  virtual void changed(const Recording& recording) = 0;
+
+  // This process is about to be suspended, and the shell takes the terminal.
+  virtual void suspending() = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
+class Recorder {
+ public:
+  // The file is created only once the agent is ready.
+  Recorder(Channel channel, Settings settings, std::string path, Observer& observer);
+
+  const Recording& recording() const { return recording_; }
+  int fd() const { return channel_ ? channel_->fd() : -1; }
+
+  // Handles one message, or the end of the channel. Call it when `fd` is readable.
+  void receive();
+
+  // Each returns when the recording is at least that far, or the agent has been given up on.
+  void await_start();
+  void await_end();
+
+  void request_stop();
+
+ private:
+  void await(bool (Recording::*reached)() const);
+  void handle(const Message& message);
+  void start();
+  void end(Stage stage, std::string problem);
+
+  std::optional<Channel> channel_;
+  Settings settings_;
+  Observer& observer_;
+  std::optional<OutputFile> file_;
+  Recording recording_;
+};
+
+}  // namespace jitsight::control

@@ -1,0 +1,73 @@
+#include "control/running_jvm.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "control/agent_call.h"
+#include "control/attach.h"
+#include "control/obstacle.h"
+#include "control/signals.h"
+
+namespace jitsight::control {
+namespace {
+
+constexpr std::chrono::seconds patience{30};
+
+// They are held during the attach too, which must not be left half done.
+std::vector<int> ending_signals() {
+  std::vector<int> signals{SIGINT, SIGTERM, SIGPIPE};
+  if (!is_ignored(SIGHUP)) signals.push_back(SIGHUP);
+  return signals;
+}
+
+void follow(Recorder& recorder, const Signals& signals) {
+  while (!recorder.recording().is_over()) {
+    std::array<pollfd, 2> waiting{{{recorder.fd(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+    ::poll(waiting.data(), waiting.size(), -1);
+    if (waiting[0].revents != 0) recorder.receive();
+    if (const auto signal = signals.take(); signal && signal->ssi_signo != SIGPIPE) {
+      recorder.request_stop();
+      recorder.await_end();
+    }
+  }
+}
+
+}  // namespace
+
+Recording record_running(const Process& process, const Settings& settings, Observer& observer) {
+  const std::string path = expand_file_pattern(settings.file, process.pid());
+  check_writable(path);
+  const Jvm jvm = await_attachable(process);
+  const Signals signals(ending_signals());
+  AgentCall call = call_agent(process, jvm, "");
+  Recorder recorder(std::move(call.channel), settings, path, observer);
+  recorder.await_start();
+  if (!settings.detach) follow(recorder, signals);
+  if (recorder.recording().stage == Stage::running) read_attach_reply(call.load_reply, patience);
+  return recorder.recording();
+}
+
+std::string stop_recording(const Process& process) {
+  const Jvm jvm = await_attachable(process);
+  if (!jvm.recording) {
+    throw Error(fmt::format("process {} is not being recorded. 'jitsight ps' shows which JVMs are.",
+                            jvm.pid));
+  }
+  const Signals signals(ending_signals());
+  const AgentCall call = call_agent(process, jvm, "stop");
+  for (const Nanos deadline = now() + patience; now() < deadline;) {
+    const auto message = call.channel.receive(deadline - now());
+    if (!message) break;
+    if (message->kind == Say::finished) return message->text;
+    if (message->kind == Say::error) {
+      throw Error(fmt::format("process {}: {}", jvm.pid, printable(message->text)));
+    }
+  }
+  throw Error(fmt::format(
+      "process {} did not confirm the stop. 'jitsight ps' shows whether it still records.",
+      jvm.pid));
+}
+
+}  // namespace jitsight::control
