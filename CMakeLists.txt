@@ -36,6 +36,9 @@ add_subdirectory(src/recording)
 # In the JVM.
 
 # Outside: reading recordings.
+add_subdirectory(src/profile)
+add_subdirectory(src/analysis)
+add_subdirectory(src/export)
 
 # Outside: making them.
 add_subdirectory(src/control)
@@ -45,4 +48,5 @@ add_subdirectory(src/cli)
 if(JITSIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(bench/report)
 endif()

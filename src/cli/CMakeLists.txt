@@ -4,7 +4,7 @@ find_package(fmt REQUIRED)
 # A new file in this folder is a new subcommand: list it in commands.h and main.cpp.
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
-jitsight_module(cli SOURCES ${cli_sources} USES CLI11::CLI11 fmt::fmt)
+jitsight_module(cli SOURCES ${cli_sources} USES export CLI11::CLI11 fmt::fmt)
 
 target_link_libraries(cli PUBLIC control)
 

@@ -6,6 +6,7 @@
 namespace jitsight::cli {
 
 // Reading recordings.
+Command report_command();
 
 // Making them.
 Command record_command();

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
         stop_command(),
 
         // Reading them.
+        report_command(),
     };
     return run_command_line(commands, {argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -1,0 +1,216 @@
+#include "analysis/call_tree.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using Index = CallTree::Index;
+
+[[noreturn]] void refuse_size() {
+  throw Error("the call tree is over the limit of " + std::to_string(max_tree_frames / 1'000'000) +
+              " million frames. Narrow the report with --from and --to, --thread or --physical.");
+}
+
+// Turns stacks of places into nodes. It visits each stack once for each root that it is seen under.
+class Folder {
+ public:
+  Folder(const profile::Profile& profile, const Labels& labels, FoldBy by,
+         const std::vector<bool>& cut_at, CallTree& tree)
+      : profile_(profile), tree_(tree), folded_(profile.stacks.size()) {
+    for (const std::uint32_t shown : labels.of_frame) {
+      keys_.push_back(by == FoldBy::frame ? shown : raw(labels.frames[shown].label));
+    }
+    for (const profile::Place& place : profile.places) {
+      Span span{place.first_frame, place.first_frame, false};
+      for (; span.end < span.begin + place.frame_count && !span.cuts; ++span.end) {
+        span.cuts = !cut_at.empty() && cut_at[raw(profile.frames[span.end].method)];
+      }
+      spans_.push_back(span);
+    }
+  }
+
+  // Whether each stack holds a frame to cut at.
+  std::vector<std::uint8_t> cut_stacks() const {
+    std::vector<std::uint8_t> places;
+    for (const Span& span : spans_) places.push_back(span.cuts);
+    return profile::bits_of_stacks(profile_, places);
+  }
+
+  std::size_t frames_of_all_stacks() const {
+    std::size_t frames = 0;
+    for (const profile::Stack stack : profile_.stacks) {
+      frames += spans_[raw(stack.place)].end - spans_[raw(stack.place)].begin;
+    }
+    return frames;
+  }
+
+  // A root must be newer than all other nodes, which marks what was folded before it as stale.
+  Index node_of(StackId leaf, Index root) {
+    StackId known = leaf;
+    for (; known != StackId{} && folded_[raw(known)].node <= root; known = parent_of(known)) {
+      pending_.push_back(known);
+    }
+    Folded at = known == StackId{} ? Folded{root, false} : folded_[raw(known)];
+    for (; !pending_.empty(); pending_.pop_back()) {
+      if (!at.is_cut) {
+        const Span& span = spans_[raw(profile_.stacks[raw(pending_.back())].place)];
+        for (auto i = span.begin; i < span.end; ++i) at.node = tree_.child(at.node, keys_[i]);
+        at.is_cut = span.cuts;
+      } else if (++skipped_ > max_tree_frames) {
+        refuse_size();
+      }
+      folded_[raw(pending_.back())] = at;
+    }
+    return at.node;
+  }
+
+ private:
+  // The frames of a place that count.
+  struct Span {
+    std::uint32_t begin, end;
+    bool cuts;
+  };
+  struct Folded {
+    Index node : 31;
+    Index is_cut : 1;
+  };
+
+  StackId parent_of(StackId stack) const { return profile_.stacks[raw(stack)].parent; }
+
+  const profile::Profile& profile_;
+  CallTree& tree_;
+  std::vector<std::uint32_t> keys_;
+  std::vector<Span> spans_;
+  std::vector<Folded> folded_;
+  std::vector<StackId> pending_;
+  std::size_t skipped_ = 0;
+};
+
+struct WeightedStack {
+  std::uint32_t thread;  // An index in Labels::frames, or 0 if threads are not told apart.
+  StackId stack;
+  std::uint64_t weight;
+};
+
+// In order of thread and stack, in which neighbours share callers and lie close in memory.
+std::vector<WeightedStack> distinct_stacks(const profile::Event& event, const Labels& labels) {
+  std::vector<WeightedStack> stacks;
+  IdMap<std::uint32_t> numbers;
+  for (const profile::Sample& sample : event.samples) {
+    const std::uint32_t thread = labels.naming.threads ? labels.of_thread[raw(sample.thread)] : 0;
+    const std::uint32_t number = numbers.intern(pair_key(thread, raw(sample.stack)), [&] {
+      stacks.push_back({thread, sample.stack, 0});
+      return std::uint32_t(stacks.size());
+    });
+    stacks[number - 1].weight += sample.weight;
+  }
+  std::ranges::sort(stacks, {}, [](WeightedStack s) { return pair_key(s.thread, raw(s.stack)); });
+  return stacks;
+}
+
+}  // namespace
+
+Index CallTree::child(Index parent, std::uint32_t key) {
+  if (++steps_ > max_tree_frames) refuse_size();
+  // Most nodes have one child, which is found without the cache miss of a hash table.
+  const Index first = nodes_[parent].first_child;
+  if (first == 0) {
+    nodes_.push_back({.key = key, .parent = parent});
+    return nodes_[parent].first_child = Index(nodes_.size() - 1);
+  }
+  if (nodes_[first].key == key) return first;
+  return later_children_.intern(pair_key(parent, key), [&] {
+    nodes_.push_back({.key = key, .parent = parent, .next_sibling = nodes_[first].next_sibling});
+    return nodes_[first].next_sibling = Index(nodes_.size() - 1);
+  });
+}
+
+void CallTree::sort_children(Node& parent, std::vector<Index>& scratch) {
+  scratch.clear();
+  for (Index i = parent.first_child; i != 0; i = nodes_[i].next_sibling) scratch.push_back(i);
+  std::ranges::sort(scratch, std::greater(), [&](Index i) { return nodes_[i].key; });
+  parent.first_child = 0;
+  for (const Index i : scratch) nodes_[i].next_sibling = std::exchange(parent.first_child, i);
+}
+
+void CallTree::finish() {
+  later_children_ = {};
+  std::vector<Index> scratch;
+  for (std::size_t i = nodes_.size(); i-- > 0;) {
+    Node& node = nodes_[i];
+    node.total += node.self;
+    if (i > 0) nodes_[node.parent].total += node.total;
+    if (nodes_[node.first_child].next_sibling != 0) sort_children(node, scratch);
+  }
+}
+
+std::vector<Index> CallTree::heavy_children(Index parent, std::uint64_t least) const {
+  std::vector<Index> children;
+  for (Index i = nodes_[parent].first_child; i != 0; i = nodes_[i].next_sibling) {
+    if (nodes_[i].total >= least) children.push_back(i);
+  }
+  std::ranges::stable_sort(children, std::greater(), [&](Index i) { return nodes_[i].total; });
+  return children;
+}
+
+std::vector<Index> CallTree::path_to(Index leaf) const {
+  std::vector<Index> path;
+  for (Index i = leaf; i != 0; i = nodes_[i].parent) path.push_back(i);
+  std::ranges::reverse(path);
+  return path;
+}
+
+CallTree fold(const profile::Profile& profile, const profile::Event& event, const Labels& labels,
+              FoldBy by, const std::vector<bool>& cut_at) {
+  CallTree tree;
+  Folder folder(profile, labels, by, cut_at, tree);
+  std::vector<WeightedStack> stacks = distinct_stacks(event, labels);
+  if (!cut_at.empty()) {
+    const auto holds_cut = folder.cut_stacks();
+    std::erase_if(stacks, [&](WeightedStack s) { return !holds_cut[raw(s.stack)]; });
+  }
+  // Pages that stay untouched cost nothing, and growing would copy every node.
+  tree.reserve(std::min(folder.frames_of_all_stacks(), max_tree_frames) + profile.threads.size());
+  for (const auto& [thread, stack, weight] : stacks) {
+    const std::uint32_t key = by == FoldBy::frame ? thread : raw(labels.frames[thread].label);
+    const Index root = labels.naming.threads ? tree.child(0, key) : 0;
+    tree.add_weight(folder.node_of(stack, root), weight);
+  }
+  tree.finish();
+  return tree;
+}
+
+CallTree invert(const CallTree& tree, std::uint64_t least) {
+  // All stacks climb in step, and one stops once the node that it has reached proves light.
+  struct Climber {
+    Index next, reached;
+    std::uint64_t weight;
+  };
+  std::vector<Climber> climbers;
+  for (Index i = 1; i < tree.size(); ++i) {
+    if (tree[i].self > 0) climbers.push_back({i, 0, tree[i].self});
+  }
+  CallTree inverse;
+  std::vector<std::uint64_t> totals;
+  while (!climbers.empty()) {
+    for (Climber& climber : climbers) {
+      climber.reached = inverse.child(climber.reached, tree[climber.next].key);
+      climber.next = tree[climber.next].parent;
+      totals.resize(inverse.size());
+      totals[climber.reached] += climber.weight;
+    }
+    std::erase_if(climbers, [&](const Climber& climber) {
+      const bool stops = climber.next == 0 || totals[climber.reached] < least;
+      if (stops) inverse.add_weight(climber.reached, climber.weight);
+      return stops;
+    });
+  }
+  inverse.finish();
+  return inverse;
+}
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,49 @@
+// A profile narrowed and named as the user asked: what every format starts from.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/call_tree.h"
+#include "analysis/labels.h"
+#include "analysis/methods.h"
+#include "analysis/summary.h"
+#include "profile/filter.h"
+#include "profile/profile.h"
+
+namespace jitsight::analysis {
+
+struct Request {
+  std::vector<std::string> events{};  // Empty for all.
+  profile::Period period{};
+  profile::Filter filter{};
+  bool physical = false;
+  Naming naming{};
+  SortBy sort = SortBy::self;
+  std::optional<std::string> callers{};  // A glob.
+
+  bool is_filtered() const;
+};
+
+struct Report {
+  // Whole stacks.
+  CallTree tree(const profile::Event& event, FoldBy by) const {
+    return fold(profile, event, labels, by);
+  }
+  // Under --callers, only the stacks that lead to that method, and they end there.
+  CallTree focused_tree(const profile::Event& event, FoldBy by) const {
+    return fold(profile, event, labels, by, callees);
+  }
+
+  Request request;
+  profile::Profile profile;
+  std::vector<Summary> summaries;  // One for each event.
+  Labels labels;
+  std::vector<bool> callees;  // The methods that --callers names, or empty.
+};
+
+// Throws if the request names an event or a method that the profile lacks.
+Report make_report(profile::Profile profile, const Request& request);
+
+}  // namespace jitsight::analysis

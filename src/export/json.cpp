@@ -1,0 +1,183 @@
+#include "export/json.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "export/formats.h"
+
+namespace jitsight::exports {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using analysis::CallTree;
+using analysis::Report;
+using analysis::share;
+
+constexpr int schema = 1;
+
+// The list of stacks ends at whichever of these comes first.
+constexpr std::size_t max_stacks = 100, max_listed_frames = 100'000;
+
+// The shares of `total` that are not zero, under the names of the enumerators.
+template <typename Enum>
+Json shares_by(std::span<const std::uint64_t> weights, std::uint64_t total) {
+  Json shares = Json::object();
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] > 0) shares[std::string(name_of(Enum(i)))] = share(weights[i], total);
+  }
+  return shares;
+}
+
+Json methods_of(const Report& report, const CallTree& tree) {
+  Json methods = Json::array();
+  for (const auto& method : rank_methods(tree, report.labels, report.request.sort)) {
+    Json& entry = methods.emplace_back();
+    entry["method"] = report.labels.text(method.label);
+    entry["self"] = share(method.self, tree.total());
+    entry["total"] = share(method.total, tree.total());
+    const auto of_code = std::span(method.kinds).first(raw(profile::Kind::none));
+    entry["kinds"] = shares_by<profile::Kind>(of_code, method.total);
+    entry["trust"] = shares_by<profile::Trust>(method.trusts, method.total);
+  }
+  return methods;
+}
+
+Json frame_of(const Report& report, const analysis::ShownFrame& frame) {
+  const std::string& file = report.profile.methods[raw(frame.method)].file;
+  Json entry;
+  entry["method"] = report.labels.text(frame.label);
+  entry["file"] = file.empty() ? Json() : Json(file);
+  entry["line"] = frame.line == 0 ? Json() : Json(frame.line);
+  entry["kind"] = frame.kind == profile::Kind::none ? Json() : Json(name_of(frame.kind));
+  entry["trust"] = name_of(frame.trust);
+  return entry;
+}
+
+Json stacks_of(const Report& report, const CallTree& tree, std::uint64_t samples) {
+  std::vector<CallTree::Index> leaves;
+  for (CallTree::Index i = 1; i < tree.size(); ++i) {
+    if (tree[i].self > 0) leaves.push_back(i);
+  }
+  std::ranges::stable_sort(leaves, std::greater(), [&](auto i) { return tree[i].self; });
+  Json stacks = Json::array();
+  std::size_t listed_frames = 0;
+  for (const CallTree::Index leaf : leaves) {
+    if (stacks.size() == max_stacks || listed_frames >= max_listed_frames) break;
+    Json& entry = stacks.emplace_back();
+    entry["share"] = share(tree[leaf].self, samples);
+    for (const CallTree::Index i : tree.path_to(leaf)) {
+      entry["frames"].push_back(frame_of(report, report.labels.frames[tree[i].key]));
+      ++listed_frames;
+    }
+  }
+  return stacks;
+}
+
+Json threads_of(const Report& report, const profile::Event& event, std::uint64_t samples) {
+  Json threads = Json::array();
+  for (const auto [label, weight] : rank_threads(event, report.labels)) {
+    const std::string& in_brackets = report.labels.text(label);
+    Json& entry = threads.emplace_back();
+    entry["thread"] = in_brackets.substr(1, in_brackets.size() - 2);
+    entry["share"] = share(weight, samples);
+  }
+  return threads;
+}
+
+Json callers_of(const Report& report, const profile::Event& event, std::uint64_t samples) {
+  const CallTree tree = report.focused_tree(event, analysis::FoldBy::label);
+  Json callers = Json::array();
+  for (const auto [label, weight] : rank_callers(tree, report.labels)) {
+    Json& entry = callers.emplace_back();
+    entry["method"] = report.labels.text(label);
+    entry["share"] = share(weight, samples);
+  }
+  return callers;
+}
+
+Json event_of(const Report& report, const profile::Event& event, const analysis::Summary& summary) {
+  Json entry;
+  entry["sampler"] = event.sampler;
+  entry["interval_seconds"] = to_seconds(event.interval);
+  entry["samples"] = summary.samples;
+  entry["lost"] = event.lost;
+  entry["broken"] = summary.broken;
+  entry["partial"] = summary.partial;
+  entry["unnamed"] = summary.unnamed;
+  entry["truncated"] = summary.truncated;
+  entry["coarse"] = summary.coarse;
+  for (std::size_t i = 0; i < analysis::activity_count; ++i) {
+    entry["split"][std::string(analysis::activity_names[i].key)] =
+        share(summary.activities[i], summary.samples);
+  }
+  entry["threads"] = threads_of(report, event, summary.samples);
+  CallTree tree = report.tree(event, analysis::FoldBy::frame);
+  entry["methods"] = methods_of(report, tree);
+  if (report.request.callers) {
+    tree = report.focused_tree(event, analysis::FoldBy::frame);
+    entry["callers"] = callers_of(report, event, summary.samples);
+  }
+  entry["stacks"] = stacks_of(report, tree, summary.samples);
+  return entry;
+}
+
+Json recording_of(const profile::Source& source) {
+  double paused = 0;
+  for (const recording::Pause& pause : source.pauses) paused += to_seconds(pause.length);
+  Json entry;
+  entry["file"] = source.path;
+  entry["pid"] = source.process.pid;
+  entry["version"] = source.process.jvm_version;
+  entry["main"] = source.process.main;
+  entry["seconds"] = to_seconds(source.progress.time);
+  entry["finished"] = source.progress.finished;
+  entry["gc_pauses"] = source.pauses.size();
+  entry["gc_pause_seconds"] = paused;
+  return entry;
+}
+
+Json cost_of(const std::vector<profile::Source>& sources) {
+  double process = 0, agent = 0, handler = 0;
+  std::uint64_t signals = 0;
+  for (const profile::Source& source : sources) {
+    process += to_seconds(source.progress.process_cpu);
+    agent += to_seconds(source.progress.agent_cpu);
+    handler += to_seconds(source.progress.handler_time);
+    signals += source.progress.signals;
+  }
+  Json cost;
+  cost["process_cpu_seconds"] = process;
+  cost["agent_cpu_seconds"] = agent;
+  cost["handler_seconds"] = handler;
+  cost["signals"] = signals;
+  return cost;
+}
+
+}  // namespace
+
+std::string json_string(const std::string& text) { return Json(text).dump(); }
+
+void write_json(const Report& report, Output& out) {
+  const profile::Profile& profile = report.profile;
+  // An ordered object copies its members whenever it grows, so the large one goes in last.
+  Json root;
+  root["schema"] = schema;
+  root["jvm"]["version"] = profile.sources.front().process.jvm_version;
+  root["jvm"]["pid"] = profile.sources.front().process.pid;
+  for (const auto& source : profile.sources) root["recordings"].push_back(recording_of(source));
+  root["cost"] = cost_of(profile.sources);
+  root["warnings"] = Json::array();
+  for (const profile::Warning& warning : profile.warnings) {
+    Json& entry = root["warnings"].emplace_back();
+    entry["code"] = warning.code;
+    entry["message"] = warning.message;
+  }
+  Json& events = root["events"] = Json::object();
+  for (std::size_t i = 0; i < profile.events.size(); ++i) {
+    events[profile.events[i].name] = event_of(report, profile.events[i], report.summaries[i]);
+  }
+  out.write(root.dump());
+  out.write("\n");
+}
+
+}  // namespace jitsight::exports

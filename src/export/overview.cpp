@@ -1,0 +1,112 @@
+#include "export/overview.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "profile/names.h"
+
+namespace jitsight::exports {
+namespace {
+
+std::string rough_duration(double seconds) {
+  return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string describe_source(const profile::Source& source) {
+  const recording::Process& process = source.process;
+  if (process.pid == 0) return source.path + ": the file does not say which JVM it is from";
+  return fmt::format("{}: {}pid {}, {} {}, {}", source.path,
+                     process.main.empty() ? "" : process.main + ", ", process.pid,
+                     process.jvm_name.empty() ? "JVM" : process.jvm_name, process.jvm_version,
+                     rough_duration(to_seconds(source.progress.time)));
+}
+
+std::string describe_pauses(const std::vector<profile::Source>& sources) {
+  std::size_t count = 0;
+  double sum = 0, longest = 0;
+  for (const profile::Source& source : sources) {
+    for (const recording::Pause& pause : source.pauses) {
+      ++count;
+      sum += to_seconds(pause.length);
+      longest = std::max(longest, to_seconds(pause.length));
+    }
+  }
+  if (count == 0) return "";
+  return fmt::format("{}: {} in all, the longest {}", counted(count, "GC pause"),
+                     rough_duration(sum), rough_duration(longest));
+}
+
+std::string describe_filters(const analysis::Request& request) {
+  std::string options;
+  const auto add = [&](std::string_view option, std::string_view value) {
+    options += fmt::format(" --{} {}", option, profile::clean_text(value));
+  };
+  if (request.period.from) add("from", format_duration(*request.period.from));
+  if (request.period.to) add("to", format_duration(*request.period.to));
+  for (const std::string& glob : request.filter.threads) add("thread", glob);
+  for (const profile::State state : request.filter.states) add("state", name_of(state));
+  for (const std::string& glob : request.filter.include) add("include", glob);
+  for (const std::string& glob : request.filter.exclude) add("exclude", glob);
+  return options.empty() ? "" : "Only the samples that pass" + options;
+}
+
+}  // namespace
+
+std::string grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string percent(std::uint64_t part, std::uint64_t whole) {
+  std::string text = fmt::format("{:.1f}%", 100 * analysis::share(part, whole));
+  if (text == "0.0%" && part > 0) return "<0.1%";
+  if (text == "100.0%" && part < whole) return ">99.9%";
+  return text;
+}
+
+std::vector<std::string> describe_run(const analysis::Report& report) {
+  std::vector<std::string> lines;
+  for (const auto& source : report.profile.sources) lines.push_back(describe_source(source));
+  lines.push_back(describe_pauses(report.profile.sources));
+  lines.push_back(describe_filters(report.request));
+  std::erase(lines, "");
+  return lines;
+}
+
+std::string describe_sampling(const profile::Event& event, const analysis::Summary& summary) {
+  std::string text = counted(summary.samples, "sample");
+  if (event.interval != Nanos{}) text += ", one every " + format_duration(event.interval);
+  if (!event.sampler.empty()) text += " (" + event.sampler + ")";
+  return text;
+}
+
+std::string describe_quality(const profile::Event& event, const analysis::Summary& summary) {
+  std::string text = "lost " + grouped(event.lost);
+  const auto add = [&](std::string_view name, std::uint64_t count) {
+    text += fmt::format(", {} {}", name, grouped(count));
+    if (count > 0) text += " (" + percent(count, summary.samples) + ")";
+  };
+  add("broken", summary.broken);
+  add("unnamed", summary.unnamed);
+  if (summary.partial > 0) add("partial", summary.partial);
+  if (summary.truncated > 0) add("truncated", summary.truncated);
+  return text;
+}
+
+std::string describe_split(const analysis::Summary& summary) {
+  std::string text;
+  for (std::size_t i = 0; i < analysis::activity_count; ++i) {
+    if (i > raw(analysis::Activity::kernel) && summary.activities[i] == 0) continue;
+    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", analysis::activity_names[i].title,
+                        percent(summary.activities[i], summary.samples));
+  }
+  return text;
+}
+
+}  // namespace jitsight::exports

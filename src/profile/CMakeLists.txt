@@ -1,0 +1,3 @@
+jitsight_module(profile
+  SOURCES filter.cpp load.cpp merge.cpp names.cpp pattern.cpp places.cpp profile.cpp
+  USES recording)

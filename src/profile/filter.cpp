@@ -1,0 +1,121 @@
+#include "profile/filter.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "profile/pattern.h"
+
+namespace jitsight::profile {
+namespace {
+
+constexpr auto state_names =
+    std::to_array<std::string_view>({"running", "waiting", "java", "native", "vm", "blocked"});
+
+bool is_in(recording::ThreadState actual, State state) {
+  switch (state) {
+    case State::running: return !actual.waiting;
+    case State::waiting: return actual.waiting;
+    case State::java: return actual.jvm == recording::JvmState::java;
+    case State::native: return actual.jvm == recording::JvmState::native;
+    case State::vm: return actual.jvm == recording::JvmState::vm;
+    case State::blocked: return actual.jvm == recording::JvmState::blocked;
+  }
+  return false;
+}
+
+// A thread that sleeps is recorded once for many ticks, which a period may divide.
+std::uint64_t ticks_since(Nanos start, const Sample& sample, Nanos interval) {
+  if (sample.time < start) return 0;
+  if (start == Nanos{} || interval == Nanos{}) return sample.weight;
+  return std::min<std::uint64_t>(sample.weight, (sample.time - start) / interval + 1);
+}
+
+constexpr std::uint8_t included = 1, excluded = 2;
+
+std::vector<std::uint8_t> match_stacks(const Profile& profile, const Filter& filter) {
+  const auto includes = matching_methods(profile, filter.include);
+  const auto excludes = matching_methods(profile, filter.exclude);
+  std::vector<std::uint8_t> places(profile.places.size(), filter.include.empty() ? included : 0);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    for (const Frame& frame : profile.frames_of(PlaceId(i))) {
+      if (includes[raw(frame.method)]) places[i] |= included;
+      if (excludes[raw(frame.method)]) places[i] |= excluded;
+    }
+  }
+  return bits_of_stacks(profile, places);
+}
+
+}  // namespace
+
+State parse_state(std::string_view text) {
+  const auto* found = std::ranges::find(state_names, lower_case(trim(text)));
+  if (found == state_names.end()) {
+    throw Error("unknown state " + in_quotes(text) +
+                ". The states are running, waiting, java, native, vm and blocked.");
+  }
+  return State(found - state_names.begin());
+}
+
+std::string_view name_of(State state) { return state_names[raw(state)]; }
+
+void keep_events(Profile& profile, const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  std::string held;
+  for (const Event& event : profile.events) held += (held.empty() ? "" : ", ") + event.name;
+  auto kept_end = profile.events.begin();
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(profile.events, lower_case(trim(name)),
+                                         [](const Event& e) { return lower_case(e.name); });
+    if (found == profile.events.end()) {
+      throw Error("the recording has no event " + in_quotes(trim(name)) + ". It has " +
+                  (held.empty() ? "none" : held) + "; 'jitsight record -e' chooses them.");
+    }
+    if (found >= kept_end) std::iter_swap(found, kept_end++);
+  }
+  profile.events.erase(kept_end, profile.events.end());
+}
+
+void keep_period(Profile& profile, Period period) {
+  if (!period.from && !period.to) return;
+  const Nanos from = period.from.value_or(Nanos{}), to = period.to.value_or(Nanos::max());
+  for (Event& event : profile.events) {
+    for (Sample& sample : event.samples) {
+      const std::uint64_t late = ticks_since(to, sample, event.interval);
+      sample.weight = std::max(late, ticks_since(from, sample, event.interval)) - late;
+      sample.time = std::min(sample.time, to - Nanos(1));
+    }
+    std::erase_if(event.samples, [](const Sample& sample) { return sample.weight == 0; });
+  }
+  for (Source& source : profile.sources) {
+    std::erase_if(source.pauses,
+                  [&](auto pause) { return pause.start < from || pause.start >= to; });
+  }
+}
+
+void keep_matching(Profile& profile, const Filter& filter) {
+  const auto keep = [&](auto passes) {
+    for (Event& event : profile.events) std::erase_if(event.samples, std::not_fn(passes));
+  };
+  if (!filter.threads.empty()) {
+    const auto threads = matching_threads(profile, filter.threads);
+    keep([&](const Sample& sample) -> bool { return threads[raw(sample.thread)]; });
+  }
+  if (!filter.states.empty()) {
+    keep([&](const Sample& sample) {
+      return std::ranges::any_of(filter.states, [&](State s) { return is_in(sample.state, s); });
+    });
+  }
+  if (!filter.include.empty() || !filter.exclude.empty()) {
+    const auto stacks = match_stacks(profile, filter);
+    keep([&](const Sample& sample) { return stacks[raw(sample.stack)] == included; });
+  }
+}
+
+void drop_inlined_frames(Profile& profile) {
+  for (Place& place : profile.places) place.frame_count = 1;
+}
+
+}  // namespace jitsight::profile

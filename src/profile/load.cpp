@@ -1,0 +1,145 @@
+#include "profile/load.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "profile/merge.h"
+#include "profile/names.h"
+#include "profile/places.h"
+
+namespace jitsight::profile {
+namespace {
+
+// Gives the profile's ids for the stacks of a recording, where damage may have left gaps.
+class StackLoader {
+ public:
+  StackLoader(const std::vector<recording::Stack>& recorded, PlaceLoader& places, Profile& profile)
+      : recorded_(recorded) {
+    profile.stacks.reserve(first_recorded + recorded.size());
+    profile.stacks.push_back({StackId{}, places.add_broken("missing from the recording")});
+    profile.stacks.push_back({StackId{}, places.add_broken("no frames")});
+    for (const recording::Stack& stack : recorded) {
+      const StackId parent = stack.parent == StackId{} ? StackId{} : find(stack.parent);
+      profile.stacks.push_back({parent, places.find(stack.place)});
+    }
+  }
+
+  StackId find(StackId id) const {
+    if (id == StackId{}) return frameless;
+    std::size_t index = raw(id) - 1;
+    if (index >= recorded_.size() || recorded_[index].id != id) {
+      const auto found = std::ranges::lower_bound(recorded_, id, {}, &recording::Stack::id);
+      if (found == recorded_.end() || found->id != id) return missing;
+      index = found - recorded_.begin();
+    }
+    return StackId(first_recorded + index);
+  }
+
+ private:
+  static constexpr StackId missing{1}, frameless{2};
+  static constexpr std::size_t first_recorded = 3;
+
+  const std::vector<recording::Stack>& recorded_;
+};
+
+void check_depth(const Profile& profile, const std::string& path) {
+  std::vector<std::uint32_t> depths(profile.stacks.size());
+  for (std::size_t i = 1; i < depths.size(); ++i) {
+    const Stack stack = profile.stacks[i];
+    depths[i] = depths[raw(stack.parent)] + profile.places[raw(stack.place)].frame_count;
+    if (depths[i] > max_stack_frames) {
+      throw Error(in_quotes(path) + " has a stack over the limit of " +
+                  std::to_string(max_stack_frames) + " frames. Record with a smaller --depth.");
+    }
+  }
+}
+
+// Thread 0 of the profile stands for those that the recording lacks.
+std::unordered_map<ThreadId, ThreadId> add_threads(const std::vector<recording::Thread>& recorded,
+                                                   Profile& profile) {
+  std::unordered_map<ThreadId, ThreadId> ids;
+  profile.threads.push_back({.name = "unknown thread"});
+  for (const recording::Thread& thread : recorded) {
+    ids[thread.id] = ThreadId(profile.threads.size());
+    profile.threads.push_back(
+        {thread.name.empty() ? "tid " + std::to_string(thread.tid) : clean_frame(thread.name),
+         thread.tid, thread.java, thread.named});
+  }
+  return ids;
+}
+
+bool is_in_pause(const std::vector<recording::Pause>& pauses, Nanos time) {
+  const auto after = std::ranges::upper_bound(pauses, time, {}, &recording::Pause::start);
+  return after != pauses.begin() && time - after[-1].start <= after[-1].length;
+}
+
+Source source_of(recording::Contents& contents, const std::string& path) {
+  Source source{clean_text(path), contents.process, contents.progress, std::move(contents.pauses)};
+  recording::Process& process = source.process;
+  for (std::string* text :
+       {&process.jvm_version, &process.jvm_name, &process.main, &process.agent_version}) {
+    *text = clean_text(*text);
+  }
+  std::ranges::sort(source.pauses, {}, &recording::Pause::start);
+  return source;
+}
+
+std::vector<Warning> warnings_of(const recording::Contents& contents, const std::string& path) {
+  std::vector<Warning> warnings;
+  const std::string name = in_quotes(clean_text(path));
+  if (contents.skipped_bytes > 0) {
+    warnings.push_back({"damaged-recording",
+                        name + " is cut or damaged: " + std::to_string(contents.skipped_bytes) +
+                            " bytes could not be read. The report has its " +
+                            std::to_string(contents.whole_chunks) + " whole chunks."});
+  } else if (!contents.progress.finished) {
+    warnings.push_back({"unfinished-recording",
+                        name + " has no end: the JVM was killed or is still being recorded, or "
+                               "the file was cut. The report has all that the file holds."});
+  }
+  for (const recording::Notice& notice : contents.notices) {
+    warnings.push_back({clean_text(notice.code), clean_text(notice.message)});
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Profile from_recording(recording::Contents contents, const std::string& path) {
+  Profile profile;
+  profile.warnings = warnings_of(contents, path);
+  const Source& source = profile.sources.emplace_back(source_of(contents, path));
+  PlaceLoader places(contents, profile);
+  const StackLoader stacks(contents.stacks, places, profile);
+  check_depth(profile, path);
+  auto threads = add_threads(contents.threads, profile);
+
+  for (const auto& [status, samples] : contents.events) {
+    Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
+    event.samples.reserve(samples.size());
+    for (const recording::Sample& sample : samples) {
+      if (sample.weight == 0) continue;
+      event.samples.push_back({.time = sample.time,
+                               .weight = sample.weight,
+                               .thread = threads[sample.thread],
+                               .stack = stacks.find(sample.stack),
+                               .state = sample.state,
+                               .in_pause = is_in_pause(source.pauses, sample.time)});
+    }
+    check_total_weight(event, 1);
+    profile.events.push_back(std::move(event));
+  }
+  return profile;
+}
+
+Profile load(const std::vector<std::string>& paths) {
+  std::vector<Profile> profiles;
+  for (const std::string& path : paths) {
+    profiles.push_back(from_recording(recording::read(path), path));
+  }
+  return merge(std::move(profiles));
+}
+
+}  // namespace jitsight::profile

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/profile.h"
+#include "recording/reader.h"
+
+namespace jitsight::profile {
+
+// What a cut or damaged recording lacks becomes [unknown] or [broken: ...], with a warning.
+Profile from_recording(recording::Contents contents, const std::string& path);
+
+// Reads the files and merges them.
+Profile load(const std::vector<std::string>& paths);
+
+}  // namespace jitsight::profile

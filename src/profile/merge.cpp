@@ -1,0 +1,110 @@
+#include "profile/merge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+
+namespace jitsight::profile {
+namespace {
+
+template <typename Id>
+Id shifted(Id id, std::size_t by) {
+  return Id(raw(id) + by);
+}
+
+template <typename T>
+void append(std::vector<T>& all, std::vector<T>& more) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+// Rounds the running sum and not each weight, so that the errors do not add up.
+void rescale(Event& event, Nanos interval) {
+  const double scale = double(event.interval.count()) / double(interval.count());
+  check_total_weight(event, scale);
+  std::uint64_t before = 0, after = 0;
+  for (Sample& sample : event.samples) {
+    before += sample.weight;
+    sample.weight = std::llround(double(before) * scale) - after;
+    after += sample.weight;
+  }
+  event.lost = std::llround(double(event.lost) * scale);
+  event.interval = interval;
+}
+
+// An interval of 0 is one that damage has left unknown.
+void use_shortest_intervals(std::vector<Profile>& profiles) {
+  std::map<std::string, Nanos> shortest;
+  for (const Profile& profile : profiles) {
+    for (const Event& event : profile.events) {
+      if (event.interval == Nanos{}) continue;
+      Nanos& interval = shortest.try_emplace(event.name, event.interval).first->second;
+      interval = std::min(interval, event.interval);
+    }
+  }
+  for (Profile& profile : profiles) {
+    for (Event& event : profile.events) {
+      const Nanos interval = shortest[event.name];
+      if (event.interval <= interval) continue;
+      profile.warnings.push_back(
+          {"rescaled", in_quotes(profile.sources.front().path) + " sampled " + event.name +
+                           " every " + format_duration(event.interval) +
+                           ". Its counts are rescaled to the " + format_duration(interval) +
+                           " of another file, so they are more than the samples that were taken."});
+      rescale(event, interval);
+    }
+  }
+}
+
+void add_event(Profile& all, Event& event) {
+  const auto same = std::ranges::find(all.events, event.name, &Event::name);
+  if (same == all.events.end()) {
+    all.events.push_back(std::move(event));
+    return;
+  }
+  if (!contains(same->sampler, event.sampler)) {
+    same->sampler += (same->sampler.empty() ? "" : "+") + event.sampler;
+  }
+  same->interval = std::max(same->interval, event.interval);
+  same->lost += event.lost;
+  append(same->samples, event.samples);
+}
+
+void add_profile(Profile& all, Profile more) {
+  const std::size_t stack_shift = all.stacks.size() - 1;
+  for (Frame& frame : more.frames) frame.method = shifted(frame.method, all.methods.size());
+  for (Place& place : more.places) place.first_frame += all.frames.size();
+  for (const Stack stack : std::span(more.stacks).subspan(1)) {
+    all.stacks.push_back({shifted(stack.parent, stack.parent == StackId{} ? 0 : stack_shift),
+                          shifted(stack.place, all.places.size())});
+  }
+  for (Event& event : more.events) {
+    for (Sample& sample : event.samples) {
+      sample.thread = shifted(sample.thread, all.threads.size());
+      sample.stack = shifted(sample.stack, stack_shift);
+    }
+    add_event(all, event);
+  }
+  append(all.sources, more.sources);
+  append(all.threads, more.threads);
+  append(all.methods, more.methods);
+  append(all.frames, more.frames);
+  append(all.places, more.places);
+  append(all.warnings, more.warnings);
+}
+
+}  // namespace
+
+Profile merge(std::vector<Profile> profiles) {
+  use_shortest_intervals(profiles);
+  Profile all = std::move(profiles.front());
+  for (Profile& more : std::span(profiles).subspan(1)) add_profile(all, std::move(more));
+  for (const Event& event : all.events) check_total_weight(event, 1);
+  std::set<Warning> seen;
+  std::erase_if(all.warnings, [&](const Warning& w) { return !seen.insert(w).second; });
+  return all;
+}
+
+}  // namespace jitsight::profile

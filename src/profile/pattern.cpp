@@ -1,0 +1,83 @@
+#include "profile/pattern.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace jitsight::profile {
+namespace {
+
+std::string loosened(std::string_view text) {
+  std::string loose = lower_case(text);
+  std::ranges::replace(loose, '/', '.');
+  return loose;
+}
+
+std::string as_written(std::string_view text) { return std::string(text); }
+
+// `matches(item, glob, spelling)` compares the glob with `spelling(name)` of the item's names.
+template <typename Item, typename Matches>
+std::vector<bool> matching(const std::vector<Item>& items, const std::vector<std::string>& globs,
+                           Matches matches) {
+  std::vector<bool> matched(items.size());
+  for (const std::string& typed : globs) {
+    for (const auto spelling : {as_written, loosened}) {
+      const std::string glob = spelling(trim(typed));
+      bool any = false;
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        if (matches(items[i], glob, spelling)) any = matched[i] = true;
+      }
+      if (any) break;
+    }
+  }
+  return matched;
+}
+
+bool matches_name(const std::string& glob, std::string_view name) {
+  return glob_matches(glob, name) || glob_matches("*." + glob, name) ||
+         glob_matches("*::" + glob, name);
+}
+
+}  // namespace
+
+bool glob_matches(std::string_view glob, std::string_view text) {
+  // Only the last star is ever revisited, which keeps the time at most the product of the lengths.
+  std::size_t g = 0, t = 0, after_star = 0, star_end = 0;
+  while (t < text.size()) {
+    if (g < glob.size() && glob[g] == '*') {
+      after_star = ++g;
+      star_end = t;
+    } else if (g < glob.size() && (glob[g] == '?' || glob[g] == text[t])) {
+      ++t;
+      while (glob[g] == '?' && t < text.size() && (text[t] & 0xc0) == 0x80) ++t;
+      ++g;
+    } else if (after_star > 0) {
+      g = after_star;
+      t = ++star_end;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', g) == std::string_view::npos;
+}
+
+std::vector<bool> matching_threads(const Profile& profile, const std::vector<std::string>& globs) {
+  return matching(profile.threads, globs,
+                  [](const Thread& thread, const auto& glob, auto spelling) {
+                    const std::string name = spelling(thread.name);
+                    // Reports show the name in brackets, so it may come back with them.
+                    return glob_matches(glob, name) ||
+                           (glob.starts_with('[') && glob_matches(glob, "[" + name + "]"));
+                  });
+}
+
+std::vector<bool> matching_methods(const Profile& profile, const std::vector<std::string>& globs) {
+  return matching(profile.methods, globs,
+                  [](const Method& method, const auto& glob, auto spelling) {
+                    // Otherwise "*String*" would match every method that takes one.
+                    return matches_name(glob, spelling(method.name)) ||
+                           (contains(glob, "(") && matches_name(glob, spelling(method.signature)));
+                  });
+}
+
+}  // namespace jitsight::profile

@@ -1,0 +1,39 @@
+#include "profile/profile.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace jitsight::profile {
+
+std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, kind_count> names{
+      "interpreted", "c1", "c2", "inlined", "stub", "native", "vm", "kernel", "none"};
+  return names[raw(kind)];
+}
+
+std::string_view name_of(Trust trust) {
+  constexpr std::array<std::string_view, trust_count> names{"exact", "reported", "coarse"};
+  return names[raw(trust)];
+}
+
+std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
+                                         std::span<const std::uint8_t> bits_of_place) {
+  std::vector<std::uint8_t> bits(profile.stacks.size());
+  for (std::size_t i = 1; i < bits.size(); ++i) {
+    bits[i] = bits[raw(profile.stacks[i].parent)] | bits_of_place[raw(profile.stacks[i].place)];
+  }
+  return bits;
+}
+
+void check_total_weight(const Event& event, double scale) {
+  auto total = double(event.lost);
+  for (const Sample& sample : event.samples) total += double(sample.weight);
+  if (total * scale > double(max_total_weight)) {
+    throw Error("the event " + in_quotes(event.name) +
+                " is over the limit of 2^53 samples, which no JVM reaches. Record again.");
+  }
+}
+
+}  // namespace jitsight::profile

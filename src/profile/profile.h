@@ -1,0 +1,121 @@
+// The one model that every report reads. Every id is an index that is in range, and every text is
+// valid UTF-8 with no control characters, whatever the recording held.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "recording/records.h"
+
+namespace jitsight::profile {
+
+// Past these a recording is refused.
+constexpr std::size_t max_stack_frames = 1'000'000;
+constexpr std::uint64_t max_total_weight = std::uint64_t{1} << 53;  // Exact in a double.
+
+// `none` is for frames that are no known code, such as [broken: REASON] and [unknown].
+enum class Kind : std::uint8_t { interpreted, c1, c2, inlined, stub, native, vm, kernel, none };
+constexpr std::size_t kind_count = raw(Kind::none) + 1;
+
+enum class Trust : std::uint8_t { exact, reported, coarse };
+constexpr std::size_t trust_count = raw(Trust::coarse) + 1;
+
+std::string_view name_of(Kind kind);
+std::string_view name_of(Trust trust);
+
+// A Java method, a native function, a stub or a marker. The names hold no ';'.
+struct Method {
+  std::string name;       // "java.util.HashMap.get"
+  std::string signature;  // "java.util.HashMap.get(java.lang.Object)"
+  std::string file{};     // Of the source for Java, and of the library for native code.
+};
+
+struct Frame {
+  MethodId method{};
+  std::int32_t bci = recording::unknown_bci;
+  std::uint16_t line = 0;  // 0 if unknown.
+  Kind kind = Kind::none;
+  Trust trust = Trust::exact;
+};
+
+// One physical frame, and the frames that were inlined there.
+struct Place {
+  recording::PlaceKind kind{};
+  bool unnamed = false;  // One of its frames is [unknown].
+  bool coarse = false;   // No debug record describes this instruction.
+  std::uint32_t first_frame = 0, frame_count = 0;
+  std::uint32_t compile_id = 0;
+  std::uint64_t offset = 0;
+};
+
+// A parent comes before its children. Stack 0 is the empty one, which no sample has.
+struct Stack {
+  StackId parent;
+  PlaceId place;
+};
+
+struct Thread {
+  std::string name;
+  std::int32_t tid = 0;
+  bool java = false, named = false;  // As in the recording.
+};
+
+struct Sample {
+  Nanos time;  // Of its last tick, since the start of its own recording.
+  std::uint64_t weight;
+  ThreadId thread;
+  StackId stack;
+  recording::ThreadState state;
+  bool in_pause;  // Taken during a collection pause.
+};
+
+struct Event {
+  std::string name, sampler;
+  Nanos interval{};
+  std::uint64_t lost = 0;
+  std::vector<Sample> samples{};
+};
+
+// One file that went into the profile.
+struct Source {
+  std::string path;
+  recording::Process process;
+  recording::Progress progress;
+  std::vector<recording::Pause> pauses;  // In order of time.
+};
+
+struct Warning {
+  std::string code, message;
+
+  auto operator<=>(const Warning&) const = default;
+};
+
+struct Profile {
+  std::span<const Frame> frames_of(PlaceId id) const {
+    const Place& place = places[raw(id)];
+    return {frames.data() + place.first_frame, place.frame_count};
+  }
+  const Method& method_of(const Frame& frame) const { return methods[raw(frame.method)]; }
+
+  std::vector<Source> sources;
+  std::vector<Event> events;
+  std::vector<Thread> threads;
+  std::vector<Method> methods;
+  std::vector<Frame> frames;
+  std::vector<Place> places;
+  std::vector<Stack> stacks{Stack{}};
+  std::vector<Warning> warnings;
+};
+
+// For each stack, the union of the bits that `bits_of_place` gives to its places.
+std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
+                                         std::span<const std::uint8_t> bits_of_place);
+
+// Throws if the event's weights add up to more than `max_total_weight` after scaling.
+void check_total_weight(const Event& event, double scale);
+
+}  // namespace jitsight::profile
