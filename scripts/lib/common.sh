@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What every script starts with. It leaves the shell in the project's folder.
+set -euo pipefail
+
+caller_folder=$PWD
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+build_folder=$(realpath -m "${JITSIGHT_BUILD:-build}")
+
+say() {
+  echo "${0##*/}: $*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Prints the comment at the top of the script.
+show_usage() {
+  sed -n '1d; /^# shellcheck/Q; s/^# \?//p' "$(cd "$caller_folder" && realpath "$0")"
+}
+
+refuse_argument() {
+  say "unknown argument '$1'"
+  show_usage >&2
+  exit 2
+}
+
+# For a script that takes none.
+refuse_arguments() {
+  case ${1-} in
+    '') ;;
+    -h | --help) show_usage && exit ;;
+    *) refuse_argument "$1" ;;
+  esac
+}
+
+# build [CMAKE_OPTION...]
+build() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_folder" --log-level=WARNING "$@"
+  cmake --build "$build_folder" --parallel "$(nproc)"
+}
+
+# shellcheck source=scripts/lib/packages.sh
+source scripts/lib/packages.sh

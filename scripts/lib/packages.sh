@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts need, as PACKAGE=PROOF: Debian's name for it, and the command, <header> or /file
+# that shows it to be there already, however it was installed.
+
+build_needs=(
+  'g++=c++' cmake=cmake ninja-build=ninja default-jdk-headless=javac
+  'libprotozero-dev=<protozero/version.hpp>' 'libcli11-dev=<CLI/CLI.hpp>' 'libfmt-dev=<fmt/core.h>'
+  'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libzydis-dev=<Zydis/Zydis.h>' 'libzip-dev=<zip.h>'
+  'zlib1g-dev=<zlib.h>'
+)
+demo_needs=(libh2-java=/usr/share/java/h2.jar)
+workload_needs=(
+  "${demo_needs[@]}" nodejs=node libclojure-java=/usr/share/java/clojure.jar
+  libcommons-compress-java=/usr/share/java/commons-compress.jar
+  libcommons-math3-java=/usr/share/java/commons-math3.jar
+)
+test_build_needs=(
+  "${build_needs[@]}" 'libgtest-dev=<gtest/gtest.h>' 'libgmock-dev=<gmock/gmock.h>'
+  'librapidcheck-dev=<rapidcheck.h>'
+)
+test_needs=(
+  "${test_build_needs[@]}" "${workload_needs[@]}" npm=npm util-linux=unshare bsdutils=script
+)
+lint_needs=(
+  "${test_build_needs[@]}" nodejs=node npm=npm clang-format=clang-format clang-tidy=clang-tidy
+  shellcheck=shellcheck
+)
+
+# The tests that use these are skipped without them.
+if grep -qsx 'ID=ubuntu' /etc/os-release; then
+  test_wishes=(chromium-browser=chromium linux-tools-generic=perf)
+else
+  test_wishes=(chromium=chromium linux-perf=perf)
+fi
+
+is_present() {
+  case $1 in
+    /*) [[ -e $1 ]] ;;
+    \<*) printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | c++ -E -x c++ - &>/dev/null ;;
+    *) command -v "$1" >/dev/null ;;
+  esac
+}
+
+missing_among() {
+  local need
+  for need in "$@"; do
+    is_present "${need#*=}" || echo "$need"
+  done | sort -u
+}
+
+apt_get() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+# Installs those of the packages that apt knows. The caller checks what that achieved.
+apt_install() {
+  command -v apt-get >/dev/null || return 0
+  ((EUID == 0)) || command -v sudo >/dev/null || return 0
+  [[ -n ${apt_is_updated-} ]] || apt_get update || true
+  apt_is_updated=yes
+  local package known=()
+  for package in "$@"; do
+    [[ $(LC_ALL=C apt-cache policy "$package") != *Candidate:\ [0-9]* ]] || known+=("$package")
+  done
+  ((${#known[@]})) || return 0
+  say "installing ${known[*]}"
+  apt_get install -y --no-install-recommends "${known[@]}" >/dev/null || true
+}
+
+# Fails, and names them, if any are still missing afterwards.
+try_to_install() {
+  local need missing
+  mapfile -t missing < <(missing_among "$@")
+  ((${#missing[@]})) || return 0
+  apt_install "${missing[@]%%=*}"
+  mapfile -t missing < <(missing_among "${missing[@]}")
+  for need in "${missing[@]}"; do
+    say "missing: ${need#*=} (the Debian package ${need%%=*})"
+  done
+  ((${#missing[@]} == 0))
+}
+
+require() {
+  try_to_install "$@" || die "install what is missing, then run this again"
+}
+
+require_recent_node() {
+  node -e 'process.exit(parseInt(process.versions.node) >= 18 ? 0 : 1)' ||
+    die "Node.js $(node --version) is too old: put version 18 or later on PATH"
+}
+
+require_node_modules() {
+  require_recent_node
+  cmp -s package-lock.json node_modules/.installed-lock.json && return
+  say "installing the packages of package.json"
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+  cp package-lock.json node_modules/.installed-lock.json
+}
