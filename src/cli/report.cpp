@@ -29,8 +29,9 @@ std::vector<std::string> listed(const Arguments& arguments, const std::string& o
 void check_values_are_given(const Arguments& arguments) {
   for (const auto& [option, values] : arguments.options) {
     for (const std::string& value : values) {
-      if (trim(value).empty())
+      if (value.find_first_not_of(" \t,") == std::string::npos) {
         throw Error("--" + option + " is empty. Give it a value, or leave it out.");
+      }
     }
   }
 }

@@ -1,6 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 
+set(web ${PROJECT_SOURCE_DIR}/web)
+set(embed_page ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+file(GLOB web_files CONFIGURE_DEPENDS ${web}/*)
+add_custom_command(
+  OUTPUT page.cpp
+  COMMAND ${CMAKE_COMMAND} -DWEB=${web} -DMODULES=tree.js,flame.js,details.js,main.js
+          -DOUTPUT=page.cpp -P ${embed_page}
+  DEPENDS ${web_files} ${embed_page}
+  VERBATIM)
+
 jitsight_module(export
-  SOURCES collapsed.cpp formats.cpp json.cpp output.cpp overview.cpp text.cpp
+  SOURCES collapsed.cpp formats.cpp html.cpp json.cpp output.cpp overview.cpp text.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
 target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json)

@@ -12,6 +12,7 @@ constexpr auto formats = std::to_array<Format>({
     {"text", ".txt .text", write_text, true, true},
     {"json", ".json", write_json, true, true},
     {"collapsed", ".collapsed .folded", write_collapsed, false, false},
+    {"html", ".html .htm", write_html, true, true},
 });
 
 std::string choices() {

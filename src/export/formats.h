@@ -12,6 +12,7 @@ namespace jitsight::exports {
 void write_text(const analysis::Report& report, Output& out);
 void write_json(const analysis::Report& report, Output& out);
 void write_collapsed(const analysis::Report& report, Output& out);
+void write_html(const analysis::Report& report, Output& out);
 
 struct Format {
   std::string_view name;
