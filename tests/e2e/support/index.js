@@ -3,3 +3,4 @@ export * from './jitsight.js';
 export * from './matrix.js';
 export * from './processes.js';
 export * from './programs.js';
+export * from './service.js';

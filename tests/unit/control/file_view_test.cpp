@@ -1,0 +1,70 @@
+#include "control/file_view.h"
+
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+namespace jitsight::control {
+namespace {
+
+namespace fs = std::filesystem;
+
+// FOLDER/secret lies outside, and FOLDER/root is the root of the process.
+class FileViewTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string pattern = testing::TempDir() + "jitsight-XXXXXX";
+    ASSERT_NE(::mkdtemp(pattern.data()), nullptr);
+    folder = pattern;
+    root = folder / "root";
+    fs::create_directories(root / "home");
+    std::ofstream(folder / "secret") << "outside";
+    std::ofstream(root / "secret") << "inside";
+  }
+  void TearDown() override { fs::remove_all(folder); }
+
+  FileView view(const User& user = {::geteuid(), ::getegid(), {}}) const {
+    return {root, "/home", user};
+  }
+
+  fs::path folder, root;
+};
+
+TEST_F(FileViewTest, RelativePathsStartAtTheWorkingFolder) {
+  EXPECT_EQ(view().read("./../secret"), "inside");
+  EXPECT_EQ(view().read("secret"), std::nullopt);
+}
+
+TEST_F(FileViewTest, NoLinkOrDotsLeadOutOfTheRoot) {
+  fs::create_symlink("/secret", root / "home/absolute");
+  fs::create_symlink("../../secret", root / "home/relative");
+  fs::create_symlink(folder, root / "tmp");
+  EXPECT_EQ(view().read("/../secret"), "inside");
+  EXPECT_EQ(view().read("/home/absolute"), "inside");
+  EXPECT_EQ(view().read("/home/relative"), "inside");
+  EXPECT_FALSE(view().find("/tmp"));
+}
+
+TEST_F(FileViewTest, ALoopOfLinksAndAFifoDoNotHang) {
+  fs::create_symlink("loop", root / "loop");
+  ASSERT_EQ(::mkfifo((root / "fifo").c_str(), 0666), 0);
+  EXPECT_EQ(view().read("/loop"), std::nullopt);
+  EXPECT_EQ(view().read("/fifo"), std::nullopt);
+}
+
+TEST_F(FileViewTest, RootHasOnlyTheUsersRights) {
+  if (::geteuid() != 0) GTEST_SKIP() << "needs root";
+  const User nobody{65534, 65534, {}};
+  fs::permissions(root, fs::perms(0755));
+  fs::permissions(root / "secret", fs::perms(0644));
+  EXPECT_EQ(view(nobody).read("/secret"), "inside");
+  fs::permissions(root / "secret", fs::perms(0640));
+  EXPECT_EQ(view(nobody).read("/secret"), std::nullopt);
+  EXPECT_EQ(view().read("/secret"), "inside");
+}
+
+}  // namespace
+}  // namespace jitsight::control
