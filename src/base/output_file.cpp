@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -25,6 +26,15 @@ std::string local_time() {
   std::array<char, 32> text{};
   std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", ::localtime_r(&seconds, &parts));
   return text.data();
+}
+
+// /dev/stdout and its kin lead to whatever a descriptor is, which can be a regular file. Renaming
+// such a link would take it away from the whole machine.
+bool names_descriptor(const std::string& path) {
+  std::array<char, 32> target{};
+  std::ignore = ::readlink(path.c_str(), target.data(), target.size() - 1);
+  return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
+         std::string_view(target.data()).starts_with("/proc/self/fd/");
 }
 
 bool is_being_recorded(const std::string& path) {
@@ -62,7 +72,7 @@ void check_writable(const std::string& path) {
   struct stat existing {};
   if (::stat(path.c_str(), &existing) == 0) {
     if (S_ISDIR(existing.st_mode)) refuse(path, "it is a folder");
-    if (!S_ISREG(existing.st_mode)) {
+    if (!S_ISREG(existing.st_mode) || names_descriptor(path)) {
       if (::access(path.c_str(), W_OK) != 0) refuse(path, describe_errno());
       return;
     }
@@ -84,7 +94,7 @@ OutputFile OutputFile::create(const std::string& path, int pid) {
   const char* name = file.path.c_str();
   struct stat existing {};
   const bool exists = ::stat(name, &existing) == 0;
-  if (exists && S_ISREG(existing.st_mode)) {
+  if (exists && S_ISREG(existing.st_mode) && !names_descriptor(path)) {
     if (std::rename(name, (file.path + ".old").c_str()) != 0) {
       refuse(file.path, "the existing file cannot be kept as .old (" + describe_errno() + ")");
     }
@@ -100,7 +110,7 @@ OutputFile OutputFile::create(const std::string& path, int pid) {
     file.discard();
     refuse(file.path, cause);
   }
-  ::fcntl(file.fd.get(), F_SETFL, 0);
+  ::fcntl(file.fd.get(), F_SETFL, file.created ? 0 : O_APPEND);
   if (file.created) ::flock(file.fd.get(), LOCK_EX | LOCK_NB);
   return file;
 }

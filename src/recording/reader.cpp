@@ -46,6 +46,11 @@ class Record {
   T number(Field field) const {
     return static_cast<T>(numbers_[raw(field)]);
   }
+  // A value from a later version must not wrap round to a known one.
+  template <typename Kind>
+  Kind kind(Field field) const {
+    return Kind(std::min<std::uint64_t>(number(field), UINT8_MAX));
+  }
   Nanos time(Field field) const { return Nanos(std::min(number(field), max_time - 1)); }
   std::string text(Field field) const { return std::string(bytes_[raw(field)]); }
 
@@ -113,7 +118,7 @@ void take(const Record<MethodField>& r, Contents& contents) {
 
 void take(const Record<LibraryField>& r, Contents& contents) {
   using F = LibraryField;
-  contents.libraries.push_back({r.number<LibraryId>(F::id), r.number<LibraryKind>(F::kind),
+  contents.libraries.push_back({r.number<LibraryId>(F::id), r.kind<LibraryKind>(F::kind),
                                 r.text(F::path), r.text(F::build_id)});
 }
 
@@ -126,7 +131,7 @@ void take(const Record<SymbolField>& r, Contents& contents) {
 void take(const Record<PlaceField>& r, Contents& contents) {
   using F = PlaceField;
   Place place{.id = r.number<PlaceId>(F::id),
-              .kind = r.number<PlaceKind>(F::kind),
+              .kind = r.kind<PlaceKind>(F::kind),
               .name = r.text(F::name),
               .library = r.number<LibraryId>(F::library),
               .offset = r.number(F::offset),

@@ -39,7 +39,7 @@ constexpr std::string_view two_byte_operands =
     "BBBBmmm.mmmmmmmm"
     "dddddddddddddddd"
     "mmmmmmmmmmmmmmmm"
-    "...mBmxx...mBmmm"
+    "xx.mBmxxxx.mBmmm"
     "mmmmmmmmmxBmmmmm"
     "mmBmBBBm........"
     "mmmmmmmmmmmmmmmm"

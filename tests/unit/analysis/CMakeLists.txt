@@ -1,0 +1,1 @@
+jitsight_unit_test(analysis SOURCES summary_test.cpp tree_test.cpp USES analysis)

@@ -1,0 +1,1 @@
+jitsight_unit_test(recording SOURCES format_test.cpp USES recording)
