@@ -46,7 +46,13 @@ function unitJob(file) {
   const filter = options.only ? [`--gtest_filter=*${options.only}*`] : [];
   return {
     name: path.basename(file),
-    command: ['env', `RC_PARAMS=${process.env.RC_PARAMS ?? 'seed=1'}`, file, '--gtest_brief=1', ...filter],
+    command: [
+      'env',
+      `RC_PARAMS=${process.env.RC_PARAMS ?? 'seed=1'}`,
+      file,
+      '--gtest_brief=1',
+      ...filter,
+    ],
     count: (output) => ({
       passed: lastNumber(output, /^\[ +PASSED +\] (\d+) test/gm),
       failed: new Set(output.match(/^\[ +FAILED +\] [\w/]+\.[\w/]+/gm)).size,
@@ -86,8 +92,12 @@ function shortName(name) {
 
 function chooseJobs() {
   const all = [
-    ...filesUnder(path.join(buildFolder, 'tests')).filter((file) => file.endsWith('_test')).map(unitJob),
-    ...filesUnder('tests').filter((file) => file.endsWith('.test.js')).map(nodeJob),
+    ...filesUnder(path.join(buildFolder, 'tests'))
+      .filter((file) => file.endsWith('_test'))
+      .map(unitJob),
+    ...filesUnder('tests')
+      .filter((file) => file.endsWith('.test.js'))
+      .map(nodeJob),
   ];
   const known = all.map((job) => shortName(job.name));
   const unknown = names.find((name) => !known.includes(shortName(name)));
@@ -129,7 +139,7 @@ async function perform({ name, command: [program, ...args], count }) {
 // The longest first, so that the cores finish together.
 const queue = chooseJobs().sort((a, b) => (times[b.name] ?? 0) - (times[a.name] ?? 0));
 const workers = Array.from({ length: os.availableParallelism() }, async () => {
-  for (let job; (job = queue.shift()); ) await perform(job);
+  for (let job; (job = queue.shift());) await perform(job);
 });
 await Promise.all([...workers, options.lint && perform(lintJob)]);
 fs.writeFileSync(timesFile, JSON.stringify(times));

@@ -61,8 +61,14 @@ test('stop ends a recording that -agentpath began, and another can follow', asyn
 test('the agent needs only the C library, and exports only its entry points', async () => {
   const { stdout: dynamic } = await succeed(['readelf', '--dynamic', agent]);
   const needed = [...dynamic.matchAll(/\(NEEDED\).*\[(.*)\]/g)].map((match) => match[1]);
-  assert.deepEqual(needed.filter((name) => !name.startsWith('ld-linux')), ['libc.so.6']);
+  assert.deepEqual(
+    needed.filter((name) => !name.startsWith('ld-linux')),
+    ['libc.so.6'],
+  );
   const { stdout: symbols } = await succeed(['nm', '--dynamic', '--defined-only', '-j', agent]);
   assert.ok(symbols.includes('Agent_OnLoad'));
-  assert.deepEqual(symbols.split('\n').filter((name) => name && !name.startsWith('Agent_On')), []);
+  assert.deepEqual(
+    symbols.split('\n').filter((name) => name && !name.startsWith('Agent_On')),
+    [],
+  );
 });

@@ -7,8 +7,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 import {
   Service, assertHoldsWork, binary, defaultJdk, inRotation, install, isRoot, java, jitsight,
-  ordinaryUser, parentOf, reportJson, reportStacks, scratch, start, succeed, testClassPath, testOnEachJdk,
-  testOnJdks, until, warningCodes, weight,
+  ordinaryUser, parentOf, reportJson, reportStacks, scratch, start, succeed, testClassPath,
+  testOnEachJdk, testOnJdks, until, warningCodes, weight,
 } from './support/index.js';
 
 const newFile = () => path.join(scratch(), 'test.data');
@@ -19,29 +19,35 @@ function agentsIn(pid) {
   return [...new Set(maps.match(/\/.*libjitsight.*/g))];
 }
 
-testOnEachJdk('one JVM is recorded again and again, with no JDK tools and no root', async (t, jdk) => {
-  const service = await Service.start(t, { jdk, user: ordinaryUser });
-  for (const seconds of [0.5, 0.1, 0.3]) {
-    const { file } = await service.record(t, { seconds, user: ordinaryUser, env: { PATH: '' } });
-    await assertHoldsWork(file, seconds);
-    assert.equal((await reportJson(file)).jvm.pid, service.pid);
-  }
-  assert.ok(!fs.existsSync(`/tmp/.attach_pid${service.pid}`));
-  await service.finishUnharmed();
-});
+testOnEachJdk(
+  'one JVM is recorded again and again, with no JDK tools and no root',
+  async (t, jdk) => {
+    const service = await Service.start(t, { jdk, user: ordinaryUser });
+    for (const seconds of [0.5, 0.1, 0.3]) {
+      const { file } = await service.record(t, { seconds, user: ordinaryUser, env: { PATH: '' } });
+      await assertHoldsWork(file, seconds);
+      assert.equal((await reportJson(file)).jvm.pid, service.pid);
+    }
+    assert.ok(!fs.existsSync(`/tmp/.attach_pid${service.pid}`));
+    await service.finishUnharmed();
+  },
+);
 
 test('recordings leave no descriptor, timer or thread behind', async (t) => {
   const service = await Service.start(t);
   const held = () => ({
     descriptors: fs.readdirSync(`/proc/${service.pid}/fd`).length,
-    timers: fs.existsSync(`/proc/${service.pid}/timers`) ? fs.readFileSync(`/proc/${service.pid}/timers`, 'utf8') : '',
+    timers: fs.existsSync(`/proc/${service.pid}/timers`)
+      ? fs.readFileSync(`/proc/${service.pid}/timers`, 'utf8')
+      : '',
     threads: service.threads().filter(({ name }) => name.startsWith('jitsight')).length,
   });
   // The first attach makes the JVM open a socket for good.
   await succeed([path.join(defaultJdk.home, 'bin/jcmd'), `${service.pid}`, 'VM.version']);
   await service.obey('work 0');
   const before = held();
-  for (let i = 0; i < 10; i++) await service.record(t, { flags: ['-e', 'cpu,wall', '-i', '1ms'], seconds: 0.02 });
+  for (let i = 0; i < 10; i++)
+    await service.record(t, { flags: ['-e', 'cpu,wall', '-i', '1ms'], seconds: 0.02 });
   await until(`no more than ${JSON.stringify(before)}`, () => {
     const { descriptors, timers, threads } = held();
     return descriptors <= before.descriptors && timers === before.timers && threads === 0;
@@ -49,21 +55,35 @@ test('recordings leave no descriptor, timer or thread behind', async (t) => {
   await service.finishUnharmed();
 });
 
-testOnJdks(inRotation(2), 'code compiled before the attach is called coarse, and only that', async (t, jdk) => {
-  const warningsWith = async (flags) => {
-    const service = await Service.start(t, { jdk, flags: ['-Xbatch', ...flags] });
-    await service.obey('work 0.5');
-    return warningCodes(await reportJson((await service.record(t)).file));
-  };
-  assert.ok((await warningsWith([])).includes('coarse-debug-info'));
-  const fine = await warningsWith(['-XX:+UnlockDiagnosticVMOptions', '-XX:+DebugNonSafepoints']);
-  assert.ok(!fine.includes('coarse-debug-info'));
-});
+testOnJdks(
+  inRotation(2),
+  'code compiled before the attach is called coarse, and only that',
+  async (t, jdk) => {
+    const warningsWith = async (flags) => {
+      const service = await Service.start(t, { jdk, flags: ['-Xbatch', ...flags] });
+      await service.obey('work 0.5');
+      return warningCodes(await reportJson((await service.record(t)).file));
+    };
+    assert.ok((await warningsWith([])).includes('coarse-debug-info'));
+    const fine = await warningsWith(['-XX:+UnlockDiagnosticVMOptions', '-XX:+DebugNonSafepoints']);
+    assert.ok(!fine.includes('coarse-debug-info'));
+  },
+);
 
 test('record returns when the time is up', async (t) => {
   const service = await Service.start(t);
   const file = newFile();
-  const result = await jitsight(['record', '-p', service.pid, '-e', 'wall@10ms', '-d', '0.5', '-o', file]);
+  const result = await jitsight([
+    'record',
+    '-p',
+    service.pid,
+    '-e',
+    'wall@10ms',
+    '-d',
+    '0.5',
+    '-o',
+    file,
+  ]);
   assert.equal(result.status, 0, result.stderr);
   assert.equal(result.stdout, '');
   const slept = weight(await reportStacks(file), 'Service.sleepForever');
@@ -118,7 +138,15 @@ test('stop ends a record command that is waiting', async (t) => {
 
 test('a JVM is found by the name of its jar, unless two have that name', async (t) => {
   const jar = path.join(scratch(), `Shop ${process.pid}.jar`);
-  await succeed([path.join(defaultJdk.home, 'bin/jar'), 'cfe', jar, 'Service', '-C', testClassPath(), '.']);
+  await succeed([
+    path.join(defaultJdk.home, 'bin/jar'),
+    'cfe',
+    jar,
+    'Service',
+    '-C',
+    testClassPath(),
+    '.',
+  ]);
   const first = start(t, [defaultJdk.java, '-jar', jar]);
   await first.printed(/ready/);
   const file = newFile();
@@ -165,26 +193,38 @@ test('a second installation of jitsight uses the agent that is already loaded', 
   assert.equal(agentsIn(service.pid).length, 1);
 });
 
-test("root records another user's JVM that cannot read the agent or the output", needsRoot, async (t) => {
-  const service = await Service.start(t, { user: ordinaryUser });
-  const home = scratch();
-  const program = install(home).binary;
-  fs.chmodSync(home, 0o700);
-  for (const seconds of [0.2, 0.5]) {
-    await assertHoldsWork((await service.record(t, { program, seconds })).file, seconds);
-  }
-  const [copy, ...others] = agentsIn(service.pid);
-  assert.match(copy, /^\/tmp\/.* \(deleted\)$/);
-  assert.deepEqual(others, []);
-  await service.finishUnharmed();
-});
+test(
+  "root records another user's JVM that cannot read the agent or the output",
+  needsRoot,
+  async (t) => {
+    const service = await Service.start(t, { user: ordinaryUser });
+    const home = scratch();
+    const program = install(home).binary;
+    fs.chmodSync(home, 0o700);
+    for (const seconds of [0.2, 0.5]) {
+      await assertHoldsWork((await service.record(t, { program, seconds })).file, seconds);
+    }
+    const [copy, ...others] = agentsIn(service.pid);
+    assert.match(copy, /^\/tmp\/.* \(deleted\)$/);
+    assert.deepEqual(others, []);
+    await service.finishUnharmed();
+  },
+);
 
-const unshare = ['unshare', ...(isRoot ? [] : ['--map-root-user']), '--pid', '--mount-proc', '--net', '--kill-child'];
+const unshare = [
+  'unshare',
+  ...(isRoot ? [] : ['--map-root-user']),
+  '--pid',
+  '--mount-proc',
+  '--net',
+  '--kill-child',
+];
 const canUnshare = spawnSync(unshare[0], [...unshare.slice(1), 'true']).status === 0;
 
 testOnJdks(inRotation(2), 'a JVM in a container is recorded to a file outside', async (t, jdk) => {
   if (!canUnshare) return t.skip('namespaces are not allowed here');
-  const script = 'mount -t tmpfs tmpfs /tmp && cp -R . /tmp/classes && cd /tmp/classes && exec "$@"';
+  const script =
+    'mount -t tmpfs tmpfs /tmp && cp -R . /tmp/classes && cd /tmp/classes && exec "$@"';
   const command = [...unshare, 'sh', '-c', script, 'sh', jdk.java, '-cp', '.', 'Service'];
   const service = new Service(start(t, command, { cwd: testClassPath() }));
   await service.process.printed(/^ready 1$/m);
@@ -194,6 +234,9 @@ testOnJdks(inRotation(2), 'a JVM in a container is recorded to a file outside', 
     await assertHoldsWork((await service.record(t, { seconds })).file, seconds);
   }
   const left = fs.readdirSync(`/proc/${service.pid}/root/tmp`);
-  assert.deepEqual(left.filter((name) => /jitsight|attach_pid/.test(name)), []);
+  assert.deepEqual(
+    left.filter((name) => /jitsight|attach_pid/.test(name)),
+    [],
+  );
   await service.finishUnharmed();
 });

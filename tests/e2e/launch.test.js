@@ -13,7 +13,10 @@ const work = (seconds) => java(defaultJdk, 'Split', seconds);
 
 testOnEachJdk('a command is recorded to jitsight.data with no options', async (t, jdk) => {
   const cwd = scratch();
-  const result = await jitsight(['record', '--', ...java(jdk, 'Split', 0.4)], { cwd, user: ordinaryUser });
+  const result = await jitsight(['record', '--', ...java(jdk, 'Split', 0.4)], {
+    cwd,
+    user: ordinaryUser,
+  });
   assert.equal(result.status, 0, result.stderr);
   assert.equal(result.stdout, 'done\n');
   assert.deepEqual(fs.readdirSync(cwd), ['jitsight.data']);
@@ -21,7 +24,12 @@ testOnEachJdk('a command is recorded to jitsight.data with no options', async (t
   await assertHoldsWork(file, 0.4);
   const { jvm, events } = await reportJson(file);
   assert.match(jvm.version, new RegExp(`^(1\\.)?${jdk.version}\\b`));
-  assert.match(result.stderr, new RegExp(`wrote jitsight.data: ${events.cpu.samples} samples from process ${jvm.pid} \\(Split\\)`));
+  assert.match(
+    result.stderr,
+    new RegExp(
+      `wrote jitsight.data: ${events.cpu.samples} samples from process ${jvm.pid} \\(Split\\)`,
+    ),
+  );
 });
 
 test('input, output, arguments and exit status pass through', async () => {
@@ -33,14 +41,17 @@ test('input, output, arguments and exit status pass through', async () => {
   assert.ok(result.stderr.includes(`arguments=7|${words.join('|')}\n`), result.stderr);
 });
 
-testOnEachJdk("the user's JAVA_TOOL_OPTIONS hold, with jitsight in a folder with spaces", async (t, jdk) => {
-  const cwd = scratch();
-  const { binary } = install(path.join(cwd, "it's my tools"));
-  const env = { JAVA_TOOL_OPTIONS: `-Dpadding=${'x'.repeat(900)} -Dgreeting="good day"` };
-  const result = await run([binary, 'record', ...java(jdk, 'Echo', 0)], { cwd, env });
-  assert.match(result.stderr, /^greeting=good day$/m);
-  assert.match(result.stderr, /wrote jitsight.data/);
-});
+testOnEachJdk(
+  "the user's JAVA_TOOL_OPTIONS hold, with jitsight in a folder with spaces",
+  async (t, jdk) => {
+    const cwd = scratch();
+    const { binary } = install(path.join(cwd, "it's my tools"));
+    const env = { JAVA_TOOL_OPTIONS: `-Dpadding=${'x'.repeat(900)} -Dgreeting="good day"` };
+    const result = await run([binary, 'record', ...java(jdk, 'Echo', 0)], { cwd, env });
+    assert.match(result.stderr, /^greeting=good day$/m);
+    assert.match(result.stderr, /wrote jitsight.data/);
+  },
+);
 
 test('each JVM of a script gets a file of its own, and all are listed', async () => {
   const script = `${quoted(work(0.2))}; ${quoted(work(0.5))} & ${quoted(work(0.5))}; wait; exit 3`;
@@ -95,15 +106,21 @@ test('a JVM that starts after the command has ended runs as if there were no age
   assert.deepEqual(fs.readdirSync(cwd), []);
 });
 
-test('a JVM that the command runs as another user is recorded', { skip: !isRoot && 'needs root' }, async () => {
-  const asNobody = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
-  const { file } = await record([], [...asNobody, ...work(0.2)]);
-  await assertHoldsWork(file, 0.2);
-});
+test(
+  'a JVM that the command runs as another user is recorded',
+  { skip: !isRoot && 'needs root' },
+  async () => {
+    const asNobody = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
+    const { file } = await record([], [...asNobody, ...work(0.2)]);
+    await assertHoldsWork(file, 0.2);
+  },
+);
 
 test('--duration ends the recording, and not the command', async (t) => {
   const file = path.join(scratch(), 'test.data');
-  const service = await Service.start(t, { under: [binary, 'record', '-d', '200ms', '-o', file, '--'] });
+  const service = await Service.start(t, {
+    under: [binary, 'record', '-d', '200ms', '-o', file, '--'],
+  });
   await until('the recording to end', async () => (await service.listed()).state === 'ready');
   await service.obey('work 0.2');
   await service.finishUnharmed();
@@ -118,7 +135,11 @@ test('--delay leaves out what comes before it', async () => {
   assert.equal((await reportJson(file)).events.cpu.samples, 0);
 });
 
-for (const [signal, status] of [['SIGTERM', 143], ['SIGINT', 130], ['SIGHUP', 129]]) {
+for (const [signal, status] of [
+  ['SIGTERM', 143],
+  ['SIGINT', 130],
+  ['SIGHUP', 129],
+]) {
   test(`${signal} to jitsight reaches the command, and the file is whole`, async (t) => {
     const file = path.join(scratch(), 'test.data');
     const service = await Service.start(t, { under: [binary, 'record', '-o', file, '--'] });
@@ -149,7 +170,10 @@ test('the JVM runs on, unrecorded, when jitsight is killed', async (t) => {
 test('a terminal gets a live progress line, and a pipe gets none', async (t) => {
   const cwd = scratch();
   const command = `stty rows 24 cols 80; ${quoted([binary, 'record', '--', ...java(defaultJdk, 'Service')])}`;
-  const terminal = start(t, ['script', '-qec', command, '/dev/null'], { cwd, env: { TERM: 'xterm' } });
+  const terminal = start(t, ['script', '-qec', command, '/dev/null'], {
+    cwd,
+    env: { TERM: 'xterm' },
+  });
   await terminal.printed(/\[24H\r.\[Kjitsight: cpu@10ms \d+s, [1-9]\d* samples/);
   const { stdout } = await terminal.finish('\x04');
   const afterProgress = stdout.slice(stdout.lastIndexOf('cpu@10ms'));

@@ -54,7 +54,17 @@ test('a signal that a library already handles is left to it', async (t) => {
   await service.obey(`load ${nativeHelper('libown_sigprof.so')}`);
   await assertHoldsWork((await service.record(t, { flags: ['-e', 'cpu,wall'] })).file, 0.3);
 
-  const insisting = await jitsight(['record', '-p', service.pid, '--signal', 'PROF', '-d', 1, '-o', newFile()]);
+  const insisting = await jitsight([
+    'record',
+    '-p',
+    service.pid,
+    '--signal',
+    'PROF',
+    '-d',
+    1,
+    '-o',
+    newFile(),
+  ]);
   assert.equal(insisting.status, 1);
   assert.match(insisting.stderr, /SIGPROF/);
   await service.finishUnharmed();
@@ -72,20 +82,33 @@ test('a sampling signal that someone else sends is not taken for a sample', asyn
   assert.equal((await reportJson(file)).events.cpu.samples, 0);
 });
 
-testOnJdks(inRotation(2), "a library's SIGSEGV handler, installed before or during a recording, does no harm", async (t, jdk) => {
-  const service = await Service.start(t, { jdk });
-  await service.obey(`load ${nativeHelper('libown_sigsegv.so')}`);
-  await assertHoldsWork((await service.record(t, { flags: ['-i', '1ms'] })).file, 0.3, 0.001);
+testOnJdks(
+  inRotation(2),
+  "a library's SIGSEGV handler, installed before or during a recording, does no harm",
+  async (t, jdk) => {
+    const service = await Service.start(t, { jdk });
+    await service.obey(`load ${nativeHelper('libown_sigsegv.so')}`);
+    await assertHoldsWork((await service.record(t, { flags: ['-i', '1ms'] })).file, 0.3, 0.001);
 
-  const recorder = start(t, [binary, 'record', '-i', '1ms', '-p', `${service.pid}`, '-o', newFile()]);
-  await recorder.printed(/recording process/);
-  await service.obey(`load ${nativeHelper('libown_sigsegv.so')}`);
-  await service.obey('work 0.5');
-  await service.obey('overflow 3');
-  recorder.signalGroup('SIGINT');
-  await recorder.ended;
-  await service.obey('overflow 3');
-  await assertHoldsWork((await service.record(t)).file, 0.3);
-  await service.obey('overflow 3');
-  await service.finishUnharmed();
-});
+    const recorder = start(t, [
+      binary,
+      'record',
+      '-i',
+      '1ms',
+      '-p',
+      `${service.pid}`,
+      '-o',
+      newFile(),
+    ]);
+    await recorder.printed(/recording process/);
+    await service.obey(`load ${nativeHelper('libown_sigsegv.so')}`);
+    await service.obey('work 0.5');
+    await service.obey('overflow 3');
+    recorder.signalGroup('SIGINT');
+    await recorder.ended;
+    await service.obey('overflow 3');
+    await assertHoldsWork((await service.record(t)).file, 0.3);
+    await service.obey('overflow 3');
+    await service.finishUnharmed();
+  },
+);

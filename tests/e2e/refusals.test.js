@@ -25,7 +25,8 @@ async function assertRefused(args, message, options) {
   return result;
 }
 
-const assertNoAttach = (pid, message, options) => assertRefused(['record', '-d', 1, '-p', pid], message, options);
+const assertNoAttach = (pid, message, options) =>
+  assertRefused(['record', '-d', 1, '-p', pid], message, options);
 
 test('a process that is no JVM is not signalled, whether or not it catches SIGQUIT', async (t) => {
   const plain = start(t, ['cat']);
@@ -33,7 +34,12 @@ test('a process that is no JVM is not signalled, whether or not it catches SIGQU
   for (const process of [plain, catching]) {
     await assertNoAttach(process.pid, /is not a JVM/);
     await assertRefused(['stop', '-p', process.pid], /is not a JVM/);
-    assert.deepEqual(await process.finish('alive'), { status: 0, signal: null, stdout: 'alive', stderr: '' });
+    assert.deepEqual(await process.finish('alive'), {
+      status: 0,
+      signal: null,
+      stdout: 'alive',
+      stderr: '',
+    });
   }
 });
 
@@ -47,7 +53,12 @@ test('a pid or name that stands for no process is refused', async () => {
 test("another user's JVM is listed, and not signalled", needsRoot, async (t) => {
   const service = await Service.start(t);
   const options = { user: ordinaryUser };
-  assert.deepEqual(await service.listed(options), { user: 'root', version: '-', state: 'other user', name: 'Service' });
+  assert.deepEqual(await service.listed(options), {
+    user: 'root',
+    version: '-',
+    state: 'other user',
+    name: 'Service',
+  });
   await assertNoAttach(service.pid, /belongs to another user, root/, options);
   await service.finishUnharmed();
 });
@@ -84,14 +95,18 @@ test('a JVM whose options can no longer be read is not signalled', async (t) => 
   await service.finishUnharmed();
 });
 
-testOnJdks(inRotation(2), 'a JVM under -Xrs that has lost its socket is not signalled', async (t, jdk) => {
-  const service = await Service.start(t, { jdk, flags: ['-Xrs'] });
-  const socket = `/tmp/.java_pid${service.pid}`;
-  await until('its socket', () => fs.existsSync(socket));
-  fs.rmSync(socket);
-  await assertNoAttach(service.pid, /does not catch SIGQUIT|lost its attach socket/);
-  await service.finishUnharmed();
-});
+testOnJdks(
+  inRotation(2),
+  'a JVM under -Xrs that has lost its socket is not signalled',
+  async (t, jdk) => {
+    const service = await Service.start(t, { jdk, flags: ['-Xrs'] });
+    const socket = `/tmp/.java_pid${service.pid}`;
+    await until('its socket', () => fs.existsSync(socket));
+    fs.rmSync(socket);
+    await assertNoAttach(service.pid, /does not catch SIGQUIT|lost its attach socket/);
+    await service.finishUnharmed();
+  },
+);
 
 testOnEachJdk('a socket that was cleaned out of /tmp causes no thread dump', async (t, jdk) => {
   const service = await Service.start(t, { jdk });
@@ -121,7 +136,10 @@ test('a stopped JVM, a thread id and a stop with no recording are refused', asyn
   await service.finishUnharmed();
 });
 
-for (const [library, message] of [['libj9vm29.so', /OpenJ9/], ['ld-musl-x86_64.so.1', /musl/]]) {
+for (const [library, message] of [
+  ['libj9vm29.so', /OpenJ9/],
+  ['ld-musl-x86_64.so.1', /musl/],
+]) {
   test(`a JVM that has ${library} mapped is refused`, async (t) => {
     const file = path.join(scratch(), library);
     fs.writeFileSync(file, 'a stand-in');
@@ -169,7 +187,10 @@ for (const [flags, message] of [
   [['--signal', 'KILL'], /cannot be used for sampling/],
   [['--detach'], /--detach needs -p/],
   [['-p', '1'], /both -p and the command/],
-  [['-o', 'no/such/folder.data'], /cannot write 'no\/such\/folder.data': its folder does not exist/],
+  [
+    ['-o', 'no/such/folder.data'],
+    /cannot write 'no\/such\/folder.data': its folder does not exist/,
+  ],
   [['-o', '.'], /it is a folder/],
   [['-o', '/proc/out.data'], /cannot write '\/proc\/out.data'/],
 ]) {
@@ -187,19 +208,31 @@ test('an output that cannot be written is refused before the JVM is touched', as
 
 test("a command that cannot be run gives a shell's exit status", async () => {
   await assertRefused(['record'], /nothing to record/);
-  assert.equal((await assertRefused(['record', 'no-such-java'], /cannot run 'no-such-java'/)).status, 127);
-  assert.equal((await assertRefused(['record', './jitsight.data'], /Permission denied/)).status, 126);
+  assert.equal(
+    (await assertRefused(['record', 'no-such-java'], /cannot run 'no-such-java'/)).status,
+    127,
+  );
+  assert.equal(
+    (await assertRefused(['record', './jitsight.data'], /Permission denied/)).status,
+    126,
+  );
 });
 
 test('a command that starts no JVM is explained, and its status passes through', async () => {
-  const { status } = await assertRefused(['record', 'sh', '-c', 'exit 5'], /no JVM loaded the agent/);
+  const { status } = await assertRefused(
+    ['record', 'sh', '-c', 'exit 5'],
+    /no JVM loaded the agent/,
+  );
   assert.equal(status, 5);
 });
 
 test('an existing output file is kept as FILE.old', async () => {
   const cwd = scratch();
   fs.writeFileSync(path.join(cwd, 'my run.data'), 'earlier');
-  const { stderr } = await jitsight(['record', '-o', 'my run.data', ...java(defaultJdk, 'Split', 0.2)], { cwd });
+  const { stderr } = await jitsight(
+    ['record', '-o', 'my run.data', ...java(defaultJdk, 'Split', 0.2)],
+    { cwd },
+  );
   assert.equal(fs.readFileSync(path.join(cwd, 'my run.data.old'), 'utf8'), 'earlier');
   assert.match(stderr, /as my run.data.old\n.*\n.*jitsight report 'my run.data'\n$/);
   await assertHoldsWork(path.join(cwd, 'my run.data'), 0.2);

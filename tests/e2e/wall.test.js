@@ -31,7 +31,9 @@ function assertSampledThroughout(stacks, frame, interval, { least, most }) {
 
 testOnEachJdk('cpu and wall run together, each at its own rate', async (t, jdk) => {
   const service = await Service.start(t, { jdk });
-  const recorded = await recordTimed(service, ['-e', 'cpu@2ms,wall@20ms'], () => service.obey('work 1'));
+  const recorded = await recordTimed(service, ['-e', 'cpu@2ms,wall@20ms'], () =>
+    service.obey('work 1'),
+  );
   await service.finishUnharmed();
 
   assert.equal((await reportJson(recorded.file)).events.wall.sampler, 'wall-timer');
@@ -46,7 +48,10 @@ testOnEachJdk('cpu and wall run together, each at its own rate', async (t, jdk) 
 testOnJdks(inRotation(2), 'a thread that has not run is not woken again', async (t, jdk) => {
   const service = await Service.start(t, { jdk });
   const { folder } = service.threads().find(({ name }) => name === 'sleeper');
-  const wakings = () => Number(/^voluntary_ctxt_switches:\s+(\d+)/m.exec(fs.readFileSync(`${folder}/status`, 'utf8'))[1]);
+  const wakings = () =>
+    Number(
+      /^voluntary_ctxt_switches:\s+(\d+)/m.exec(fs.readFileSync(`${folder}/status`, 'utf8'))[1],
+    );
   const before = wakings();
   const recorded = await recordTimed(service, ['-e', 'wall@5ms'], () => service.obey('work 1'));
 

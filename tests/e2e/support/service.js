@@ -44,7 +44,11 @@ export class Service {
    */
   async record(t, { flags = [], seconds = 0.3, program = binary, ...options } = {}) {
     const file = path.join(scratch(), 'test.data');
-    const recorder = start(t, [program, 'record', '-p', `${this.pid}`, '-o', file, ...flags], options);
+    const recorder = start(
+      t,
+      [program, 'record', '-p', `${this.pid}`, '-o', file, ...flags],
+      options,
+    );
     await recorder.printed(/recording process/);
     await this.obey(`work ${seconds}`);
     recorder.signalGroup('SIGINT');
@@ -74,7 +78,9 @@ export class Service {
     const task = `/proc/${this.pid}/task`;
     return fs.readdirSync(task).flatMap((tid) => {
       try {
-        return [{ name: fs.readFileSync(`${task}/${tid}/comm`, 'utf8').trim(), folder: `${task}/${tid}` }];
+        return [
+          { name: fs.readFileSync(`${task}/${tid}/comm`, 'utf8').trim(), folder: `${task}/${tid}` },
+        ];
       } catch {
         return []; // It has just ended.
       }

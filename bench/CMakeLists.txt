@@ -1,0 +1,4 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+add_executable(signal_cost signal_cost.cpp)
+target_link_libraries(signal_cost PRIVATE base)

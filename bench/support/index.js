@@ -1,0 +1,4 @@
+export * from '../../tests/e2e/support/index.js';
+export * from './profilers.js';
+export * from './statistics.js';
+export * from './table.js';
