@@ -20,11 +20,30 @@
 namespace jitsight::control {
 namespace {
 
-constexpr const char* options_variable = "JAVA_TOOL_OPTIONS";
 constexpr int status_not_runnable = 126, status_not_found = 127, status_of_signal = 128;
 
+// JDK 8 ignores a longer variable altogether, and the user's own options with it.
+constexpr std::size_t max_variable_bytes = 1023;
+
+struct Variable {
+  const char* name;
+  std::string value;
+};
+
+Variable variable_with(const std::string& option) {
+  for (const char* name : {"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) {
+    const std::string users_own = std::getenv(name) ? std::getenv(name) : "";
+    const std::string value = users_own.empty() ? option : users_own + " " + option;
+    if (value.size() <= max_variable_bytes || users_own.size() > max_variable_bytes) {
+      return {name, value};
+    }
+  }
+  throw Error("neither JAVA_TOOL_OPTIONS nor _JAVA_OPTIONS has room for the agent within the " +
+              std::to_string(max_variable_bytes) + " bytes that JDK 8 reads. Shorten one of them.");
+}
+
 // Not posix_spawn, which refuses a script that has no "#!" line.
-pid_t spawn(std::vector<std::string> command, const std::string& options, const Signals& signals) {
+pid_t spawn(std::vector<std::string> command, const Variable& options, const Signals& signals) {
   std::vector<char*> words;
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
@@ -34,7 +53,7 @@ pid_t spawn(std::vector<std::string> command, const std::string& options, const 
   if (child < 0) throw Error("cannot start a process: " + describe_errno());
   if (child == 0) {
     signals.release();
-    ::setenv(options_variable, options.c_str(), 1);
+    ::setenv(options.name, options.value.c_str(), 1);
     ::execvp(words[0], words.data());
     write_all(ends[1], std::to_string(errno));
     ::_exit(status_not_found);
@@ -64,8 +83,7 @@ class Launch {
   Launch(const Settings& settings, Observer& observer) : settings_(settings), observer_(observer) {}
 
   Launched run(const std::vector<std::string>& command) {
-    const char* users_own = std::getenv(options_variable);
-    const std::string options = tool_options(agent_path(), address_, users_own ? users_own : "");
+    const Variable options = variable_with(agent_option(agent_path(), address_));
     // If SIGCHLD were ignored, the exit status would be thrown away.
     std::signal(SIGCHLD, SIG_DFL);
     child_ = spawn(command, options, signals_);
@@ -150,15 +168,13 @@ int pass_on(int wait_status) {
   return status_of_signal + signal;  // Process 1 survives its own signals.
 }
 
-std::string tool_options(const std::string& agent, const std::string& address,
-                         std::string_view users_own) {
+std::string agent_option(const std::string& agent, const std::string& address) {
   if (contains(agent, "=") || contains(agent, "\"")) {
     throw Error("a JVM cannot load the agent from " + in_quotes(agent) +
                 ", because of the = or \" in that path. Move jitsight to another folder.");
   }
-  std::string options = "-agentpath:" + agent + "=control=" + address;
-  if (agent.find_first_of(" \t\n'") != std::string::npos) options = '"' + options + '"';
-  return trim(users_own).empty() ? options : std::string(users_own) + " " + options;
+  const std::string option = "-agentpath:" + agent + "=control=" + address;
+  return agent.find_first_of(" \t\n'") == std::string::npos ? option : '"' + option + '"';
 }
 
 }  // namespace jitsight::control

@@ -27,8 +27,7 @@ Launched record_command(const std::vector<std::string>& command, const Settings&
 // The exit status that passes `wait_status` on. If a signal ended the command, it ends us too.
 int pass_on(int wait_status);
 
-// The value of JAVA_TOOL_OPTIONS that loads the agent, and keeps the user's own options.
-std::string tool_options(const std::string& agent, const std::string& address,
-                         std::string_view users_own);
+// The JVM option that loads the agent, quoted for JAVA_TOOL_OPTIONS.
+std::string agent_option(const std::string& agent, const std::string& address);
 
 }  // namespace jitsight::control

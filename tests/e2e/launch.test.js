@@ -46,10 +46,13 @@ testOnEachJdk(
   async (t, jdk) => {
     const cwd = scratch();
     const { binary } = install(path.join(cwd, "it's my tools"));
-    const env = { JAVA_TOOL_OPTIONS: `-Dpadding=${'x'.repeat(900)} -Dgreeting="good day"` };
-    const result = await run([binary, 'record', ...java(jdk, 'Echo', 0)], { cwd, env });
-    assert.match(result.stderr, /^greeting=good day$/m);
-    assert.match(result.stderr, /wrote jitsight.data/);
+    // JDK 8 reads 1,023 bytes at most, so the longer one leaves no room for the agent.
+    for (const padding of [0, 980]) {
+      const env = { JAVA_TOOL_OPTIONS: `-Dpadding=${'x'.repeat(padding)} -Dgreeting="good day"` };
+      const result = await run([binary, 'record', ...java(jdk, 'Echo', 0)], { cwd, env });
+      assert.match(result.stderr, /^greeting=good day$/m);
+      assert.match(result.stderr, /wrote jitsight.data/);
+    }
   },
 );
 

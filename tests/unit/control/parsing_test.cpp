@@ -140,9 +140,9 @@ TEST(LoadReply, SuccessIsOnTheSecondLine) {
   EXPECT_NE(load_failure(""), std::nullopt);
 }
 
-TEST(ToolOptions, RefusesAPathThatTheJvmWouldCutShort) {
-  EXPECT_EQ(tool_options("/a/x.so", "@n", "-ea"), "-ea -agentpath:/a/x.so=control=@n");
-  EXPECT_THROW(tool_options("/a=b/x.so", "@n", ""), Error);
+TEST(AgentOption, RefusesAPathThatTheJvmWouldCutShort) {
+  EXPECT_EQ(agent_option("/a/x.so", "@n"), "-agentpath:/a/x.so=control=@n");
+  EXPECT_THROW(agent_option("/a=b/x.so", "@n"), Error);
 }
 
 }  // namespace
