@@ -34,6 +34,10 @@ add_subdirectory(src/x86)
 add_subdirectory(src/recording)
 
 # In the JVM.
+add_subdirectory(src/hotspot)
+add_subdirectory(src/native)
+add_subdirectory(src/sampling)
+add_subdirectory(src/agent)
 
 # Outside: reading recordings.
 add_subdirectory(src/profile)

@@ -1,0 +1,183 @@
+#include "agent/agent.h"
+
+#include <unistd.h>
+
+#include <future>
+
+#include "agent/own_thread.h"
+#include "agent/recording_job.h"
+#include "agent/request.h"
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/text.h"
+
+namespace jitsight::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Nothing may unwind into the JVM.
+template <typename Body>
+bool reporting_to(const Client& client, Body body) noexcept {
+  try {
+    body();
+    return true;
+  } catch (const std::exception& error) {
+    client.say(Say::error, error.what());
+    return false;
+  }
+}
+
+class Agent {
+ public:
+  // Never destroyed: its threads may run while the process exits.
+  static Agent& get() {
+    static Agent& agent = *new Agent;
+    return agent;
+  }
+
+  void load(JavaVM& java_vm, Request& request) {
+    if (request.stop)
+      throw Error("the option stop is for a running JVM: use 'jitsight stop -p PID'.");
+    if (waiting_) throw Error("this JVM is given the agent twice. The second is left out.");
+    jvm(java_vm);
+    if (!request.await_settings()) return;
+    jvm_->ask_for_full_debug_records(true);
+    jvm_->set_events({JVMTI_EVENT_VM_INIT}, true);
+    waiting_ = std::move(request);
+    std::packaged_task<Fd()> task(sampling::warm_up_perf_events);
+    warm_up_ = task.get_future();
+    start_own_thread("jitsight start", std::move(task)).detach();
+  }
+
+  void attach(JavaVM& java_vm, Request& request) {
+    if (request.stop) return stop(request.client);
+    JNIEnv* jni = nullptr;
+    java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
+    if (!jni) throw Error("the JVM is not ready. Try again.");
+    refuse_if_busy();
+    jvm(java_vm).study(*jni);
+    if (!request.await_settings()) return;
+    jvm_->ask_for_full_debug_records(false);
+    start(*jni, request);
+  }
+
+ private:
+  std::shared_ptr<RecordingJob> job() {
+    const std::lock_guard lock(job_mutex_);
+    return job_;
+  }
+
+  void set_job(std::shared_ptr<RecordingJob> job) {
+    const std::lock_guard lock(job_mutex_);
+    job_.swap(job);
+  }
+
+  void refuse_if_busy() {
+    const auto running = job();
+    if (!running) return;
+    throw Error("this JVM is already being recorded, to " + in_quotes(running->path()) +
+                ". End that with 'jitsight stop -p PID' first.");
+  }
+
+  void start(JNIEnv& jni, Request& request) {
+    refuse_if_busy();
+    jvm_->study(jni);
+    jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
+    std::optional<OutputFile> own_file;
+    if (!request.file) {
+      own_file =
+          OutputFile::create(expand_file_pattern(request.settings.file, ::getpid()), ::getpid());
+      request.file = std::move(own_file->fd);
+    }
+    std::shared_ptr<RecordingJob> started;
+    try {
+      const std::string path = path_of(request.file);
+      started = std::make_shared<RecordingJob>(
+          *jvm_, jni, RecordingRequest{request.settings, std::move(request.file), path},
+          request.client);
+    } catch (const std::exception&) {
+      if (own_file) own_file->discard();
+      throw;
+    }
+    set_job(started);
+    started->start(jni, std::move(request.client), [this] { set_job(nullptr); });
+  }
+
+  void stop(const Client& client) {
+    const auto running = job();
+    if (!running) throw Error("nothing is being recorded in this JVM.");
+    if (!running->stop(RecordingJob::Reason::asked, 20s)) {
+      throw Error("the recording is stopping, but cannot finish its file yet.");
+    }
+    client.say(Say::finished, running->path());
+  }
+
+  void vm_started(JNIEnv& jni) {
+    if (!waiting_) return;
+    reporting_to(waiting_->client, [&] { start(jni, *waiting_); });
+    waiting_.reset();
+    warm_up_ = {};
+  }
+
+  template <typename Use>
+  static void with_job(Use use) noexcept {
+    reporting_to(Client(), [&] {
+      if (const auto running = get().job()) use(*running);
+    });
+  }
+
+  Jvm& jvm(JavaVM& java_vm) {
+    if (jvm_) return *jvm_;
+    jvmtiEventCallbacks on{};
+    on.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { get().vm_started(*jni); };
+    on.VMDeath = [](jvmtiEnv*, JNIEnv*) {
+      with_job([](RecordingJob& job) { job.stop(RecordingJob::Reason::jvm_exit, 5s); });
+    };
+    on.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+      with_job([&](RecordingJob& job) { job.thread_started(*jni, thread); });
+    };
+    on.ThreadEnd = [](jvmtiEnv*, JNIEnv*, jthread) {
+      with_job([](RecordingJob& job) { job.thread_ending(); });
+    };
+    on.GarbageCollectionStart = [](jvmtiEnv*) { get().pause_start_ = now(); };
+    on.GarbageCollectionFinish = [](jvmtiEnv*) {
+      const Nanos start = get().pause_start_.exchange(0ns);
+      if (start != 0ns) with_job([&](RecordingJob& job) { job.paused(start, now()); });
+    };
+    on.DynamicCodeGenerated = [](jvmtiEnv*, const char* name, const void* code, jint size) {
+      reporting_to(Client(), [&] {
+        get().jvm_->stub_names().add(name, {Address::of(code), Address::of(code) + size});
+      });
+    };
+    return jvm_.emplace(java_vm, on);
+  }
+
+  std::optional<Jvm> jvm_;
+  std::optional<Request> waiting_;  // For the JVM to finish starting.
+  std::future<Fd> warm_up_;
+  std::atomic<Nanos> pause_start_{};
+
+  std::mutex job_mutex_;  // Taken inside pauses, so never held across a call into the JVM.
+  std::shared_ptr<RecordingJob> job_;
+};
+
+template <typename Serve>
+bool serve(std::string_view options, Serve serve_request) noexcept {
+  std::optional<Request> request;
+  if (!reporting_to(Client(), [&] { request = Request::parse(options); }) || !request) return false;
+  const bool has_command = request->client.channel().has_value();
+  return reporting_to(request->client, [&] { serve_request(*request); }) || has_command;
+}
+
+}  // namespace
+
+void load(JavaVM& java_vm, std::string_view options) noexcept {
+  serve(options, [&](Request& request) { Agent::get().load(java_vm, request); });
+}
+
+bool attach(JavaVM& java_vm, std::string_view options) noexcept {
+  return serve(options, [&](Request& request) { Agent::get().attach(java_vm, request); });
+}
+
+}  // namespace jitsight::agent

@@ -1,0 +1,16 @@
+// The one agent of a process: it takes requests, and passes the JVM's events to the running job.
+#pragma once
+
+#include <jvmti.h>
+
+#include <string_view>
+
+namespace jitsight::agent {
+
+// Neither throws. A request that cannot be met gets a message, and the JVM runs on.
+void load(JavaVM& java_vm, std::string_view options) noexcept;
+
+// False if nobody could be told how it went.
+bool attach(JavaVM& java_vm, std::string_view options) noexcept;
+
+}  // namespace jitsight::agent

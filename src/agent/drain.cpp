@@ -1,0 +1,71 @@
+#include "agent/drain.h"
+
+namespace jitsight::agent {
+
+using sampling::MessageKind;
+
+static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
+
+Drain::Drain(SamplerMemory& memory, const StubNames& stub_names, Fd file, Nanos origin)
+    : sampler_(memory.sampler()),
+      origin_(origin),
+      writer_(std::move(file)),
+      libraries_(memory.images(), writer_),
+      stacks_(sampler_.sources, stub_names, libraries_, writer_) {}
+
+void Drain::add_event(Event event, std::string_view sampler, Nanos interval) {
+  events_.emplace_back(event, recording::EventStatus{std::string(event_name(event)),
+                                                     std::string(sampler), interval});
+  writer_.add(events_.back().second);
+}
+
+void Drain::read_ring() {
+  libraries_.scan();
+  sampler_.sources.ring.read([&](MessageKind kind, sampling::Bytes message) {
+    switch (kind) {
+      case MessageKind::method: return stacks_.define_method(message);
+      case MessageKind::site: return stacks_.define_site(message);
+      case MessageKind::sample: return add_sample(message, false);
+      case MessageKind::repeat: return add_sample(message, true);
+      case MessageKind::pause: {
+        const auto pause = sampling::take<sampling::PauseMessage>(message);
+        return writer_.add(recording::Pause{since_origin(pause.start), pause.end - pause.start});
+      }
+      case MessageKind::padding: return;
+    }
+  });
+}
+
+void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
+  const auto head = sampling::take<sampling::SampleMessage>(message);
+  if (head.slot >= last_wall_samples_.size()) last_wall_samples_.resize(head.slot + 1);
+  recording::Sample sample = last_wall_samples_[head.slot];
+  if (!is_repeat) {
+    sample.stack = stacks_.intern(sampling::view_as<sampling::FrameWord>(message));
+    sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel};
+  }
+  sample.time = since_origin(head.time);
+  sample.thread = head.thread;
+  sample.weight = head.weight;
+  if (head.event == Event::wall) last_wall_samples_[head.slot] = sample;
+  writer_.add_sample(event_name(head.event), sample);
+  samples_ += head.weight;
+}
+
+std::uint64_t Drain::lost() const {
+  std::uint64_t sum = 0;
+  for (const auto& count : sampler_.counters.lost) sum += count;
+  return sum;
+}
+
+void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
+  libraries_.write_symbols(in_a_hurry);
+  for (auto& [event, status] : events_) {
+    const std::uint64_t lost = sampler_.counters.lost[raw(event)];
+    if (std::exchange(status.lost, lost) != lost) writer_.add(status);
+  }
+  writer_.add(progress);
+  writer_.flush();
+}
+
+}  // namespace jitsight::agent

@@ -1,0 +1,39 @@
+// Moves what the handlers have sent from the ring into the recording. For one thread at a time.
+#pragma once
+
+#include "agent/sampler_memory.h"
+#include "agent/stack_table.h"
+
+namespace jitsight::agent {
+
+class Drain {
+ public:
+  // Times in the recording count from `origin`.
+  Drain(SamplerMemory& memory, const StubNames& stub_names, Fd file, Nanos origin);
+
+  void read_ring();
+
+  // Throws if the file cannot be written.
+  void flush(const recording::Progress& progress, bool in_a_hurry);
+
+  void add_event(Event event, std::string_view sampler, Nanos interval);
+  recording::Writer& writer() { return writer_; }
+
+  std::uint64_t samples() const { return samples_; }
+  std::uint64_t lost() const;
+
+ private:
+  void add_sample(sampling::Bytes message, bool is_repeat);
+  Nanos since_origin(Nanos time) const { return std::max(time - origin_, Nanos{}); }
+
+  sampling::Sampler& sampler_;
+  const Nanos origin_;
+  recording::Writer writer_;
+  Libraries libraries_;
+  StackTable stacks_;
+  std::vector<std::pair<Event, recording::EventStatus>> events_;
+  std::vector<recording::Sample> last_wall_samples_;  // By slot.
+  std::uint64_t samples_ = 0;
+};
+
+}  // namespace jitsight::agent

@@ -1,0 +1,163 @@
+#include "agent/jvm.h"
+
+#include <dlfcn.h>
+
+#include "base/error.h"
+#include "hotspot/thread.h"
+#include "sampling/signals.h"
+
+namespace jitsight::agent {
+namespace {
+
+hotspot::VmStructs read_structs(const Memory& memory, const JavaVM& java_vm) {
+  // Found through its own code, because libjvm need not be in the global scope.
+  Dl_info info{};
+  ::dladdr(reinterpret_cast<void*>(java_vm.functions->GetEnv), &info);
+  void* library = ::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  return {memory,
+          [&](const std::string& name) { return Address::of(::dlsym(library, name.c_str())); }};
+}
+
+// Calls `use` with a Memory that cannot crash the JVM.
+template <typename Use>
+auto with_safe_memory(Use use) {
+  if (sampling::fault_guard_is_first()) return use(sampling::GuardedMemory());
+  sampling::KernelMemory::Lines lines;
+  return use(sampling::KernelMemory(lines));
+}
+
+// Frees the local references that are made while it lives, and leaves no exception behind.
+class LocalFrame {
+ public:
+  explicit LocalFrame(JNIEnv& jni, int references = 16)
+      : jni_(jni), pushed_(jni.PushLocalFrame(references) == JNI_OK) {}
+  LocalFrame(const LocalFrame&) = delete;
+  ~LocalFrame() {
+    jni_.ExceptionClear();
+    if (pushed_) jni_.PopLocalFrame(nullptr);
+  }
+
+ private:
+  JNIEnv& jni_;
+  bool pushed_;
+};
+
+}  // namespace
+
+Jvm::Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks)
+    : java_vm_(java_vm), structs_(read_structs(memory_, java_vm)) {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_generate_garbage_collection_events = true;
+  if (java_vm.GetEnv(reinterpret_cast<void**>(&jvmti_), JVMTI_VERSION_1_2) != JNI_OK ||
+      jvmti_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
+      jvmti_->SetEventCallbacks(&callbacks, sizeof callbacks) != JVMTI_ERROR_NONE) {
+    throw Error("this JVM was built without JVMTI. Use its server VM.");
+  }
+}
+
+void Jvm::set_events(std::initializer_list<jvmtiEvent> events, bool enabled) const {
+  for (const jvmtiEvent event : events) {
+    jvmti_->SetEventNotificationMode(enabled ? JVMTI_ENABLE : JVMTI_DISABLE, event, nullptr);
+  }
+}
+
+// The JVMTI way to the same end, CompiledMethodLoad, costs an id for every compiled method.
+void Jvm::ask_for_full_debug_records(bool before_any_compilation) {
+  const auto flag = structs_.flag("DebugNonSafepoints");
+  if (!flag) return;
+  bool& value = *reinterpret_cast<bool*>(flag->value.value);
+  if (!flag->set_by_user) value = true;
+  all_code_has_full_records_ |= value && (before_any_compilation || flag->set_by_user);
+}
+
+void Jvm::study(JNIEnv& jni) {
+  if (vm_) return;
+  // -Xcheck:jni reports a changed handler as the application's fault.
+  if (!structs_.flag_is_on("CheckJNICalls")) sampling::install_fault_guard();
+
+  const LocalFrame frame(jni);
+  hotspot::Vm vm;
+  try {
+    vm =
+        with_safe_memory([&](const Memory& memory) { return hotspot::Vm::read(memory, structs_); });
+    jclass thread_class = jni.FindClass("java/lang/Thread");
+    eetop_ = thread_class ? jni.GetFieldID(thread_class, "eetop", "J") : nullptr;
+    if (!eetop_) throw Error("its threads have no field 'eetop'");
+  } catch (const Error& error) {
+    throw Error(std::string("this JVM cannot be profiled, because ") + error.what() +
+                ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
+  }
+
+  set_events({JVMTI_EVENT_DYNAMIC_CODE_GENERATED}, true);
+  jvmti_->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+  stub_names_.for_each(
+      [&](const StubNames::Stub& stub) { vm.learn_stub(memory_, stub.name, stub.code); });
+
+  jint count = 0;
+  jthreadGroup* groups = nullptr;
+  if (jvmti_->GetTopThreadGroups(&count, &groups) == JVMTI_ERROR_NONE) {
+    system_group_ = jni.NewGlobalRef(groups[0]);
+    jvmti_->Deallocate(reinterpret_cast<unsigned char*>(groups));
+  }
+  vm_ = std::move(vm);
+}
+
+std::string Jvm::system_property(JNIEnv& jni, const char* name) const {
+  const LocalFrame frame(jni);
+  jclass system = jni.FindClass("java/lang/System");
+  jmethodID get = system ? jni.GetStaticMethodID(system, "getProperty",
+                                                 "(Ljava/lang/String;)Ljava/lang/String;")
+                         : nullptr;
+  jstring key = get ? jni.NewStringUTF(name) : nullptr;
+  auto* value = key ? static_cast<jstring>(jni.CallStaticObjectMethod(system, get, key)) : nullptr;
+  if (jni.ExceptionCheck() || !value) return "";
+  std::string text(jni.GetStringUTFLength(value), '\0');
+  jni.GetStringUTFRegion(value, 0, jni.GetStringLength(value), text.data());
+  return text;
+}
+
+std::optional<std::string> Jvm::name_of(JNIEnv& jni, jthread thread) const {
+  constexpr std::size_t longest = 1024;
+  jvmtiThreadInfo info{};
+  if (jvmti_->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) return std::nullopt;
+  std::string name(info.name, ::strnlen(info.name, longest));
+  jvmti_->Deallocate(reinterpret_cast<unsigned char*>(info.name));
+  jni.DeleteLocalRef(info.thread_group);
+  jni.DeleteLocalRef(info.context_class_loader);
+  return name;
+}
+
+std::optional<JavaThread> Jvm::describe(JNIEnv& jni, jthread thread) const {
+  const Address address{std::uint64_t(jni.GetLongField(thread, eetop_))};
+  if (!address) return std::nullopt;
+  const auto tid = with_safe_memory(
+      [&](const Memory& memory) { return hotspot::thread_tid(memory, *vm_, address); });
+  auto name = name_of(jni, thread);
+  // A thread that ended meanwhile has cleared the field before its JavaThread was freed.
+  if (!tid || !name || jni.GetLongField(thread, eetop_) == 0) return std::nullopt;
+  return JavaThread{*tid, address, std::move(*name), jni.NewGlobalRef(thread)};
+}
+
+std::vector<JavaThread> Jvm::all_threads(JNIEnv& jni) const {
+  const LocalFrame frame(jni);
+  jint count = 0;
+  jthread* objects = nullptr;
+  std::vector<JavaThread> threads;
+  if (jvmti_->GetAllThreads(&count, &objects) != JVMTI_ERROR_NONE) return threads;
+  jni.EnsureLocalCapacity(count + 16);
+  jni.ExceptionClear();
+  for (jthread object : std::span(objects, count)) {
+    if (auto thread = describe(jni, object)) threads.push_back(std::move(*thread));
+  }
+  jvmti_->Deallocate(reinterpret_cast<unsigned char*>(objects));
+  return threads;
+}
+
+JNIEnv* Jvm::attach_own_thread(const char* name) const {
+  JavaVMAttachArgs arguments{JNI_VERSION_1_6, const_cast<char*>(name), system_group_};
+  JNIEnv* jni = nullptr;
+  java_vm_.AttachCurrentThreadAsDaemon(reinterpret_cast<void**>(&jni), &arguments);
+  return jni;
+}
+
+}  // namespace jitsight::agent

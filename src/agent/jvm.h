@@ -1,0 +1,66 @@
+// The agent's use of JVMTI and JNI. Any of these calls may wait for a safepoint to end, so none is
+// made under a lock that sampling needs.
+#pragma once
+
+#include <jvmti.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/stub_names.h"
+#include "hotspot/vm.h"
+#include "hotspot/vm_structs.h"
+#include "sampling/guarded_memory.h"
+
+namespace jitsight::agent {
+
+struct JavaThread {
+  int tid = 0;
+  Address address;  // Of HotSpot's JavaThread.
+  std::string name;
+  jthread object = nullptr;  // A global reference.
+};
+
+class Jvm {
+ public:
+  // Throws if the JVM is not HotSpot.
+  Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks);
+
+  void set_events(std::initializer_list<jvmtiEvent> events, bool enabled) const;
+
+  // Has the compilers describe every instruction from now on, unless the user chose otherwise.
+  void ask_for_full_debug_records(bool before_any_compilation);
+  bool all_code_has_full_records() const { return all_code_has_full_records_; }
+
+  // Once the JVM has started. Throws if it is not understood.
+  void study(JNIEnv& jni);
+  const hotspot::Vm& vm() const { return *vm_; }
+  const hotspot::VmStructs& structs() const { return structs_; }
+
+  StubNames& stub_names() { return stub_names_; }
+
+  std::string system_property(JNIEnv& jni, const char* name) const;
+
+  std::optional<JavaThread> describe(JNIEnv& jni, jthread thread) const;
+  std::vector<JavaThread> all_threads(JNIEnv& jni) const;
+  std::optional<std::string> name_of(JNIEnv& jni, jthread thread) const;
+
+  // Makes the calling thread a daemon in the system's group, where the application does not count
+  // it.
+  JNIEnv* attach_own_thread(const char* name) const;
+  void detach_own_thread() const { java_vm_.DetachCurrentThread(); }
+
+ private:
+  JavaVM& java_vm_;
+  const sampling::GuardedMemory memory_;
+  const hotspot::VmStructs structs_;
+  jvmtiEnv* jvmti_ = nullptr;
+  bool all_code_has_full_records_ = false;
+  StubNames stub_names_;
+  std::optional<hotspot::Vm> vm_;
+  jfieldID eetop_ = nullptr;
+  jthreadGroup system_group_ = nullptr;
+};
+
+}  // namespace jitsight::agent

@@ -1,0 +1,267 @@
+#include "agent/recording_job.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "agent/own_thread.h"
+#include "base/error.h"
+#include "sampling/signals.h"
+
+namespace jitsight::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos poll_interval = 100ms, flush_interval = 500ms;
+constexpr std::array tested_versions = {8, 11, 17, 21, 25};
+constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
+                               JVMTI_EVENT_GARBAGE_COLLECTION_START,
+                               JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
+
+}  // namespace
+
+RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client)
+    : jvm_(jvm),
+      settings_(std::move(request.settings)),
+      path_(std::move(request.path)),
+      origin_(now() + settings_.delay),
+      memory_(jvm, settings_, sampling::claim_signal(settings_.signal)),
+      sampler_(memory_.sampler()),
+      cpu_clock_(settings_.interval_of(Event::cpu)
+                     ? std::make_unique<sampling::CpuClock>(sampler_, budget_)
+                     : nullptr),
+      wall_clock_(settings_.interval_of(Event::wall)
+                      ? std::make_unique<sampling::WallClock>(sampler_)
+                      : nullptr),
+      threads_(sampler_, cpu_clock_.get(), wall_clock_.get()),
+      drain_(memory_, jvm.stub_names(), std::move(request.file), origin_),
+      wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
+  describe_process(jni, client);
+  flush(false);
+}
+
+void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
+  const std::string command = jvm_.system_property(jni, "sun.java.command");
+  drain_.writer().add(
+      recording::Process{.pid = ::getpid(),
+                         .jvm_version = jvm_.system_property(jni, "java.version"),
+                         .jvm_name = jvm_.system_property(jni, "java.vm.name"),
+                         .main = command.substr(0, command.find(' ')),
+                         .agent_version = JITSIGHT_VERSION,
+                         .started_at = read_clock(CLOCK_REALTIME) + (origin_ - now())});
+  for (const auto& [event, interval] : settings_.events) {
+    drain_.add_event(event, event == Event::cpu ? cpu_clock_->name() : "wall-timer", interval);
+  }
+  if (std::ranges::count(tested_versions, jvm_.vm().version) == 0) {
+    notify(client, "untested-version",
+           "JDK " + std::to_string(jvm_.vm().version) +
+               " is an untested version. jitsight is tested on 8, 11, 17, 21 and 25, so check the "
+               "share of broken stacks.");
+  }
+  if (cpu_clock_ && !cpu_clock_->notice().empty())
+    notify(client, "perf-denied", cpu_clock_->notice());
+}
+
+void RecordingJob::notify(const Client& client, const std::string& code,
+                          const std::string& message) {
+  if (std::ranges::count(notices_given_, code) > 0) return;
+  notices_given_.push_back(code);
+  drain_.writer().add(recording::Notice{code, message});
+  client.say(Say::notice, message);
+}
+
+void RecordingJob::start(JNIEnv& jni, Client client, std::function<void()> when_over) {
+  client_ = std::move(client);
+  std::unique_lock starting(mutex_);
+  try {
+    start_own_thread("jitsight", [self = shared_from_this(), when_over] {
+      self->control();
+      when_over();
+      self->client_.say(self->problem_.empty() ? Say::finished : Say::error,
+                        self->problem_.empty() ? self->path_ : self->problem_);
+      const std::lock_guard lock(self->mutex_);
+      self->over_ = true;
+      self->changed_.notify_all();
+    }).detach();
+  } catch (const std::system_error&) {
+    when_over();
+    return client_.say(Say::error, "the JVM cannot start another thread. Raise its 'ulimit -u'.");
+  }
+  try {
+    drain_thread_ = start_own_thread("jitsight drain", [this] { drain(); });
+    // Here and now, so that the application's first instruction is already sampled.
+    if (settings_.delay == 0ns) begin_sampling(jni);
+    client_.say(Say::started);
+  } catch (const std::exception& error) {
+    starting.unlock();
+    fail(error.what());
+  }
+}
+
+void RecordingJob::begin_sampling(JNIEnv& jni) {
+  process_cpu_at_start_ = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+  sampler_.may_fault = sampling::fault_guard_is_first();
+  sampling::activate(&sampler_);
+  jvm_.set_events(jvmti_events, true);
+  for (JavaThread& thread : jvm_.all_threads(jni))
+    threads_.add_java_thread(std::move(thread), false);
+  threads_.scan();
+  sampling_ = true;
+  if (const auto interval = settings_.interval_of(Event::wall)) {
+    wall_thread_ = start_own_thread("jitsight wall", [this, interval] { tick_wall(*interval); });
+  }
+}
+
+void RecordingJob::end_sampling(JNIEnv* jni) {
+  sampling::activate(nullptr);
+  {
+    const std::lock_guard lock(mutex_);
+    sampling_ = false;
+    changed_.notify_all();
+  }
+  if (wall_thread_.joinable()) wall_thread_.join();
+  threads_.close();
+  draining_ = false;
+  sampler_.sources.ring.wake();
+  if (drain_thread_.joinable()) drain_thread_.join();
+  if (!jni || stop_reason_ == Reason::jvm_exit) return;
+  jvm_.set_events(jvmti_events, false);
+  threads_.refresh_java_names(jvm_, *jni);
+  jvm_.detach_own_thread();
+}
+
+void RecordingJob::control() {
+  CpuMeter meter(agent_cpu_nanos_);
+  { const std::lock_guard wait_for_start(mutex_); }
+  JNIEnv* jni = jvm_.attach_own_thread("jitsight");
+  try {
+    if (!jni) throw Error("the JVM did not accept the agent's thread. It may be out of memory.");
+    if (!sampling_ && wait_until(origin_)) begin_sampling(*jni);
+    const Nanos end = settings_.duration ? origin_ + *settings_.duration : Nanos::max();
+    while (now() < end && wait_until(std::min(end, now() + poll_interval))) {
+      threads_.refresh_java_names(jvm_, *jni);
+      meter.update();
+    }
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+  end_sampling(jni);
+}
+
+// False as soon as the recording is to stop.
+bool RecordingJob::wait_until(Nanos time) {
+  while (stop_reason_ == Reason::none && now() < time) {
+    const auto& channel = client_.channel();
+    std::array<pollfd, 2> sources{{{wake_control_.get(), POLLIN, 0},
+                                   {channel && !client_has_gone_ ? channel->fd() : -1, POLLIN, 0}}};
+    const timespec left = to_timespec(std::max(time - now(), 0ns));
+    if (::ppoll(sources.data(), sources.size(), &left, nullptr) <= 0 || !sources[1].revents)
+      continue;
+    const auto message = channel->receive(0ns);
+    client_has_gone_ = !message;
+    if (message ? message->kind == Say::stop : !settings_.detach) request_stop(Reason::asked);
+  }
+  return stop_reason_ == Reason::none;
+}
+
+void RecordingJob::request_stop(Reason reason) {
+  if (stop_reason_ != Reason::jvm_exit) stop_reason_ = reason;
+  ::eventfd_write(wake_control_.get(), 1);
+}
+
+void RecordingJob::fail(std::string_view problem) {
+  const std::lock_guard lock(mutex_);
+  if (problem_.empty()) problem_ = problem;
+  request_stop(Reason::asked);
+}
+
+bool RecordingJob::stop(Reason reason, Nanos patience) {
+  request_stop(reason);
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, patience, [&] { return over_; });
+}
+
+void RecordingJob::drain() {
+  CpuMeter meter(agent_cpu_nanos_);
+  try {
+    for (Nanos flush_due = now() + flush_interval; draining_;) {
+      // A JVM that has just started keeps adding threads and libraries.
+      const bool early = sampling_ && now() < origin_ + 1s;
+      sampler_.sources.ring.wait(early ? poll_interval / 5 : poll_interval);
+      drain_.read_ring();
+      if (sampling_) threads_.scan();
+      watch_handlers();
+      if (draining_ && (now() >= flush_due || drain_.writer().pending_bytes() > 1 << 20)) {
+        flush_due = now() + flush_interval;
+        meter.update();
+        flush(false);
+      }
+    }
+    drain_.read_ring();
+    meter.update();
+    flush(true);
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
+
+void RecordingJob::watch_handlers() {
+  sampler_.may_fault = sampling::fault_guard_is_first();
+  if (!sampling::still_handles(sampler_.signal) && !std::exchange(lost_signal_, true)) {
+    const std::string problem = "other code in the JVM took over " + signal_name(sampler_.signal) +
+                                ", so the recording stops here. Choose another with --signal.";
+    drain_.writer().add(recording::Notice{"signal-taken", problem});
+    fail(problem);
+  }
+  if (threads_.unsampled_threads() > 0) {
+    notify(client_, "threads-not-sampled",
+           "some threads are not sampled: the system refused them a timer, or there are more than "
+           "65,535. Raise the JVM's 'ulimit -i'.");
+  }
+}
+
+void RecordingJob::flush(bool finished) {
+  for (const recording::Thread& thread : threads_.take_new_names()) drain_.writer().add(thread);
+  const Nanos cpu_before = process_cpu_at_start_;
+  drain_.flush(
+      {.time = std::max(now() - origin_, 0ns),
+       .process_cpu = cpu_before == 0ns ? 0ns : read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before,
+       .agent_cpu = Nanos(agent_cpu_nanos_),
+       .handler_time = Nanos(sampler_.counters.handler_nanos),
+       .signals = sampler_.counters.signals,
+       .finished = finished},
+      stop_reason_ == Reason::jvm_exit);
+  client_.say(Say::progress,
+              std::to_string(drain_.samples()) + " " + std::to_string(drain_.lost()));
+}
+
+void RecordingJob::tick_wall(Nanos interval) {
+  CpuMeter meter(agent_cpu_nanos_);
+  try {
+    for (Nanos due = now() + interval / 2;; meter.update()) {
+      {
+        std::unique_lock lock(mutex_);
+        if (changed_.wait_for(lock, due - now(), [&] { return !sampling_; })) return;
+      }
+      const std::int64_t ticks = 1 + std::max(now() - due, 0ns) / interval;
+      due += ticks * interval;
+      threads_.tick_wall(ticks);
+    }
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
+
+void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
+  if (auto described = jvm_.describe(jni, thread))
+    threads_.add_java_thread(std::move(*described), true);
+}
+
+void RecordingJob::paused(Nanos start, Nanos end) {
+  const sampling::PauseMessage pause{start, end};
+  sampler_.sources.ring.write(sampling::MessageKind::pause, {sampling::bytes_of(pause)});
+}
+
+}  // namespace jitsight::agent

@@ -1,0 +1,84 @@
+// One recording, from its start to its last chunk. It has up to three threads. The control thread
+// is the only one that calls into the JVM, so a long pause holds up neither sampling nor the file.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+
+#include "agent/client.h"
+#include "agent/drain.h"
+#include "agent/thread_table.h"
+
+namespace jitsight::agent {
+
+struct RecordingRequest {
+  Settings settings;
+  Fd file;
+  std::string path;
+};
+
+class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
+ public:
+  // Throws if something is missing. Samples nothing yet.
+  RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client);
+
+  // `when_over` is called on another thread, once the file is whole and nothing is left running.
+  void start(JNIEnv& jni, Client client, std::function<void()> when_over);
+
+  enum class Reason : std::uint8_t { none, asked, jvm_exit };
+
+  // False if it did not finish in that time.
+  bool stop(Reason reason, Nanos patience);
+
+  void thread_started(JNIEnv& jni, jthread thread);
+  void thread_ending() { threads_.remove_current_thread(); }
+  void paused(Nanos start, Nanos end);
+
+  const std::string& path() const { return path_; }
+
+ private:
+  void describe_process(JNIEnv& jni, const Client& client);
+  void notify(const Client& client, const std::string& code, const std::string& message);
+  void request_stop(Reason reason);
+  void fail(std::string_view problem);
+
+  void control();
+  bool wait_until(Nanos time);
+  void begin_sampling(JNIEnv& jni);
+  void end_sampling(JNIEnv* jni);
+
+  void drain();
+  void watch_handlers();
+  void flush(bool finished);
+  void tick_wall(Nanos interval);
+
+  Jvm& jvm_;
+  const Settings settings_;
+  const std::string path_;
+  const Nanos origin_;
+  SamplerMemory memory_;
+  sampling::Sampler& sampler_;
+  sampling::DescriptorBudget budget_;
+  std::unique_ptr<sampling::CpuClock> cpu_clock_;
+  std::unique_ptr<sampling::WallClock> wall_clock_;
+  ThreadTable threads_;
+  Drain drain_;
+  Client client_;
+  bool client_has_gone_ = false, lost_signal_ = false;
+  std::vector<std::string> notices_given_;
+
+  std::thread drain_thread_, wall_thread_;
+  const Fd wake_control_;
+  std::atomic<bool> sampling_ = false, draining_ = true;
+  std::atomic<Reason> stop_reason_ = Reason::none;
+  std::atomic<Nanos> process_cpu_at_start_{};
+  std::atomic<std::int64_t> agent_cpu_nanos_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::string problem_;
+  bool over_ = false;
+};
+
+}  // namespace jitsight::agent

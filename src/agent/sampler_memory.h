@@ -1,0 +1,44 @@
+#pragma once
+
+#include "agent/jvm.h"
+#include "base/file.h"
+#include "base/settings.h"
+#include "sampling/handler.h"
+
+namespace jitsight::agent {
+
+// Owns all that the handlers of one recording use. Most of it is address space that is never
+// touched.
+class SamplerMemory {
+ public:
+  SamplerMemory(const Jvm& jvm, const Settings& settings, int signal)
+      : ring_({ring_pages_.as<std::uint64_t>(), ring_words}),
+        sampler_{
+            .sources = {jvm.vm(), images(), ring_, *tables_.as<sampling::CatalogTables>(),
+                        jvm.all_code_has_full_records()},
+            .depth = settings.depth,
+            .cpu_interval = settings.interval_of(Event::cpu).value_or(Nanos{}),
+            .signal = signal,
+            .slots = {slots_.as<sampling::ThreadSlot>(), sampling::max_threads},
+            .slot_of_descriptor = {descriptors_.as<sampling::SlotIndex>(), Sampler::max_descriptor},
+            .scratches = {scratches_.as<sampling::Scratch>(), Sampler::scratch_count}} {}
+
+  sampling::Sampler& sampler() { return sampler_; }
+  native::Images& images() { return *images_.as<native::Images>(); }
+
+ private:
+  using Sampler = sampling::Sampler;
+  static constexpr std::size_t ring_words = 1 << 19;
+
+  // The tables are touched all over, and a page fault in a handler costs more than a whole walk.
+  Pages tables_{sizeof(sampling::CatalogTables), Pages::Commit::now};
+  Pages ring_pages_{8 * ring_words};
+  Pages images_{sizeof(native::Images)};
+  Pages slots_{sizeof(sampling::ThreadSlot) * sampling::max_threads};
+  Pages descriptors_{sizeof(sampling::SlotIndex) * Sampler::max_descriptor};
+  Pages scratches_{sizeof(sampling::Scratch) * Sampler::scratch_count};
+  sampling::Ring ring_;
+  Sampler sampler_;
+};
+
+}  // namespace jitsight::agent

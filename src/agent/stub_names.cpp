@@ -1,0 +1,30 @@
+#include "agent/stub_names.h"
+
+namespace jitsight::agent {
+namespace {
+
+bool holds_many_stubs(std::string_view blob_name) {
+  return blob_name.starts_with("StubRoutines") || blob_name == "vtable chunks" ||
+         blob_name == "MethodHandles adapters";
+}
+
+}  // namespace
+
+void StubNames::add(std::string_view name, AddressRange code) {
+  if (holds_many_stubs(name) || name.starts_with("I2C/C2I") || code.begin >= code.end) return;
+  const std::lock_guard lock(mutex_);
+  auto old = by_end_.upper_bound(code.begin);
+  while (old != by_end_.end() && old->second.code.begin < code.end) old = by_end_.erase(old);
+  by_end_.emplace(code.end, Stub{code, std::string(name)});
+}
+
+std::string StubNames::name_at(Address pc, std::string_view blob_name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_end_.upper_bound(pc);
+  if (holds_many_stubs(blob_name) && found != by_end_.end() && found->second.code.contains(pc)) {
+    return found->second.name;
+  }
+  return std::string(blob_name);
+}
+
+}  // namespace jitsight::agent

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "base/address.h"
+
+namespace jitsight::agent {
+
+// The names of stubs that share a blob, which only JVMTI tells.
+class StubNames {
+ public:
+  struct Stub {
+    AddressRange code;
+    std::string name;
+  };
+
+  void add(std::string_view name, AddressRange code);
+
+  // The stub's own name if there is one, and otherwise the blob's.
+  std::string name_at(Address pc, std::string_view blob_name) const;
+
+  template <typename Use>
+  void for_each(Use use) const {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [end, stub] : by_end_) use(stub);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<Address, Stub> by_end_;
+};
+
+}  // namespace jitsight::agent

@@ -1,0 +1,181 @@
+#include "agent/thread_table.h"
+
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/own_thread.h"
+#include "base/text.h"
+
+namespace jitsight::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::optional<std::string> kernel_name_of(int tid) {
+  auto name = read_file("/proc/self/task/" + std::to_string(tid) + "/comm");
+  if (name && name->ends_with('\n')) name->pop_back();
+  return name;
+}
+
+std::size_t count_threads() {
+  struct stat folder {};
+  ::stat("/proc/self/task", &folder);
+  return folder.st_nlink - 2;
+}
+
+}  // namespace
+
+ThreadTable::ThreadTable(sampling::Sampler& sampler, sampling::CpuClock* cpu,
+                         sampling::WallClock* wall)
+    : sampler_(sampler),
+      cpu_(cpu),
+      wall_(wall),
+      process_name_(kernel_name_of(::getpid()).value_or("")) {}
+
+void ThreadTable::add(JavaThread thread) {
+  if (closed_ || thread.name.starts_with(own_thread_prefix) ||
+      (free_slots_.empty() && slots_used_ == sampler_.slots.size())) {
+    if (slots_used_ == sampler_.slots.size()) ++unsampled_;
+    if (thread.object) unused_references_.push_back(thread.object);
+    return;
+  }
+  if (free_slots_.empty()) free_slots_.push_back(slots_used_++);
+  Entry& entry =
+      entries_[thread.tid] = {.slot = free_slots_.back(), .name = {}, .object = thread.object};
+  free_slots_.pop_back();
+
+  sampling::ThreadSlot& slot = *std::construct_at(&sampler_.slots[entry.slot]);
+  slot.java_thread = thread.address;
+  rename(thread.tid, entry, std::move(thread.name));
+  slot.tid = thread.tid;
+  if (cpu_ && !cpu_->start(slot)) ++unsampled_;
+}
+
+ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
+  sampling::ThreadSlot& slot = sampler_.slots[entry->second.slot];
+  slot.tid = 0;
+  if (cpu_) cpu_->stop(slot);
+  if (wall_) wall_->stop(slot, entry->first);
+  if (entry->second.object) unused_references_.push_back(entry->second.object);
+  free_slots_.push_back(entry->second.slot);
+  return entries_.erase(entry);
+}
+
+void ThreadTable::rename(int tid, Entry& entry, std::string name) {
+  sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
+  if (wall_) wall_->settle(slot);
+  slot.id = ThreadId{++last_id_};
+  const bool java = entry.object != nullptr;
+  new_names_.push_back({slot.id, tid, name, java, java || name != process_name_});
+  entry.name = std::move(name);
+}
+
+void ThreadTable::add_java_thread(JavaThread thread, bool is_current) {
+  const std::lock_guard lock(mutex_);
+  const auto known = entries_.find(thread.tid);
+  if (known != entries_.end() && !is_current) {
+    unused_references_.push_back(thread.object);  // It has announced itself.
+    return;
+  }
+  if (known != entries_.end()) remove(known);
+  add(std::move(thread));
+}
+
+void ThreadTable::remove_current_thread() {
+  const std::lock_guard lock(mutex_);
+  const auto known = entries_.find(int(::syscall(SYS_gettid)));
+  if (known != entries_.end()) remove(known);
+}
+
+void ThreadTable::scan() {
+  const std::lock_guard lock(mutex_);
+  const Nanos time = now();
+  // Listing thousands of threads takes a millisecond, and counting them next to nothing.
+  if (time >= full_scan_due_ || count_threads() != entries_.size() + own_threads_) {
+    match_with_kernel();
+    full_scan_due_ = time + 2s;
+  }
+  for (auto& [tid, entry] : entries_) look_after(tid, entry, time);
+}
+
+void ThreadTable::match_with_kernel() {
+  std::vector<int> living = numbered_entries("/proc/self/task");
+  std::ranges::sort(living);
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    // A listing can miss a thread while others end.
+    const bool gone = !std::ranges::binary_search(living, entry->first) &&
+                      read_clock(sampling::cpu_clock_of(entry->first)) == Nanos{};
+    entry = gone ? remove(entry) : std::next(entry);
+  }
+  own_threads_ = 0;
+  for (const int tid : living) {
+    auto name = entries_.contains(tid) ? std::nullopt : kernel_name_of(tid);
+    if (name && name->starts_with(own_thread_prefix)) ++own_threads_;
+    if (name) add({.tid = tid, .address = {}, .name = std::move(*name)});
+  }
+}
+
+void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
+  sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
+  if (!entry.object && time >= entry.name_due && slot.sampled.exchange(false)) {
+    entry.name_due = time + 1s;
+    auto name = kernel_name_of(tid);
+    if (name && *name != entry.name) rename(tid, entry, std::move(*name));
+  }
+  if (!slot.paused) return;
+  // A fork that is still being restarted gets longer each time.
+  if (entry.resume_at == Nanos{}) {
+    entry.resume_at = time + 10ms * (1 << std::min<int>(slot.fork_restarts, 12));
+  } else if (time >= entry.resume_at) {
+    entry.resume_at = {};
+    slot.paused = false;
+    if (cpu_) cpu_->resume(slot);
+  }
+}
+
+void ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
+  std::vector<std::pair<int, jthread>> sampled;
+  std::vector<jthread> unused;
+  {
+    const std::lock_guard lock(mutex_);
+    unused.swap(unused_references_);
+    for (const auto& [tid, entry] : entries_) {
+      if (entry.object && sampler_.slots[entry.slot].sampled.exchange(false)) {
+        sampled.emplace_back(tid, entry.object);
+      }
+    }
+  }
+  for (jthread object : unused) jni.DeleteGlobalRef(object);
+  for (const auto& [tid, object] : sampled) {
+    auto name = jvm.name_of(jni, object);
+    const std::lock_guard lock(mutex_);
+    const auto known = entries_.find(tid);
+    if (name && known != entries_.end() && known->second.object == object &&
+        known->second.name != *name) {
+      rename(tid, known->second, std::move(*name));
+    }
+  }
+}
+
+void ThreadTable::tick_wall(std::uint32_t count) {
+  // One slot at a time, so that a starting thread never waits for a whole round.
+  for (std::size_t index = 0;; ++index) {
+    const std::lock_guard lock(mutex_);
+    if (index >= slots_used_) break;
+    if (sampler_.slots[index].tid != 0) wall_->tick(sampler_.slots[index], count, now());
+  }
+}
+
+void ThreadTable::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  while (!entries_.empty()) remove(entries_.begin());
+}
+
+std::vector<recording::Thread> ThreadTable::take_new_names() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(new_names_, {});
+}
+
+}  // namespace jitsight::agent

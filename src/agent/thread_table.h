@@ -1,0 +1,68 @@
+// Which threads there are, what they are called, and their clocks. Any thread may call any method.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "agent/jvm.h"
+#include "recording/records.h"
+#include "sampling/cpu_clock.h"
+#include "sampling/wall_clock.h"
+
+namespace jitsight::agent {
+
+class ThreadTable {
+ public:
+  ThreadTable(sampling::Sampler& sampler, sampling::CpuClock* cpu, sampling::WallClock* wall);
+
+  // `is_current` says that the thread itself calls. Takes over the thread's reference.
+  void add_java_thread(JavaThread thread, bool is_current);
+  void remove_current_thread();
+
+  // Finds the threads that JVMTI does not announce: the collector's, the compilers', native ones.
+  void scan();
+
+  // Reads the names of the Java threads that were sampled since the last call.
+  void refresh_java_names(const Jvm& jvm, JNIEnv& jni);
+
+  void tick_wall(std::uint32_t count);
+
+  // No handler may be running. Nothing is added afterwards.
+  void close();
+
+  std::vector<recording::Thread> take_new_names();
+  std::size_t unsampled_threads() const { return unsampled_; }
+
+ private:
+  struct Entry {
+    sampling::SlotIndex slot;
+    std::string name;
+    jthread object = nullptr;
+    Nanos name_due{}, resume_at{};
+  };
+  using Entries = std::unordered_map<int, Entry>;
+
+  void add(JavaThread thread);
+  Entries::iterator remove(Entries::iterator entry);
+  void rename(int tid, Entry& entry, std::string name);
+  void match_with_kernel();
+  void look_after(int tid, Entry& entry, Nanos time);
+
+  sampling::Sampler& sampler_;
+  sampling::CpuClock* cpu_;
+  sampling::WallClock* wall_;
+  const std::string process_name_;
+
+  std::mutex mutex_;
+  Entries entries_;
+  std::vector<sampling::SlotIndex> free_slots_;
+  std::size_t slots_used_ = 0, own_threads_ = 0;
+  std::uint32_t last_id_ = 0;
+  std::vector<recording::Thread> new_names_;
+  std::vector<jthread> unused_references_;  // Freed by the one thread that uses them unlocked.
+  Nanos full_scan_due_{};
+  std::atomic<std::size_t> unsampled_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace jitsight::agent

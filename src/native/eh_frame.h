@@ -1,0 +1,29 @@
+// Reads an image's unwind tables where they are mapped, so nothing is parsed ahead or kept.
+// The format: DWARF 5 section 6.4, and the Linux Standard Base's "Exception Frames".
+#pragma once
+
+#include "base/memory.h"
+#include "x86/registers.h"
+
+namespace jitsight::native {
+
+// How to find the caller from one instruction. The CFA is the caller's sp.
+struct Rule {
+  enum class Kind : std::uint8_t {
+    unknown,
+    offset,        // The CFA is `base` + `cfa_offset`.
+    realigned,     // The CFA is stored at `base` + `cfa_offset`, and the caller's rbp at rbp.
+    signal_frame,  // A ucontext_t is at sp.
+    outermost,
+  };
+
+  std::int32_t cfa_offset = 0;
+  std::int16_t fp_offset = 0;  // Of the saved rbp from the CFA. 0: still in the register.
+  x86::Reg base = x86::Reg::rsp;
+  Kind kind = Kind::unknown;
+};
+
+// `index` is the address of .eh_frame_hdr.
+Rule find_rule(const Memory& memory, Address index, Address pc) noexcept;
+
+}  // namespace jitsight::native

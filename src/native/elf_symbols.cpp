@@ -1,0 +1,137 @@
+#include "native/elf_symbols.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+namespace jitsight::native {
+namespace {
+
+class ElfFile {
+ public:
+  explicit ElfFile(const std::string& path) : file_(open_to_read(path)) {
+    const auto header = read<Elf64_Ehdr>(0, 1);
+    if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return;
+    sections_ = read<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum);
+  }
+
+  std::string build_id() const {
+    for (const Elf64_Shdr& section : sections_) {
+      if (section.sh_type != SHT_NOTE || section.sh_size > 4096) continue;
+      const auto notes = read<char>(section.sh_offset, section.sh_size);
+      std::string id = find_build_id({notes.data(), notes.size()});
+      if (!id.empty()) return id;
+    }
+    return "";
+  }
+
+  const Elf64_Shdr* table(std::uint32_t type) const {
+    const auto found = std::ranges::find(sections_, type, &Elf64_Shdr::sh_type);
+    return found != sections_.end() && found->sh_link < sections_.size() ? &*found : nullptr;
+  }
+
+  std::vector<Symbol> look_up(const Elf64_Shdr& table,
+                              std::span<const std::uint64_t> offsets) const {
+    constexpr std::size_t batch = 2048;
+    std::vector<Elf64_Sym> best(offsets.size());
+    const std::size_t count = table.sh_size / sizeof(Elf64_Sym);
+    for (std::size_t done = 0; done < count; done += batch) {
+      const auto symbols = read<Elf64_Sym>(table.sh_offset + done * sizeof(Elf64_Sym),
+                                           std::min(batch, count - done));
+      if (symbols.empty()) break;
+      for (const Elf64_Sym& symbol : symbols) offer(symbol, offsets, best);
+    }
+
+    std::vector<Symbol> found;
+    for (const Elf64_Sym& symbol : best) {
+      if (symbol.st_size == 0 || (!found.empty() && found.back().offset == symbol.st_value))
+        continue;
+      found.push_back({symbol.st_value, symbol.st_size,
+                       text_at(sections_[table.sh_link].sh_offset + symbol.st_name)});
+    }
+    return found;
+  }
+
+ private:
+  // Of several names for one function, the weak one is what callers use: `read`, not `__read`.
+  static void offer(const Elf64_Sym& symbol, std::span<const std::uint64_t> offsets,
+                    std::span<Elf64_Sym> best) {
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    if ((type != STT_FUNC && type != STT_NOTYPE) || symbol.st_shndx == SHN_UNDEF) return;
+    for (std::size_t i = std::ranges::lower_bound(offsets, symbol.st_value) - offsets.begin();
+         i < offsets.size() && offsets[i] - symbol.st_value < symbol.st_size; ++i) {
+      if (best[i].st_size == 0 || ELF64_ST_BIND(symbol.st_info) > ELF64_ST_BIND(best[i].st_info)) {
+        best[i] = symbol;
+      }
+    }
+  }
+
+  // All of them, or none.
+  template <typename T>
+  std::vector<T> read(std::uint64_t offset, std::size_t count) const {
+    std::vector<T> items(count);
+    const auto bytes = ssize_t(count * sizeof(T));
+    if (::pread(file_.get(), items.data(), bytes, off_t(offset)) != bytes) items.clear();
+    return items;
+  }
+
+  std::string text_at(std::uint64_t offset) const {
+    std::array<char, 4096> text{};
+    return ::pread(file_.get(), text.data(), text.size() - 1, off_t(offset)) > 0 ? text.data() : "";
+  }
+
+  Fd file_;
+  std::vector<Elf64_Shdr> sections_;
+};
+
+// For an image with no file: the vdso, or a library that was unpacked, loaded and deleted.
+std::vector<Symbol> exported_symbols(const Image& image, std::span<const std::uint64_t> offsets) {
+  std::vector<Symbol> found;
+  for (const std::uint64_t offset : offsets) {
+    if (!found.empty() && offset - found.back().offset < found.back().size) continue;
+    Dl_info info{};
+    void* entry = nullptr;
+    if (::dladdr1(reinterpret_cast<void*>(image.base.value + offset), &info, &entry,
+                  RTLD_DL_SYMENT) &&
+        entry && info.dli_sname) {
+      const auto* symbol = static_cast<const Elf64_Sym*>(entry);
+      if (offset - symbol->st_value < symbol->st_size) {
+        found.push_back({symbol->st_value, symbol->st_size, info.dli_sname});
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Symbol> find_symbols(const Image& image, const ImageFile& file,
+                                 std::span<const std::uint64_t> offsets) {
+  std::vector<std::pair<std::string, std::uint32_t>> sources{{file.path, SHT_SYMTAB}};
+  if (file.build_id.size() > 2) {
+    sources.emplace_back("/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) + "/" +
+                             file.build_id.substr(2) + ".debug",
+                         SHT_SYMTAB);
+  }
+  sources.emplace_back(file.path, SHT_DYNSYM);
+  for (const auto& [path, type] : sources) {
+    // An upgrade may have replaced the file under the running process.
+    const ElfFile elf(path);
+    if (elf.table(type) && elf.build_id() == file.build_id)
+      return elf.look_up(*elf.table(type), offsets);
+  }
+
+  // Holding the library open keeps its names mapped while they are copied.
+  void* library = ::dlopen(file.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (!library) return {};
+  link_map* loaded = nullptr;
+  const bool same =
+      ::dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 && loaded->l_addr == image.base.value;
+  std::vector<Symbol> found = same ? exported_symbols(image, offsets) : std::vector<Symbol>{};
+  ::dlclose(library);
+  return found;
+}
+
+}  // namespace jitsight::native

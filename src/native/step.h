@@ -1,0 +1,21 @@
+// One step from a frame of native code to its caller.
+#pragma once
+
+#include <optional>
+
+#include "native/eh_frame.h"
+
+namespace jitsight::native {
+
+// For a rule of the kinds `offset` and `realigned`.
+std::optional<x86::Frame> step_by_rule(const Memory& memory, Rule rule,
+                                       const x86::Registers& at) noexcept;
+
+// For code that has no rule, such as hand-written assembly. `code` is that of its image.
+std::optional<x86::Frame> step_by_code(const Memory& memory, AddressRange code,
+                                       const x86::Registers& at) noexcept;
+
+// The registers that the kernel saved when it entered a signal handler.
+std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp) noexcept;
+
+}  // namespace jitsight::native

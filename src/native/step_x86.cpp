@@ -1,0 +1,53 @@
+#include "native/step.h"
+#include "x86/dry_run.h"
+
+namespace jitsight::native {
+
+using x86::Frame;
+using x86::Reg;
+
+std::optional<Frame> step_by_rule(const Memory& memory, Rule rule,
+                                  const x86::Registers& at) noexcept {
+  const auto base = at.get(rule.base);
+  if (!base || !*base) return std::nullopt;
+  const Frame frame = at.frame();
+  Reader reader(memory);
+  Frame caller{.pc = {}, .sp = *base + rule.cfa_offset, .fp = frame.fp};
+  if (rule.kind == Rule::Kind::realigned) {
+    caller.sp = reader.address_at(caller.sp);
+    caller.fp = reader.address_at(frame.fp);
+  } else if (rule.fp_offset != 0) {
+    // After an epilogue's pop the rule still names the slot, which the red zone protects.
+    caller.fp = reader.address_at(caller.sp + rule.fp_offset);
+  }
+  if (caller.sp <= frame.sp) return std::nullopt;
+  caller.pc = reader.address_at(caller.sp.plus_words(-1));
+  return reader.ok() ? std::optional(caller) : std::nullopt;
+}
+
+std::optional<Frame> step_by_code(const Memory& memory, AddressRange code,
+                                  const x86::Registers& at) noexcept {
+  constexpr int limit = 1000;
+  x86::DryRun run(memory, at, code);
+  const auto end = run.finish(limit);
+  std::optional<Frame> caller;
+  if (end == x86::DryRun::Event::returned) caller = run.registers().frame();
+  if (end == x86::DryRun::Event::left) caller = run.caller_after_tail_jump();
+  if (!caller || caller->sp <= at.frame().sp || !x86::follows_call(memory, caller->pc)) {
+    return std::nullopt;
+  }
+  return caller;
+}
+
+std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp) noexcept {
+  const Address saved = sp + offsetof(ucontext_t, uc_mcontext.gregs);
+  Reader reader(memory);
+  x86::Registers registers;
+  registers.pc = reader.address_at(saved.plus_words(REG_RIP));
+  for (std::uint8_t i = 0; i < x86::context_slots.size(); ++i) {
+    registers.set(Reg{i}, reader.address_at(saved.plus_words(x86::context_slots[i])));
+  }
+  return reader.ok() ? std::optional(registers) : std::nullopt;
+}
+
+}  // namespace jitsight::native

@@ -1,0 +1,63 @@
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "sampling/guarded_memory.h"
+
+extern "C" {
+jitsight::Memory::Word jitsight_guarded_load(std::uint64_t address) noexcept;
+jitsight::Memory::Word jitsight_failed_load(std::uint64_t address) noexcept;
+}
+
+// The first instruction is the only one in the agent whose faults are claimed.
+asm(R"(
+  .pushsection .text
+  .p2align 4
+  .globl jitsight_guarded_load, jitsight_failed_load
+  .hidden jitsight_guarded_load, jitsight_failed_load
+  .type jitsight_guarded_load, @function
+jitsight_guarded_load:
+  .cfi_startproc
+  mov (%rdi), %rax
+  mov $1, %edx
+  ret
+jitsight_failed_load:
+  xor %eax, %eax
+  xor %edx, %edx
+  ret
+  .cfi_endproc
+  .size jitsight_guarded_load, . - jitsight_guarded_load
+  .popsection
+)");
+
+namespace jitsight::sampling {
+
+Memory::Word GuardedMemory::aligned_word(Address address) const noexcept {
+  return jitsight_guarded_load(address.value);
+}
+
+bool skip_guarded_load(const siginfo_t& info, ucontext_t& context) noexcept {
+  greg_t& pc = context.uc_mcontext.gregs[REG_RIP];
+  const bool sent_by_a_process = info.si_code <= 0;
+  if (sent_by_a_process || pc != reinterpret_cast<greg_t>(&jitsight_guarded_load)) return false;
+  pc = reinterpret_cast<greg_t>(&jitsight_failed_load);
+  return true;
+}
+
+Memory::Word KernelMemory::aligned_word(Address address) const noexcept {
+  const Address begin{address.value / line_bytes * line_bytes};
+  Line& line = lines_[address.value / line_bytes % lines_.size()];
+  if (line.begin != begin) {
+    const iovec to{line.words.data(), line_bytes},
+        from{reinterpret_cast<void*>(begin.value), line_bytes};
+    // By thread id, since the process's first thread may have ended.
+    if (::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &to, 1, &from, 1, 0) != line_bytes) {
+      return {0, false};
+    }
+    line.begin = begin;
+  }
+  return {line.words[(address - begin) / 8], true};
+}
+
+}  // namespace jitsight::sampling

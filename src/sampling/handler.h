@@ -1,0 +1,56 @@
+// The code in this target interrupts the application at any instruction, even inside malloc or the
+// dynamic linker. So it allocates nothing, takes no lock, never waits, uses no thread-local, and
+// calls neither JNI nor JVMTI. It reads the JVM only through a Memory, and takes little stack.
+// tests/e2e/agent-library.test.js checks which outside functions it can reach.
+#pragma once
+
+#include <csignal>
+
+#include "sampling/catalog.h"
+#include "sampling/guarded_memory.h"
+#include "sampling/thread_slot.h"
+
+namespace jitsight::sampling {
+
+// One running handler's working memory.
+struct Scratch {
+  static constexpr std::size_t max_kernel_frames = 64;
+
+  std::array<std::uint64_t, max_kernel_frames + 4> kernel_record;
+  std::array<FrameWord, max_depth + 1> frames;
+  CatalogScratch catalog;
+  KernelMemory::Lines lines;
+};
+
+struct Counters {
+  std::atomic<std::uint64_t> signals = 0;
+  std::atomic<std::int64_t> handler_nanos = 0;
+  std::array<std::atomic<std::uint64_t>, event_count> lost{};
+};
+
+// All that the handlers of one recording share.
+struct Sampler {
+  static constexpr std::size_t scratch_count = 64, max_descriptor = 1 << 20;
+
+  CatalogSources sources;
+  std::uint32_t depth;
+  Nanos cpu_interval;
+  int signal;
+  std::span<ThreadSlot> slots;
+  std::span<SlotIndex> slot_of_descriptor;
+  std::span<Scratch> scratches;
+
+  std::atomic<bool> may_fault = false;  // Whether GuardedMemory is safe to use.
+  std::atomic<std::uint64_t> scratches_in_use = 0;
+  Counters counters{};
+};
+
+// Marks the signals that the agent sends, beside the slot's index.
+constexpr std::uint64_t signal_tag = 0x6a69'7473'6967'0000;
+
+// Only one is active at a time. With a null `sampler`, returns when no handler uses the last one.
+void activate(Sampler* sampler) noexcept;
+
+void handle_signal(int signal, siginfo_t* info, void* context) noexcept;
+
+}  // namespace jitsight::sampling

@@ -1,0 +1,110 @@
+// What handlers tell the drain thread. Both are always of one build, so this may change freely.
+#pragma once
+
+#include <cstdint>
+
+#include "base/ids.h"
+#include "base/settings.h"
+#include "base/time.h"
+#include "hotspot/thread.h"
+
+namespace jitsight::sampling {
+
+enum class MessageKind : std::uint8_t { padding = 1, method, site, sample, repeat, pause };
+
+enum class Break : std::uint8_t {
+  unknown_code,
+  native_frame,
+  compiled_frame,
+  interpreted_frame,
+  stub_frame,
+  entry_frame,
+  return_address,
+  deoptimization,
+  unreadable_method,
+};
+
+constexpr std::int32_t entry_bci = -1, unknown_bci = -2;
+
+// One physical frame of a sampled stack, in a word.
+class FrameWord {
+ public:
+  enum class Kind : std::uint8_t {
+    site,
+    interpreted,
+    interpreted_native,
+    codelet,
+    library,
+    unknown,
+    broken,
+    partial,
+    truncated,
+    kernel = 15,  // So that a kernel address is its own word.
+  };
+
+  FrameWord() = default;
+  constexpr explicit FrameWord(Kind kind, std::uint32_t id = 0, std::uint32_t detail = 0)
+      : bits_(std::uint64_t{raw(kind)} << 60 | std::uint64_t{detail} << 32 | id) {}
+
+  static constexpr FrameWord interpreted(MethodId method, std::int32_t bci) {
+    return FrameWord(Kind::interpreted, raw(method), bci - unknown_bci);
+  }
+  static constexpr FrameWord library(std::uint32_t image, std::uint32_t offset) {
+    return FrameWord(Kind::library, offset, image);
+  }
+
+  Kind kind() const { return Kind(bits_ >> 60); }
+  std::uint64_t bits() const { return bits_; }
+  std::uint32_t id() const { return std::uint32_t(bits_); }
+  std::int32_t bci() const { return std::int32_t(detail()) + unknown_bci; }
+  std::uint32_t image() const { return detail(); }
+  std::uint32_t offset() const { return id(); }
+
+  bool operator==(const FrameWord&) const = default;
+
+ private:
+  std::uint32_t detail() const { return bits_ >> 32 & 0xfff'ffff; }
+
+  std::uint64_t bits_;
+};
+
+// Followed by `line_count` hotspot::Lines, and then the four texts.
+struct MethodMessage {
+  MethodId id;
+  std::uint32_t line_count;
+  std::uint16_t text_lengths[4];  // Class, name, descriptor, source file.
+};
+
+struct SiteScope {
+  MethodId method;
+  std::int32_t bci;
+};
+
+enum class SiteKind : std::uint8_t { c1, c2, native_wrapper, stub };
+
+// A place in generated code. Followed by its SiteScopes, outermost first, or by its blob's name.
+struct SiteMessage {
+  Address pc;
+  PlaceId id;
+  std::uint32_t offset, compile_id;
+  SiteKind kind;
+  bool at_call, coarse;
+};
+
+// Followed by FrameWords, leaf first. As a `repeat` it has none: the thread's last wall sample
+// holds.
+struct SampleMessage {
+  Nanos time;
+  ThreadId thread;
+  std::uint32_t weight;
+  std::uint16_t slot;
+  Event event;
+  hotspot::ThreadState state;
+  bool waiting, in_kernel;
+};
+
+struct PauseMessage {
+  Nanos start, end;
+};
+
+}  // namespace jitsight::sampling

@@ -1,0 +1,273 @@
+#include "sampling/walker.h"
+
+#include <utility>
+
+#include "hotspot/step.h"
+#include "hotspot/thread.h"
+#include "native/step.h"
+
+namespace jitsight::sampling {
+namespace {
+
+using x86::Frame;
+using x86::Reg;
+using Kind = FrameWord::Kind;
+
+// Each step returns whether the walk goes on.
+class Walk {
+ public:
+  Walk(const Memory& memory, Catalog& catalog, const WalkStart& start, AddressRange stack,
+       std::span<FrameWord> frames)
+      : memory_(memory),
+        vm_(catalog.sources().vm),
+        catalog_(catalog),
+        stepper_(memory, vm_, stack),
+        thread_(start.java_thread),
+        frames_(frames),
+        depth_left_(frames.size() - 1),
+        interrupted_(start.registers),
+        at_(start.registers.frame()),
+        arrival_(start.arrival) {
+    if (thread_) anchor_ = hotspot::read_anchor(memory, vm_, thread_ + vm_.layout.thread.anchor);
+  }
+
+  std::size_t run() {
+    // Steps that add no frame are few, but wrong data could make them go round.
+    for (std::size_t steps = 4 * frames_.size() + 16; steps > 0; --steps) {
+      if (!(vm_.code.contains(at_.pc) ? generated() : native())) return count_;
+    }
+    end(FrameWord(Kind::broken, raw(Break::return_address)));
+    return count_;
+  }
+
+ private:
+  bool add(FrameWord frame, std::size_t depth = 1) {
+    if (depth > depth_left_ && count_ > 0) return end(FrameWord(Kind::truncated));
+    depth_left_ -= std::min(depth, depth_left_);
+    frames_[count_++] = frame;
+    return true;
+  }
+
+  bool end(FrameWord mark) {
+    frames_[count_++] = mark;
+    return false;
+  }
+
+  bool go(Frame caller, Arrival arrival) {
+    at_ = caller;
+    arrival_ = arrival;
+    return true;
+  }
+
+  bool go_to_anchor() { return go(*std::exchange(anchor_, std::nullopt), Arrival::from_anchor); }
+
+  // Where the JVM has noted its last Java frame, only the frames up to that one are missing.
+  bool fail(Break reason) {
+    if (!anchor_ || anchor_->sp < interrupted_.frame().sp || in_java_frames_) {
+      return end(FrameWord(Kind::broken, raw(reason)));
+    }
+    const bool marked = count_ > 0 && frames_[count_ - 1].kind() == Kind::unknown;
+    return (marked || add(FrameWord(Kind::unknown))) && go_to_anchor();
+  }
+
+  bool is_interrupted() const { return arrival_ <= Arrival::trapped; }
+
+  x86::Registers registers() const {
+    if (is_interrupted()) return interrupted_;
+    x86::Registers known(at_);
+    if (thread_) known.set(Reg::r15, thread_);
+    return known;
+  }
+
+  bool native() {
+    const auto site = catalog_.native_site(arrival_ == Arrival::interrupted ? at_.pc : at_.pc - 1);
+    if (!site) {
+      if (!is_interrupted()) return fail(Break::return_address);
+      catalog_.sources().ring.wake();  // To look for new libraries.
+      return add(FrameWord(Kind::unknown)) && fail(Break::unknown_code);
+    }
+    if (!add(FrameWord::library(site->image, site->offset))) return false;
+
+    std::optional<Frame> caller;
+    switch (site->rule.kind) {
+      case native::Rule::Kind::outermost: return false;
+      case native::Rule::Kind::signal_frame: return leave_signal_handler();
+      case native::Rule::Kind::unknown: break;
+      default: caller = native::step_by_rule(memory_, site->rule, registers());
+    }
+    if (!caller) {
+      caller =
+          native::step_by_code(memory_, catalog_.sources().images[site->image].code, registers());
+    }
+    if (!caller) return fail(Break::native_frame);
+    if (anchor_ && vm_.code.contains(caller->pc) && anchor_->sp >= at_.sp) return go_to_anchor();
+    return go(*caller, Arrival::from_leaf);
+  }
+
+  bool leave_signal_handler() {
+    const auto saved = native::step_over_signal(memory_, at_.sp);
+    if (!saved) return fail(Break::native_frame);
+    interrupted_ = *saved;
+    return go(saved->frame(), Arrival::interrupted);
+  }
+
+  bool generated() {
+    if (!std::exchange(met_generated_code_, true) && thread_) {
+      const auto deoptimization = hotspot::Deoptimization::of(memory_, vm_, thread_);
+      if (deoptimization) return add_stub_if_inside() && unpacked(*deoptimization);
+    }
+    if (vm_.interpreter.code.contains(at_.pc)) return interpreted();
+    if (at_.pc == vm_.call_stub_return && arrival_ != Arrival::from_anchor) return entry();
+    if (vm_.continuations.stubs.contains(at_.pc)) return continuation();
+    return compiled();
+  }
+
+  bool compiled() {
+    auto site = catalog_.site(at_.pc, arrival_);
+    if (site && site->is_deopt_handler) {
+      const Address header = at_.pc - site->header_distance;
+      at_.pc = hotspot::original_pc(memory_, vm_, header, at_.sp).value_or(Address{});
+      arrival_ = Arrival::from_java;
+      site = catalog_.site(at_.pc, arrival_);
+      if (!site || site->is_deopt_handler || at_.pc - site->header_distance != header) {
+        return fail(Break::deoptimization);
+      }
+    }
+    if (!site) return fail(is_interrupted() ? Break::unknown_code : Break::return_address);
+    if (!add(FrameWord(Kind::site, raw(site->id)), site->depth)) return false;
+
+    const auto caller =
+        site->frame_is_whole ? stepper_.sized(at_, site->frame_words) : recover(*site);
+    if (!caller) return fail(site->is_method ? Break::compiled_frame : Break::stub_frame);
+    in_java_frames_ |= site->is_method;
+    // A stub with an anchor was called at a safepoint, as a Java method is.
+    const bool tracked = site->is_method || arrival_ == Arrival::from_anchor;
+    return go(*caller, tracked ? Arrival::from_java : Arrival::from_leaf);
+  }
+
+  std::optional<Frame> recover(const Site& site) {
+    const auto blob = hotspot::find_blob(memory_, vm_, at_.pc);
+    const auto recovered = blob ? stepper_.recover(*blob, registers()) : std::nullopt;
+    if (!recovered) return std::nullopt;
+    if (recovered->frame_was_whole) catalog_.note_whole_frame(at_.pc, arrival_, site);
+    return recovered->caller;
+  }
+
+  bool interpreted() {
+    bool bcp_was_saved = arrival_ >= Arrival::from_java;
+    if (!bcp_was_saved) {
+      if (const auto* range = vm_.interpreter.frameless_at(at_.pc)) return frameless(*range);
+      const auto* codelet = vm_.interpreter.codelet_at(at_.pc);
+      bcp_was_saved = is_interrupted() || (codelet && codelet->is_returned_to);
+    }
+    const auto frame = stepper_.interpreted(registers());
+    if (!frame) return fail(Break::interpreted_frame);
+    const auto method = catalog_.method(frame->method);
+    if (!method) return fail(Break::unreadable_method);
+
+    // The running frame keeps its bcp in r13, and saves it before it uses r13 for anything else.
+    Address bcp = bcp_was_saved ? frame->bcp : Address{};
+    const auto live = is_interrupted() ? interrupted_.get(Reg::r13) : std::nullopt;
+    if (live && method->bytecodes.contains(*live)) bcp = *live;
+    in_java_frames_ = true;
+    return add_interpreted(*method, bci_of(*method, bcp)) && go(frame->caller, Arrival::from_java);
+  }
+
+  std::int32_t bci_of(const KnownMethod& method, Address bcp) const {
+    if (method.bytecodes.contains(bcp)) return bcp - method.bytecodes.begin;
+    // During a collection, JDK 8 keeps the index itself there.
+    const bool is_index = bcp && method.bytecodes.contains(method.bytecodes.begin + bcp.value);
+    return is_index ? std::int32_t(bcp.value) : unknown_bci;
+  }
+
+  bool add_interpreted(const KnownMethod& method, std::int32_t bci) {
+    const bool is_native = method.bytecodes.begin == method.bytecodes.end;
+    return add(is_native ? FrameWord(Kind::interpreted_native, raw(method.id))
+                         : FrameWord::interpreted(method.id, bci));
+  }
+
+  bool frameless(const hotspot::FramelessRange& range) {
+    // On the way to building a frame, rbx has the method. An intrinsic uses rbx as it likes.
+    const bool builds_frame =
+        range.entering && range.code.end < vm_.interpreter.codelets[range.codelet].code.end;
+    const auto method = builds_frame && is_interrupted()
+                            ? catalog_.method(interrupted_.get(Reg::rbx).value_or(Address{}))
+                            : std::nullopt;
+    if (!(method ? add_interpreted(*method, entry_bci)
+                 : add(FrameWord(Kind::codelet, range.codelet)))) {
+      return false;
+    }
+    const auto caller = stepper_.frameless(range, registers());
+    return caller ? go(*caller, Arrival::from_java) : fail(Break::interpreted_frame);
+  }
+
+  // The JVM's frames between two runs of Java frames show, but those under the outermost do not.
+  bool entry() {
+    const auto frame = stepper_.entry(at_);
+    if (!frame) return end(FrameWord(Kind::broken, raw(Break::entry_frame)));
+    if (!frame->last_java_frame && in_java_frames_) return false;
+    anchor_ = frame->last_java_frame;
+    in_java_frames_ = false;
+    return go(frame->native_caller, Arrival::from_leaf);
+  }
+
+  // The older frames of a virtual thread are in the heap, where a collector may be moving them.
+  bool continuation() {
+    if (arrival_ != Arrival::from_java && !add_stub_if_inside()) return false;
+    const auto carrier = stepper_.carrier(thread_, at_.sp);
+    if (!carrier) return end(FrameWord(Kind::partial));
+    return add(FrameWord(Kind::partial)) && go(*carrier, Arrival::from_java);
+  }
+
+  bool add_stub_if_inside() {
+    const auto site = catalog_.site(at_.pc, arrival_);
+    return !site || site->is_method || add(FrameWord(Kind::site, raw(site->id)));
+  }
+
+  bool unpacked(const hotspot::Deoptimization& frame) {
+    in_java_frames_ = true;
+    for (int i = 0; i < frame.scope_count; ++i) {
+      const auto scope = frame.scope(memory_, vm_, i);
+      const auto method = scope ? catalog_.method(scope->method) : std::nullopt;
+      if (!method) return fail(Break::deoptimization);
+      const bool valid = scope->bci >= entry_bci && scope->bci <= UINT16_MAX;
+      if (!add_interpreted(*method, valid ? scope->bci : unknown_bci)) return false;
+    }
+    return go(frame.caller, Arrival::from_java);
+  }
+
+  const Memory& memory_;
+  const hotspot::Vm& vm_;
+  Catalog& catalog_;
+  const hotspot::Stepper stepper_;
+  const Address thread_;
+  std::span<FrameWord> frames_;
+  std::size_t count_ = 0, depth_left_;
+
+  x86::Registers interrupted_;
+  Frame at_;
+  Arrival arrival_;
+  std::optional<Frame> anchor_;
+  bool met_generated_code_ = false;
+  bool in_java_frames_ = false;  // Since the last entry frame.
+};
+
+}  // namespace
+
+std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStart& start,
+                          std::span<FrameWord> frames) noexcept {
+  const Address sp = start.registers.frame().sp;
+  WalkStart checked = start;
+  AddressRange stack;
+  if (start.java_thread)
+    stack = hotspot::thread_stack(memory, catalog.sources().vm, start.java_thread);
+  if (!stack.contains(sp)) {
+    // Not a Java thread, or on another stack, or the JavaThread has just been freed.
+    constexpr std::int64_t largest_stack = 1 << 30;
+    stack = {sp, sp + largest_stack};
+    checked.java_thread = {};
+  }
+  return frames.first(Walk(memory, catalog, checked, stack, frames).run());
+}
+
+}  // namespace jitsight::sampling
