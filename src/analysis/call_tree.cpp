@@ -1,6 +1,7 @@
 #include "analysis/call_tree.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.h"
@@ -50,20 +51,23 @@ class Folder {
 
   // A root must be newer than all other nodes, which marks what was folded before it as stale.
   Index node_of(StackId leaf, Index root) {
+    // Places lie scattered in memory. Fetching them all first lets their cache misses overlap.
     StackId known = leaf;
     for (; known != StackId{} && folded_[raw(known)].node <= root; known = parent_of(known)) {
-      pending_.push_back(known);
+      const Span span = spans_[raw(profile_.stacks[raw(known)].place)];
+      __builtin_prefetch(&keys_[span.begin]);
+      pending_.push_back({known, span});
     }
     Folded at = known == StackId{} ? Folded{root, false} : folded_[raw(known)];
     for (; !pending_.empty(); pending_.pop_back()) {
+      const auto [stack, span] = pending_.back();
       if (!at.is_cut) {
-        const Span& span = spans_[raw(profile_.stacks[raw(pending_.back())].place)];
         for (auto i = span.begin; i < span.end; ++i) at.node = tree_.child(at.node, keys_[i]);
         at.is_cut = span.cuts;
       } else if (++skipped_ > max_tree_frames) {
         refuse_size();
       }
-      folded_[raw(pending_.back())] = at;
+      folded_[raw(stack)] = at;
     }
     return at.node;
   }
@@ -86,7 +90,7 @@ class Folder {
   std::vector<std::uint32_t> keys_;
   std::vector<Span> spans_;
   std::vector<Folded> folded_;
-  std::vector<StackId> pending_;
+  std::vector<std::pair<StackId, Span>> pending_;
   std::size_t skipped_ = 0;
 };
 
@@ -182,6 +186,38 @@ CallTree fold(const profile::Profile& profile, const profile::Event& event, cons
   }
   tree.finish();
   return tree;
+}
+
+CallTree prune(const CallTree& by_frame, const Labels& labels, std::uint64_t least) {
+  struct Group {
+    std::vector<Index> nodes;
+    std::uint64_t self = 0, total = 0;
+  };
+  CallTree pruned;
+  std::vector<std::pair<Index, std::vector<Index>>> pending{{0, {0}}};
+  while (!pending.empty()) {
+    const auto [parent, nodes] = std::move(pending.back());
+    pending.pop_back();
+    std::map<LabelId, Group> children;
+    for (const Index node : nodes) {
+      for (Index i = by_frame[node].first_child; i != 0; i = by_frame[i].next_sibling) {
+        Group& group = children[labels.frames[by_frame[i].key].label];
+        group.nodes.push_back(i);
+        group.self += by_frame[i].self;
+        group.total += by_frame[i].total;
+      }
+    }
+    for (auto& [label, group] : children) {
+      if (group.total < least) {
+        pruned.add_pruned_weight(parent, group.total);
+        continue;
+      }
+      pending.emplace_back(pruned.child(parent, raw(label)), std::move(group.nodes));
+      pruned.add_weight(pending.back().first, group.self);
+    }
+  }
+  pruned.finish();
+  return pruned;
 }
 
 CallTree invert(const CallTree& tree, std::uint64_t least) {

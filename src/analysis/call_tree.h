@@ -30,6 +30,7 @@ class CallTree {
   void reserve(std::size_t nodes) { nodes_.reserve(nodes); }
   Index child(Index parent, std::uint32_t key);
   void add_weight(Index index, std::uint64_t weight) { nodes_[index].self += weight; }
+  void add_pruned_weight(Index index, std::uint64_t weight) { nodes_[index].total += weight; }
   void finish();
 
   // Those with a total of at least `least`, heaviest first.
@@ -69,6 +70,9 @@ enum class FoldBy : std::uint8_t {
 // ends at its outermost such frame.
 CallTree fold(const profile::Profile& profile, const profile::Event& event, const Labels& labels,
               FoldBy by, const std::vector<bool>& cut_at = {});
+
+// A tree by label of only the nodes with a total of at least `least`.
+CallTree prune(const CallTree& by_frame, const Labels& labels, std::uint64_t least);
 
 // The same stacks from leaf to root, down to nodes with a total of at least `least`.
 CallTree invert(const CallTree& tree, std::uint64_t least);

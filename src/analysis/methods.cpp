@@ -15,38 +15,50 @@ std::vector<LabelWeight> ranked(const std::vector<std::uint64_t>& weight_of_labe
   return weights;
 }
 
-}  // namespace
-
-std::vector<MethodTotal> rank_methods(const CallTree& tree, const Labels& labels, SortBy sort) {
-  std::vector<MethodTotal> methods(labels.texts.size());
+// For each shown frame, the weight of the samples in which it is the innermost one of its label.
+std::vector<std::uint64_t> innermost_weights(const CallTree& tree, const Labels& labels) {
+  // The extra slot takes the weight that an outermost frame has nobody to take from.
+  const auto nobody = std::uint32_t(labels.frames.size());
+  std::vector<std::uint64_t> weights(nobody + 1);
+  std::vector<LabelId> label_of;
+  for (const ShownFrame& frame : labels.frames) label_of.push_back(frame.label);
   // Each label's innermost frame on the present path, and the frames that those hide.
-  std::vector<const ShownFrame*> innermost(labels.texts.size()), hidden;
+  std::vector<std::uint32_t> innermost(labels.texts.size(), nobody), hidden;
   const auto is_thread = [&](const CallTree::Node& node) {
     return labels.naming.threads && node.parent == 0;
   };
   const auto enter = [&](const CallTree::Node& node) {
     if (is_thread(node)) return;
-    const ShownFrame& frame = labels.frames[node.key];
-    const ShownFrame* outer = std::exchange(innermost[raw(frame.label)], &frame);
-    hidden.push_back(outer);
-    MethodTotal& method = methods[raw(frame.label)];
-    method.label = frame.label;
-    method.self += node.self;
-    method.kinds[raw(frame.kind)] += node.total;
-    method.trusts[raw(frame.trust)] += node.total;
-    if (outer) {
-      method.kinds[raw(outer->kind)] -= node.total;
-      method.trusts[raw(outer->trust)] -= node.total;
-    } else {
-      method.total += node.total;
-    }
+    hidden.push_back(std::exchange(innermost[raw(label_of[node.key])], node.key));
+    weights[node.key] += node.total;
+    weights[hidden.back()] -= node.total;
   };
   const auto leave = [&](const CallTree::Node& node) {
     if (is_thread(node)) return;
-    innermost[raw(labels.frames[node.key].label)] = hidden.back();
+    innermost[raw(label_of[node.key])] = hidden.back();
     hidden.pop_back();
   };
   tree.walk(enter, leave);
+  weights.pop_back();
+  return weights;
+}
+
+}  // namespace
+
+std::vector<MethodTotal> rank_methods(const CallTree& tree, const Labels& labels, SortBy sort) {
+  const std::vector<std::uint64_t> weights = innermost_weights(tree, labels);
+  std::vector<MethodTotal> methods(labels.texts.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const ShownFrame& frame = labels.frames[i];
+    MethodTotal& method = methods[raw(frame.label)];
+    method.label = frame.label;
+    method.total += weights[i];
+    method.kinds[raw(frame.kind)] += weights[i];
+    method.trusts[raw(frame.trust)] += weights[i];
+  }
+  for (CallTree::Index i = 1; i < tree.size(); ++i) {
+    if (tree[i].self > 0) methods[raw(labels.frames[tree[i].key].label)].self += tree[i].self;
+  }
 
   std::erase_if(methods, [](const MethodTotal& method) { return method.total == 0; });
   std::ranges::stable_sort(methods, std::greater(), [&](const MethodTotal& m) {

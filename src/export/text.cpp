@@ -42,8 +42,8 @@ std::string describe_kind(const analysis::MethodTotal& method) {
                        : fmt::format("{} {:.0f}%", name_of(kind), 100 * part);
 }
 
-void write_methods(const Report& report, const profile::Event& event, Output& out) {
-  const CallTree tree = report.tree(event, FoldBy::frame);
+void write_methods(const Report& report, const profile::Event& event, const CallTree& tree,
+                   Output& out) {
   auto methods = rank_methods(tree, report.labels, report.request.sort);
   const bool by_self = report.request.sort == analysis::SortBy::self;
   if (by_self) std::erase_if(methods, [](const auto& method) { return method.self == 0; });
@@ -133,12 +133,13 @@ class TreeWriter {
   Output& out_;
 };
 
-void write_call_tree(const Report& report, const profile::Event& event, Output& out) {
-  const CallTree tree = report.tree(event, FoldBy::label);
+void write_call_tree(const Report& report, const profile::Event& event, const CallTree& tree,
+                     Output& out) {
   out.print("\nCall tree ({}), down to {}%. Each method calls the one below it.\n", event.name,
             least_tree_percent);
   const std::uint64_t least = least_weight(tree.total(), least_tree_percent);
-  TreeWriter(tree, report.labels, {tree.total(), least, true}, out).write();
+  TreeWriter(prune(tree, report.labels, least), report.labels, {tree.total(), least, true}, out)
+      .write();
 }
 
 void write_callers(const Report& report, const profile::Event& event, std::uint64_t samples,
@@ -173,8 +174,9 @@ void write_text(const Report& report, Output& out) {
     if (report.request.callers) {
       write_callers(report, events[i], samples, out);
     } else {
-      write_methods(report, events[i], out);
-      write_call_tree(report, events[i], out);
+      const CallTree tree = report.tree(events[i], FoldBy::frame);
+      write_methods(report, events[i], tree, out);
+      write_call_tree(report, events[i], tree, out);
     }
   }
 }

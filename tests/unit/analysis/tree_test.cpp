@@ -104,6 +104,19 @@ TEST(CallTree, CallersEndAtTheOutermostMatchEvenIfItIsInlined) {
             (Weights{{"App.f;App.main;", 1}, {"App.f;App.g;", 2}}));
 }
 
+TEST(CallTree, PruningJoinsKindsFirstAndKeepsTheTotals) {
+  Recorded r;
+  const PlaceId main = r.java("main");
+  r.sample({main, r.java("hot", PlaceKind::c1)}, 2);
+  r.sample({main, r.java("hot", PlaceKind::c2)}, 2);
+  r.sample({main, r.java("cold")}, 2);
+  const Report report = make_report(r.load(), {});
+  const CallTree tree =
+      prune(report.tree(report.profile.events[0], FoldBy::frame), report.labels, 3);
+  EXPECT_EQ(stacks_of(tree, report.labels), (Weights{{"App.main;App.hot;", 4}}));
+  EXPECT_EQ(tree.total(), 6U);
+}
+
 TEST(Methods, ARecursiveMethodCountsOnceAsItsInnermostKindAtAnyDepth) {
   Recorded r;
   std::vector places(300'000, r.java("f", PlaceKind::interpreted));
