@@ -2,3 +2,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
 add_executable(signal_cost signal_cost.cpp)
 target_link_libraries(signal_cost PRIVATE base)
+
+add_executable(large_recording large_recording.cpp)
+target_link_libraries(large_recording PRIVATE recording)

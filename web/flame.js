@@ -1,21 +1,44 @@
 // Draws boxes on a canvas that is only as large as the window, whatever the depth of the stacks.
 
 /** @import { Box } from './tree.js' */
-/** @typedef {{box: Box, x: number, width: number, kind: string}} Placed */
+/**
+ * With no box, it stands for neighbours that are each too narrow to see. An empty space there would
+ * read as their caller's own time.
+ * @typedef {{box?: Box, x: number, width: number, kind: string}} Placed
+ */
 
 const rowHeight = 20;
 const leastWidth = 0.75;
 const textPadding = 4;
 const fadedAlpha = 0.3;
 
+/** @type {(box: Box, x: number, width: number) => Placed} */
+const place = (box, x, width) => ({ box, x, width, kind: box.mix('kinds')[0][0] });
+
 /**
- * The rows of a graph that is zoomed to `focus`, without the boxes that are too narrow to see.
+ * @param {Placed} parent
+ * @param {number} scale Pixels for each sample.
+ */
+function placeChildren({ box, x }, scale) {
+  /** @type {Placed[]} */
+  const placed = [];
+  for (const child of box?.children ?? []) {
+    const width = child.total * scale;
+    const previous = placed.at(-1);
+    if (width >= leastWidth) placed.push(place(child, x, width));
+    else if (previous && !previous.box) previous.width += width;
+    else placed.push({ x, width, kind: 'none' });
+    x += width;
+  }
+  return placed.filter(({ width }) => width >= leastWidth);
+}
+
+/**
+ * The rows of a graph that is zoomed to `focus`.
  * @param {Box} focus
  * @param {number} fullWidth
  */
 function layOut(focus, fullWidth) {
-  /** @type {(box: Box, x: number, width: number) => Placed} */
-  const place = (box, x, width) => ({ box, x, width, kind: box.mix('kinds')[0][0] });
   /** @type {Placed[][]} */
   const rows = [];
   for (let box = focus.parent; box; box = box.parent) rows.push([place(box, 0, fullWidth)]);
@@ -23,16 +46,7 @@ function layOut(focus, fullWidth) {
   const scale = fullWidth / focus.total;
   for (let row = [place(focus, 0, fullWidth)]; row.length > 0; ) {
     rows.push(row);
-    const next = [];
-    for (const parent of row) {
-      let { x } = parent;
-      for (const child of parent.box.children) {
-        const width = child.total * scale;
-        if (width >= leastWidth) next.push(place(child, x, width));
-        x += width;
-      }
-    }
-    row = next;
+    row = row.flatMap((parent) => placeChildren(parent, scale));
   }
   return rows;
 }
@@ -133,12 +147,13 @@ export class FlameGraph {
    * @param {string} ink
    */
   drawBox(pen, { box, x, width }, y, fill, ink) {
-    const faded = this.marked ? !this.marked[box.label] : box.depth < this.focus.depth;
+    const faded = box && (this.marked ? !this.marked[box.label] : box.depth < this.focus.depth);
     const left = Math.round(x);
     const drawn = Math.max(1, Math.round(x + width) - left - 1);
     pen.globalAlpha = faded ? fadedAlpha : 1;
     pen.fillStyle = fill;
     pen.fillRect(left, y, drawn, rowHeight - 1);
+    if (!box) return;
 
     pen.globalAlpha = faded ? 2 * fadedAlpha : 1;
     pen.fillStyle = pen.strokeStyle = ink;
@@ -146,6 +161,7 @@ export class FlameGraph {
       pen.strokeRect(left + 0.5, y + 0.5, drawn - 1, rowHeight - 2);
     }
     const room = drawn - 2 * textPadding;
-    if (room > 0) pen.fillText(fitted(pen, box.text, room), left + textPadding, y + rowHeight / 2, room);
+    if (room <= 0) return;
+    pen.fillText(fitted(pen, box.text, room), left + textPadding, y + rowHeight / 2, room);
   }
 }

@@ -91,6 +91,14 @@ test('a method is one box, and its tooltip gives its kinds and trust', () =>
     assert.match(await tooltipAt(page, 4, 0.1), /75\.0% of it is as the compiler's debug records/);
   }));
 
+test('callees that are too narrow to draw do not look like time of their caller', () => {
+  const slivers = Array.from({ length: 1000 }, (_, i) => ({ frames: [main, `stub:s${i}`], weight: 1 }));
+  return withPage(writeRecording({ cpu: [...slivers, { frames: [main], weight: 3000 }] }), async (page) => {
+    assert.match(await colourAt(page, 3, 0.24), /^rgb/);
+    assert.equal(await colourAt(page, 3, 0.26), 'empty');
+  });
+});
+
 test('a click or an arrow key zooms, and Escape goes back', () =>
   withPage(writeRecording({ cpu }), async (page) => {
     await page.mouse.click(...(await point(page, 3, 0.8)));

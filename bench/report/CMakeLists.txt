@@ -1,3 +1,0 @@
-add_executable(large_recording large_recording.cpp)
-set_target_properties(large_recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
-target_link_libraries(large_recording PRIVATE recording)
