@@ -102,8 +102,9 @@ Profile merge(std::vector<Profile> profiles) {
   Profile all = std::move(profiles.front());
   for (Profile& more : std::span(profiles).subspan(1)) add_profile(all, std::move(more));
   for (const Event& event : all.events) check_total_weight(event, 1);
-  std::set<Warning> seen;
-  std::erase_if(all.warnings, [&](const Warning& w) { return !seen.insert(w).second; });
+  std::set<std::pair<std::string, std::string>> seen;
+  std::erase_if(all.warnings,
+                [&](const Warning& w) { return !seen.emplace(w.code, w.message).second; });
   return all;
 }
 

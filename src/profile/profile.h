@@ -90,8 +90,6 @@ struct Source {
 
 struct Warning {
   std::string code, message;
-
-  auto operator<=>(const Warning&) const = default;
 };
 
 struct Profile {
