@@ -86,6 +86,16 @@ testOnJdks(inRotation(1), 'a fork that takes longer than the interval finishes',
   return recordScenario(jdk, 'spawn', { flags, events: 'cpu@200us,wall@1ms' });
 });
 
+testOnJdks(
+  inRotation(1),
+  'a walk that takes longer than the interval leaves time to run',
+  async (t, jdk) => {
+    const flags = ['-e', 'cpu,wall', '-i', '100us', '--depth', '65536'];
+    const { stdout } = await record(flags, java(jdk, '-Xss4m', 'Stress', 'recursion', seconds));
+    assert.equal(stdout, 'ok recursion\n');
+  },
+);
+
 const collectors = {
   Serial: { thread: /^\[VM Thread/ },
   Parallel: { thread: /^\[(GC|ParGC)/ },
