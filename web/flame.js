@@ -63,7 +63,7 @@ function fitted(pen, text, width) {
   const needed = pen.measureText(short).width;
   if (needed <= width) return short;
   const length = Math.floor((short.length * width) / needed) - 2;
-  return length < 2 ? '' : `${short.slice(0, length)}…`;
+  return length < 3 ? '' : `${short.slice(0, length)}…`;
 }
 
 export class FlameGraph {
@@ -157,7 +157,7 @@ export class FlameGraph {
 
     pen.globalAlpha = faded ? 2 * fadedAlpha : 1;
     pen.fillStyle = pen.strokeStyle = ink;
-    if (box === this.hovered || this.marked?.[box.label]) {
+    if (box === this.hovered || (this.marked?.[box.label] && drawn > textPadding)) {
       pen.strokeRect(left + 0.5, y + 0.5, drawn - 1, rowHeight - 2);
     }
     const room = drawn - 2 * textPadding;

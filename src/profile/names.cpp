@@ -113,6 +113,14 @@ bool expands_safely(std::string_view symbol) {
   return references <= max_references;
 }
 
+// A version, as in "memcpy@@GLIBC_2.14", or the compiler's name for a part or a copy of a function.
+std::string_view without_symbol_suffix(std::string_view symbol) {
+  for (const std::string_view start : {"@", ".cold", ".constprop.", ".isra.", ".part."}) {
+    symbol = symbol.substr(0, symbol.find(start, 1));
+  }
+  return symbol;
+}
+
 std::string demangled(const std::string& symbol) {
   // Without the prefix, a C function named "f" would be read as the type "float".
   if (!symbol.starts_with("_Z") || !expands_safely(symbol)) return symbol;
@@ -121,7 +129,7 @@ std::string demangled(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
-// "void Foo<int>::run<long>(long) const [clone .cold]" becomes "Foo<int>::run<long>".
+// "void Foo<int>::run<long>(long) const" becomes "Foo<int>::run<long>".
 std::string_view bare_function_name(std::string_view text) {
   const std::size_t close = text.rfind(')');
   if (close == npos) return text;
@@ -184,8 +192,9 @@ Method java_method(const recording::Method& method) {
 }
 
 Method native_function(const std::string& symbol, std::string_view library) {
-  const std::string signature = demangled(symbol);
-  return {clean_frame(signature == symbol ? symbol : bare_function_name(signature)),
+  const std::string function(without_symbol_suffix(symbol));
+  const std::string signature = demangled(function);
+  return {clean_frame(signature == function ? function : bare_function_name(signature)),
           clean_frame(signature), clean_text(library)};
 }
 

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { binary, jitsight, reportJson, reportStacks, weight } from './support/jitsight.js';
+import {
+  binary, jitsight, projectFolder, reportJson, reportStacks, weight,
+} from './support/jitsight.js';
 import { run, scratch } from './support/processes.js';
 import { writeRecording } from './support/recordings.js';
 
@@ -167,6 +169,22 @@ test('a file with only its header opens in every format', async () => {
     const { status, stdout, stderr } = await jitsight(['report', bare, '-f', format]);
     assert.equal(status, 0);
     assert.match(stdout + stderr, /The recording has no samples/);
+  }
+});
+
+// `Split 3` on JDK 17, with event=cpu,event=wall. It must open for as long as version 1 is read.
+test('a real recording of format version 1 opens whole', async () => {
+  const fixture = path.join(projectFolder, 'tests/fixtures/split-v1.data');
+  const { jvm, warnings, events } = await reportJson(fixture);
+  assert.match(jvm.version, /^17\./);
+  assert.deepEqual(warnings, []);
+  assert.deepEqual(Object.keys(events), ['cpu', 'wall']);
+  for (const { broken, unnamed } of Object.values(events)) assert.equal(broken + unnamed, 0);
+
+  const stacks = await reportStacks(fixture, '--include', 'Split.work');
+  assert.ok(Math.abs(weight(stacks) - 300) <= 10, 'three seconds at 10 ms');
+  for (const [method, share] of Object.entries({ sixty: 0.6, thirty: 0.3, ten: 0.1 })) {
+    assert.ok(Math.abs(weight(stacks, `Split.${method}`) / weight(stacks) - share) < 0.03, method);
   }
 });
 

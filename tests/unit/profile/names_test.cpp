@@ -62,6 +62,8 @@ TEST(Names, ADescriptorBecomesJavaTypes) {
 TEST(Names, ANativeFunctionLosesItsParametersAndReturnType) {
   const std::pair<const char*, const char*> cases[] = {
       {"f", "f"},
+      {"memcpy@@GLIBC_2.14", "memcpy"},
+      {"wait.constprop.0", "wait"},
       {"_Znonsense", "_Znonsense"},
       {"_ZNK3Foo3barEPFviE", "Foo::bar"},
       {"_ZN3FooclEi", "Foo::operator()"},
