@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/report.h"
+#include "support/checks.h"
 #include "support/recorded.h"
 
 namespace jitsight::tests {
@@ -115,6 +116,12 @@ TEST(CallTree, PruningJoinsKindsFirstAndKeepsTheTotals) {
       prune(report.tree(report.profile.events[0], FoldBy::frame), report.labels, 3);
   EXPECT_EQ(stacks_of(tree, report.labels), (Weights{{"App.main;App.hot;", 4}}));
   EXPECT_EQ(tree.total(), 6U);
+}
+
+TEST(CallTree, RefusesMoreFramesThanItsLimit) {
+  CallTree tree;
+  for (std::size_t i = 0; i < max_tree_frames; ++i) tree.child(0, 1);
+  EXPECT_THAT(refusal([&] { tree.child(0, 1); }), testing::HasSubstr("Narrow the report"));
 }
 
 TEST(Methods, ARecursiveMethodCountsOnceAsItsInnermostKindAtAnyDepth) {
