@@ -15,7 +15,8 @@ jitsight_module(agent SOURCES ${agent_sources}
   USES hotspot_setup native_names recording sampling_setup Threads::Threads)
 target_include_directories(agent SYSTEM PUBLIC ${JVMTI_INCLUDE} ${JVMTI_INCLUDE}/linux)
 
-add_library(agent_library MODULE entry.cpp)
+# SHARED for the soname, by which the command finds an agent whose file has gone.
+add_library(agent_library SHARED entry.cpp)
 set_target_properties(agent_library PROPERTIES OUTPUT_NAME jitsight)
 target_link_libraries(agent_library PRIVATE agent)
 # `now`, because lazy binding is not safe in a signal handler. `nodelete`, because the handlers stay.

@@ -92,7 +92,7 @@ class Agent {
     }
     std::shared_ptr<RecordingJob> started;
     try {
-      const std::string path = path_of(request.file);
+      const std::string path = read_link("/proc/self/fd/" + std::to_string(request.file.get()));
       started = std::make_shared<RecordingJob>(
           *jvm_, jni, RecordingRequest{request.settings, std::move(request.file), path},
           request.client);

@@ -6,11 +6,11 @@ using sampling::MessageKind;
 
 static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
 
-Drain::Drain(SamplerMemory& memory, const StubNames& stub_names, Fd file, Nanos origin)
-    : sampler_(memory.sampler()),
+Drain::Drain(sampling::Sampler& sampler, const StubNames& stub_names, Fd file, Nanos origin)
+    : sampler_(sampler),
       origin_(origin),
       writer_(std::move(file)),
-      libraries_(memory.images(), writer_),
+      libraries_(writer_),
       stacks_(sampler_.sources, stub_names, libraries_, writer_) {}
 
 void Drain::add_event(Event event, std::string_view sampler, Nanos interval) {
@@ -20,9 +20,9 @@ void Drain::add_event(Event event, std::string_view sampler, Nanos interval) {
 }
 
 void Drain::read_ring() {
-  libraries_.scan();
   sampler_.sources.ring.read([&](MessageKind kind, sampling::Bytes message) {
     switch (kind) {
+      case MessageKind::image: return libraries_.define(message);
       case MessageKind::method: return stacks_.define_method(message);
       case MessageKind::site: return stacks_.define_site(message);
       case MessageKind::sample: return add_sample(message, false);

@@ -1,15 +1,15 @@
 // Moves what the handlers have sent from the ring into the recording. For one thread at a time.
 #pragma once
 
-#include "agent/sampler_memory.h"
 #include "agent/stack_table.h"
+#include "sampling/handler.h"
 
 namespace jitsight::agent {
 
 class Drain {
  public:
   // Times in the recording count from `origin`.
-  Drain(SamplerMemory& memory, const StubNames& stub_names, Fd file, Nanos origin);
+  Drain(sampling::Sampler& sampler, const StubNames& stub_names, Fd file, Nanos origin);
 
   void read_ring();
 

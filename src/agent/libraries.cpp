@@ -1,7 +1,6 @@
 #include "agent/libraries.h"
 
 #include "base/text.h"
-#include "native/elf_symbols.h"
 
 namespace jitsight::agent {
 
@@ -12,19 +11,21 @@ bool Libraries::Library::names(std::uint64_t offset) const {
   return found != named.end() && found->second <= offset;
 }
 
-Libraries::Libraries(native::Images& images, recording::Writer& writer)
-    : images_(images), scanner_(images), writer_(writer) {
-  scan();
+void Libraries::define(sampling::Bytes message) {
+  const auto head = sampling::take<sampling::ImageMessage>(message);
+  const std::string_view rest = sampling::as_text(message);
+  // The linker lists the program itself with no name.
+  const std::string path = head.path_length > 0 ? std::string(rest.substr(0, head.path_length))
+                                                : read_link("/proc/self/exe");
+  Library& library = libraries_[head.index];
+  library.id = LibraryId{++last_id_};
+  library.file = {path, native::find_build_id(rest.substr(head.path_length)), head.base};
+  const auto kind = base_name(path) == "libjvm.so" ? LibraryKind::vm : LibraryKind::native;
+  writer_.add(recording::Library{library.id, kind, path, library.file.build_id});
 }
 
 LibraryId Libraries::note_place(std::uint32_t image, std::uint64_t offset) {
   Library& library = libraries_[image];
-  if (library.id == LibraryId{}) {
-    library.id = LibraryId{++last_id_};
-    const native::ImageFile& file = scanner_.file(image);
-    const auto kind = base_name(file.path) == "libjvm.so" ? LibraryKind::vm : LibraryKind::native;
-    writer_.add(recording::Library{library.id, kind, file.path, file.build_id});
-  }
   if (!library.names(offset)) library.unnamed.push_back(offset);
   return library.id;
 }
@@ -47,8 +48,7 @@ void Libraries::write_symbols(bool in_a_hurry) {
   for (auto& [image, library] : libraries_) {
     if (library.unnamed.empty()) continue;
     std::ranges::sort(library.unnamed);
-    for (const auto& symbol :
-         native::find_symbols(images_[image], scanner_.file(image), library.unnamed)) {
+    for (const auto& symbol : native::find_symbols(library.file, library.unnamed)) {
       write(library, symbol);
     }
     library.unnamed.clear();

@@ -4,17 +4,18 @@
 #include <map>
 #include <optional>
 
-#include "native/image_scan.h"
+#include "native/elf_symbols.h"
 #include "native/kernel_symbols.h"
 #include "recording/writer.h"
+#include "sampling/ring.h"
 
 namespace jitsight::agent {
 
 class Libraries {
  public:
-  Libraries(native::Images& images, recording::Writer& writer);
+  explicit Libraries(recording::Writer& writer) : writer_(writer) {}
 
-  void scan() { scanner_.scan(); }
+  void define(sampling::Bytes message);
 
   LibraryId note_place(std::uint32_t image, std::uint64_t offset);
   LibraryId note_kernel_place(std::uint64_t address);
@@ -28,14 +29,13 @@ class Libraries {
     bool names(std::uint64_t offset) const;
 
     LibraryId id{};
+    native::ImageFile file;
     std::vector<std::uint64_t> unnamed;
     std::map<std::uint64_t, std::uint64_t> named;  // From end to start.
   };
 
   void write(Library& library, const native::Symbol& symbol);
 
-  const native::Images& images_;
-  native::ImageScanner scanner_;
   recording::Writer& writer_;
   std::map<std::uint32_t, Library> libraries_;
   Library kernel_;

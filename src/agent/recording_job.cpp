@@ -35,7 +35,7 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
                       ? std::make_unique<sampling::WallClock>(sampler_)
                       : nullptr),
       threads_(sampler_, cpu_clock_.get(), wall_clock_.get()),
-      drain_(memory_, jvm.stub_names(), std::move(request.file), origin_),
+      drain_(sampler_, jvm.stub_names(), std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
   describe_process(jni, client);
@@ -126,9 +126,10 @@ void RecordingJob::end_sampling(JNIEnv* jni) {
   draining_ = false;
   sampler_.sources.ring.wake();
   if (drain_thread_.joinable()) drain_thread_.join();
-  if (!jni || stop_reason_ == Reason::jvm_exit) return;
   jvm_.set_events(jvmti_events, false);
+  if (!jni) return;
   threads_.refresh_java_names(jvm_, *jni);
+  // Also when the JVM exits, which would otherwise wait 300 ms for this thread.
   jvm_.detach_own_thread();
 }
 
@@ -187,7 +188,7 @@ void RecordingJob::drain() {
   CpuMeter meter(agent_cpu_nanos_);
   try {
     for (Nanos flush_due = now() + flush_interval; draining_;) {
-      // A JVM that has just started keeps adding threads and libraries.
+      // A JVM that has just started keeps adding threads.
       const bool early = sampling_ && now() < origin_ + 1s;
       sampler_.sources.ring.wait(early ? poll_interval / 5 : poll_interval);
       drain_.read_ring();

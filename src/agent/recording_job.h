@@ -8,6 +8,7 @@
 
 #include "agent/client.h"
 #include "agent/drain.h"
+#include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
 
 namespace jitsight::agent {

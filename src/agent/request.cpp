@@ -1,9 +1,5 @@
 #include "agent/request.h"
 
-#include <unistd.h>
-
-#include <climits>
-
 #include "base/text.h"
 
 namespace jitsight::agent {
@@ -35,13 +31,6 @@ bool Request::await_settings() {
   settings = parse_settings(answer->text);
   file = std::move(answer->file);
   return true;
-}
-
-std::string path_of(const Fd& file) {
-  const std::string link = "/proc/self/fd/" + std::to_string(file.get());
-  std::string path(PATH_MAX, '\0');
-  path.resize(std::max<ssize_t>(::readlink(link.c_str(), path.data(), path.size()), 0));
-  return path;
 }
 
 }  // namespace jitsight::agent

@@ -19,7 +19,4 @@ struct Request {
   Fd file;  // Empty: the agent creates it.
 };
 
-// As the kernel knows it.
-std::string path_of(const Fd& file);
-
 }  // namespace jitsight::agent

@@ -14,17 +14,18 @@ class SamplerMemory {
   SamplerMemory(const Jvm& jvm, const Settings& settings, int signal)
       : ring_({ring_pages_.as<std::uint64_t>(), ring_words}),
         sampler_{
-            .sources = {jvm.vm(), images(), ring_, *tables_.as<sampling::CatalogTables>(),
-                        jvm.all_code_has_full_records()},
+            .sources = {jvm.vm(), native::LinkerList::of_this_process(), ring_,
+                        *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records()},
             .depth = settings.depth,
             .cpu_interval = settings.interval_of(Event::cpu).value_or(Nanos{}),
+            .shortest_interval =
+                std::ranges::min(settings.events, {}, &EventRequest::interval).interval,
             .signal = signal,
             .slots = {slots_.as<sampling::ThreadSlot>(), sampling::max_threads},
             .slot_of_descriptor = {descriptors_.as<sampling::SlotIndex>(), Sampler::max_descriptor},
             .scratches = {scratches_.as<sampling::Scratch>(), Sampler::scratch_count}} {}
 
   sampling::Sampler& sampler() { return sampler_; }
-  native::Images& images() { return *images_.as<native::Images>(); }
 
  private:
   using Sampler = sampling::Sampler;
@@ -33,7 +34,6 @@ class SamplerMemory {
   // The tables are touched all over, and a page fault in a handler costs more than a whole walk.
   Pages tables_{sizeof(sampling::CatalogTables), Pages::Commit::now};
   Pages ring_pages_{8 * ring_words};
-  Pages images_{sizeof(native::Images)};
   Pages slots_{sizeof(sampling::ThreadSlot) * sampling::max_threads};
   Pages descriptors_{sizeof(sampling::SlotIndex) * Sampler::max_descriptor};
   Pages scratches_{sizeof(sampling::Scratch) * Sampler::scratch_count};

@@ -4,6 +4,7 @@ namespace jitsight::agent {
 namespace {
 
 using recording::PlaceKind;
+using sampling::as_text;
 using sampling::Break;
 using sampling::FrameWord;
 
@@ -32,10 +33,6 @@ PlaceKind place_kind(sampling::SiteKind kind) {
   constexpr PlaceKind kinds[] = {PlaceKind::c1, PlaceKind::c2, PlaceKind::native_wrapper,
                                  PlaceKind::stub};
   return kinds[raw(kind)];
-}
-
-std::string_view as_text(sampling::Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace

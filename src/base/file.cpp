@@ -62,6 +62,12 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+std::string read_link(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  target.resize(std::max<ssize_t>(::readlink(path.c_str(), target.data(), target.size()), 0));
+  return target;
+}
+
 std::vector<int> numbered_entries(const std::string& folder) {
   std::vector<int> numbers;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);

@@ -56,6 +56,9 @@ std::optional<std::string> read_to_end(int fd, std::size_t limit);
 std::optional<std::string> read_file(const std::string& path, std::size_t limit = 64 << 20);
 bool write_all(int fd, std::string_view bytes);
 
+// Where a symbolic link points, or "" if that cannot be read.
+std::string read_link(const std::string& path);
+
 // The entries of a folder whose names are numbers, such as the processes in /proc.
 std::vector<int> numbered_entries(const std::string& folder);
 

@@ -113,6 +113,7 @@ void resolve_names(const Resolver& vm, Layout& layout) {
                                               "InstanceKlass::_source_file_name_index"}),
                  .source_index_in_holder = !vm.has("ConstantPool::_source_file_name_index")};
   layout.klass_name = vm.at("Klass::_name");
+  layout.klass_pool = vm.at("InstanceKlass::_constants");
   // The hash is the upper half where it shares a word with the reference count.
   layout.symbol = {vm.at("Symbol::_length"), vm.at("Symbol::_body"),
                    vm.has("Symbol::_identity_hash") ? vm.at("Symbol::_identity_hash")

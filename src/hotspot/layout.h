@@ -66,7 +66,7 @@ struct Layout {
     Offset holder, slots, source_index;
     bool source_index_in_holder;
   } pool;
-  Offset klass_name;
+  Offset klass_name, klass_pool;
   struct {
     Offset length, body, hash;
   } symbol;

@@ -46,9 +46,11 @@ std::optional<MethodView> MethodView::read(const Memory& memory, const Vm& vm,
 Address MethodView::source_file(const Memory& memory, const Vm& vm) const noexcept {
   const auto& fields = vm.layout.pool;
   Reader reader(memory);
-  const auto index = reader.read<std::uint16_t>((fields.source_index_in_holder ? holder : pool) +
-                                                fields.source_index);
-  return index == 0 ? Address{} : reader.address_at((pool + fields.slots).plus_words(index));
+  // A method handle intrinsic has a small pool of its own, to which the index does not apply.
+  const Address class_pool = reader.address_at(holder + vm.layout.klass_pool);
+  const auto index = reader.read<std::uint16_t>(
+      (fields.source_index_in_holder ? holder : class_pool) + fields.source_index);
+  return index == 0 ? Address{} : reader.address_at((class_pool + fields.slots).plus_words(index));
 }
 
 std::optional<std::size_t> copy_symbol(const Memory& memory, const Vm& vm, Address symbol,

@@ -93,7 +93,7 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
   const bool in_prologue = at.pc < blob.frame_complete;
   DryRun run(memory_, at, blob.code);
   const auto checked = [&](std::optional<Frame> caller, bool whole) -> std::optional<Recovered> {
-    if (!plausible(caller, sp)) return std::nullopt;
+    if (!caller || !vm_.code.contains(caller->pc) || !plausible(caller, sp)) return std::nullopt;
     return Recovered{*caller, whole};
   };
   const auto whole_here = [&] {
@@ -125,22 +125,28 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
     }
     if (in_prologue && run.registers().pc == blob.frame_complete) return whole_here();
     if (steps >= patience && !unsettled && !run.moved_sp()) return whole_here();
-    if (steps >= patience && steps % short_run == 0 && run.moved_sp() && !in_prologue) {
-      if (const auto found = whole_here()) return found;
-    }
   }
   return std::nullopt;
 }
 
-std::optional<Frame> Stepper::leave_stub(const Blob& blob, const x86::Registers& at,
-                                         int limit) const noexcept {
+// A direct jump to another blob may leave the frame in place, as the path for a pending exception
+// does. So it counts only if no path returns.
+std::optional<Frame> Stepper::leave_stub(const Blob& blob,
+                                         const x86::Registers& at) const noexcept {
   const Address sp = at.frame().sp;
+  const bool only_java_calls_it = blob.frame_words > 0 || blob.kind == BlobKind::adapters;
   DryRun run(memory_, at, blob.code);
-  const Event end = run.finish(limit);
-  if (end == Event::left) return after_jump(run, blob.kind == BlobKind::adapters, sp);
-  const Frame caller = run.registers().frame();
-  if (end == Event::returned && plausible(caller, sp)) return caller;
-  return std::nullopt;
+  std::optional<Frame> after_direct_jump;
+  for (Event end = run.finish(long_run); end != Event::stuck;) {
+    const auto caller = end == Event::left ? after_jump(run, blob.kind == BlobKind::adapters, sp)
+                                           : run.registers().frame();
+    if (plausible(caller, sp) && (!only_java_calls_it || vm_.code.contains(caller->pc))) {
+      if (end == Event::returned || !run.jumped_directly()) return caller;
+      if (!after_direct_jump) after_direct_jump = caller;
+    }
+    end = run.try_another_path() == Event::stuck ? Event::stuck : run.finish(long_run);
+  }
+  return after_direct_jump;
 }
 
 // Most long stubs keep an rbp frame. That rbp is this stub's shows in the call that made the frame.
@@ -155,18 +161,20 @@ std::optional<Frame> Stepper::by_frame_pointer(const Blob& blob, Frame at) const
 
 std::optional<Recovered> Stepper::recover(const Blob& blob,
                                           const x86::Registers& at) const noexcept {
-  const Frame frame = at.frame();
-  std::optional<Frame> caller;
   if (blob.is_method()) {
     if (const auto found = leave_method(blob, at, short_run)) return found;
-    if (const auto found = leave_method(blob, at, long_run)) return Recovered{found->caller};
-  } else {
-    if (blob.kind == BlobKind::stub_routines) caller = by_frame_pointer(blob, frame);
-    if (!caller) caller = leave_stub(blob, at, long_run);
+    return leave_method(blob, at, long_run);
   }
-  if (!caller) caller = sized(frame, blob.frame_words);
-  if (!plausible(caller, frame.sp)) return std::nullopt;
-  return Recovered{*caller};
+  auto caller =
+      blob.kind == BlobKind::stub_routines ? by_frame_pointer(blob, at.frame()) : std::nullopt;
+  if (!caller) caller = leave_stub(blob, at);
+  // A stub that throws has no way back to follow. Its frame is whole if rbp is where the size says.
+  if (const Frame frame = at.frame();
+      !caller && frame.fp == frame.sp.plus_words(blob.frame_words - 2)) {
+    caller = sized(frame, blob.frame_words);
+    if (!plausible(caller, frame.sp)) caller.reset();
+  }
+  return caller ? std::optional(Recovered{*caller}) : std::nullopt;
 }
 
 std::optional<InterpretedFrame> Stepper::interpreted(const x86::Registers& at) const noexcept {

@@ -4,6 +4,10 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+
 #include "base/file.h"
 
 namespace jitsight::native {
@@ -79,7 +83,9 @@ class ElfFile {
 
   std::string text_at(std::uint64_t offset) const {
     std::array<char, 4096> text{};
-    return ::pread(file_.get(), text.data(), text.size() - 1, off_t(offset)) > 0 ? text.data() : "";
+    if (::pread(file_.get(), text.data(), text.size() - 1, off_t(offset)) <= 0) return "";
+    return {text.data(),
+            std::strcspn(text.data(), "@")};  // Without a version, as in read@GLIBC_2.2.5.
   }
 
   Fd file_;
@@ -87,7 +93,8 @@ class ElfFile {
 };
 
 // For an image with no file: the vdso, or a library that was unpacked, loaded and deleted.
-std::vector<Symbol> exported_symbols(const Image& image, std::span<const std::uint64_t> offsets) {
+std::vector<Symbol> exported_symbols(const ImageFile& image,
+                                     std::span<const std::uint64_t> offsets) {
   std::vector<Symbol> found;
   for (const std::uint64_t offset : offsets) {
     if (!found.empty() && offset - found.back().offset < found.back().size) continue;
@@ -107,8 +114,25 @@ std::vector<Symbol> exported_symbols(const Image& image, std::span<const std::ui
 
 }  // namespace
 
-std::vector<Symbol> find_symbols(const Image& image, const ImageFile& file,
-                                 std::span<const std::uint64_t> offsets) {
+std::string find_build_id(std::string_view notes) {
+  const auto padded = [](std::size_t size) { return (size + 3) & ~std::size_t{3}; };
+  for (Elf64_Nhdr note; notes.size() >= sizeof note;) {
+    std::memcpy(&note, notes.data(), sizeof note);
+    const std::size_t body = sizeof note + padded(note.n_namesz);
+    if (body + padded(note.n_descsz) > notes.size()) break;
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      std::string hex;
+      for (const unsigned char byte : notes.substr(body, note.n_descsz)) {
+        hex += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+      }
+      return hex;
+    }
+    notes.remove_prefix(body + padded(note.n_descsz));
+  }
+  return "";
+}
+
+std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets) {
   std::vector<std::pair<std::string, std::uint32_t>> sources{{file.path, SHT_SYMTAB}};
   if (file.build_id.size() > 2) {
     sources.emplace_back("/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) + "/" +
@@ -128,8 +152,8 @@ std::vector<Symbol> find_symbols(const Image& image, const ImageFile& file,
   if (!library) return {};
   link_map* loaded = nullptr;
   const bool same =
-      ::dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 && loaded->l_addr == image.base.value;
-  std::vector<Symbol> found = same ? exported_symbols(image, offsets) : std::vector<Symbol>{};
+      ::dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 && loaded->l_addr == file.base.value;
+  std::vector<Symbol> found = same ? exported_symbols(file, offsets) : std::vector<Symbol>{};
   ::dlclose(library);
   return found;
 }

@@ -1,4 +1,5 @@
-// The ELF images that the process has loaded, in a form that a signal handler can search.
+// The ELF images that samples have landed in. They are found on first sight, in the signal handler,
+// so a library is known from its first instruction and costs nothing until then.
 #pragma once
 
 #include <array>
@@ -10,50 +11,53 @@
 namespace jitsight::native {
 
 struct Image {
-  // Whether this image is still there. It may have been replaced since the last scan.
-  bool is_mapped(const Memory& memory) const noexcept {
-    return permanent || memory.read<std::uint64_t>(mark_at) == mark;
-  }
-
   AddressRange code;
   Address base;          // What the image's own addresses count from.
   Address unwind_index;  // .eh_frame_hdr, or 0.
+
+  // A word that differs from image to image, which shows whether this one is still there.
   Address mark_at;
   std::uint64_t mark = 0;
-  bool permanent = false;
 };
 
-// One thread adds and removes, and any may read. An index is never used twice.
+// Where the dynamic linker lists what it has loaded, for debuggers.
+struct LinkerList {
+  static LinkerList of_this_process() noexcept;
+
+  Address r_debug;
+  Address program_headers;  // Of the program itself, which need not be mapped at its base.
+  std::uint16_t program_header_count;
+  AddressRange entry;  // _start, which has no caller and often no unwind rule to say so.
+};
+
+struct FoundImage {
+  Image image;
+  Address path;  // Empty for the program itself.
+  std::array<AddressRange, 3> notes;
+};
+
+std::optional<FoundImage> find_image(const Memory& memory, const LinkerList& list,
+                                     Address pc) noexcept;
+
+// Shared by all handlers. An index is never used twice. All zeros is an empty table.
 class Images {
  public:
-  static constexpr std::uint32_t capacity = 4096;
-
-  std::uint32_t size() const noexcept { return size_.load(std::memory_order_acquire); }
   const Image& operator[](std::uint32_t index) const noexcept { return entries_[index].image; }
-  bool is_loaded(std::uint32_t index) const noexcept { return entries_[index].loaded; }
 
-  std::optional<std::uint32_t> find(Address pc) const noexcept {
-    for (std::uint32_t i = 0, count = size(); i < count; ++i) {
-      if (entries_[i].image.code.contains(pc) && is_loaded(i)) return i;
-    }
-    return std::nullopt;
-  }
+  bool is_mapped(const Memory& memory, std::uint32_t index) noexcept;
+  std::optional<std::uint32_t> find(const Memory& memory, Address pc) noexcept;
 
-  void add(const Image& image) {
-    entries_[size()].image = image;
-    entries_[size()].loaded = true;
-    ++size_;
-  }
-  void remove(std::uint32_t index) { entries_[index].loaded = false; }
+  std::optional<std::uint32_t> reserve() noexcept;
+  void publish(std::uint32_t index, const Image& image) noexcept;
 
  private:
   struct Entry {
     Image image;
-    std::atomic<bool> loaded;
+    std::atomic<bool> mapped;
   };
 
-  std::atomic<std::uint32_t> size_ = 0;
-  std::array<Entry, capacity> entries_;
+  std::atomic<std::uint32_t> size_;
+  std::array<Entry, 4096> entries_;
 };
 
 }  // namespace jitsight::native

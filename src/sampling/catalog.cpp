@@ -7,6 +7,8 @@ namespace {
 
 using hotspot::BlobKind;
 
+constexpr std::size_t longest_stub_name = 200;
+
 constexpr std::uint64_t site_key(Address pc, Arrival arrival) {
   return pc.value << 3 | raw(arrival);
 }
@@ -40,7 +42,7 @@ std::optional<MethodId> Catalog::define_method(const hotspot::MethodView& method
   const Address symbols[] = {method.holder_name, method.name, method.descriptor,
                              method.source_file(memory_, vm)};
   MethodMessage message{};
-  std::span<std::uint8_t> room = scratch_.method;
+  std::span<std::uint8_t> room = scratch_.bytes;
   hotspot::LineReader lines(memory_, vm, method);
   for (auto line = lines.next(); line; line = lines.next()) {
     if (++message.line_count > CatalogScratch::max_lines) return std::nullopt;
@@ -54,7 +56,7 @@ std::optional<MethodId> Catalog::define_method(const hotspot::MethodView& method
     room = room.subspan(*length);
   }
   message.id = MethodId{std::atomic_ref(sources_.tables.method_ids).fetch_add(1) + 1};
-  const Bytes filled = std::as_bytes(std::span(scratch_.method.data(), room.data()));
+  const Bytes filled = std::as_bytes(std::span(scratch_.bytes.data(), room.data()));
   if (!send(MessageKind::method, bytes_of(message), filled)) return std::nullopt;
   return message.id;
 }
@@ -99,8 +101,8 @@ std::optional<Site> Catalog::define_site(Address pc, Arrival arrival) noexcept {
   message.pc = pc;
   message.offset = pc - blob->code.begin;
   message.kind = SiteKind::stub;
-  const auto rest =
-      blob->is_method() ? describe_method_site(*blob, arrival, message) : describe_stub_site(*blob);
+  const auto rest = blob->is_method() ? describe_method_site(*blob, arrival, message)
+                                      : std::as_bytes(copy_text(blob->name, longest_stub_name));
   if (!rest) return std::nullopt;
   if (blob->is_method()) site.depth = rest->size() / sizeof(SiteScope);
   site.id = message.id = sources_.tables.next_place();
@@ -146,28 +148,50 @@ std::optional<Bytes> Catalog::describe_method_site(const hotspot::Blob& blob, Ar
   return std::as_bytes(std::span(scratch_.site_scopes).first(count));
 }
 
-Bytes Catalog::describe_stub_site(const hotspot::Blob& blob) noexcept {
-  constexpr std::size_t longest = 200;
-  ByteStream name(memory_, blob.name);
+std::span<std::uint8_t> Catalog::copy_text(Address text, std::size_t longest) noexcept {
+  ByteStream stream(memory_, text);
   std::size_t length = 0;
-  while (length < longest && (scratch_.method[length] = name.byte()) != 0) ++length;
-  return std::as_bytes(std::span(scratch_.method).first(length));
+  while (length < longest && (scratch_.bytes[length] = stream.byte()) != 0) ++length;
+  return std::span(scratch_.bytes).first(length);
 }
 
 std::optional<NativeSite> Catalog::native_site(Address pc) noexcept {
-  const native::Images& images = sources_.images;
-  const auto present = [&](std::uint32_t image) {
-    return images.is_loaded(image) && images[image].is_mapped(memory_);
-  };
+  native::Images& images = sources_.tables.images;
   auto& cache = sources_.tables.native_sites;
-  if (const auto site = cache.find(pc.value); site && present(site->image)) return site;
+  if (const auto site = cache.find(pc.value); site && images.is_mapped(memory_, site->image))
+    return site;
 
-  const auto image = images.find(pc);
-  if (!image || !present(*image)) return std::nullopt;
-  const NativeSite site{native::find_rule(memory_, images[*image].unwind_index, pc), *image,
-                        std::uint32_t(pc - images[*image].base)};
+  auto image = images.find(memory_, pc);
+  if (!image) image = define_image(pc);
+  if (!image) return std::nullopt;
+  NativeSite site{native::find_rule(memory_, images[*image].unwind_index, pc), *image,
+                  std::uint32_t(pc - images[*image].base)};
+  if (site.rule.kind == native::Rule::Kind::unknown && sources_.linker.entry.contains(pc)) {
+    site.rule.kind = native::Rule::Kind::outermost;
+  }
   cache.put(pc.value, site);
   return site;
+}
+
+std::optional<std::uint32_t> Catalog::define_image(Address pc) noexcept {
+  constexpr std::int64_t longest_path = 4096, longest_notes = 1024;
+  const auto found = native::find_image(memory_, sources_.linker, pc);
+  const auto index = found ? sources_.tables.images.reserve() : std::nullopt;
+  if (!index) return std::nullopt;
+
+  const ImageMessage message{found->image.base, *index,
+                             std::uint32_t(copy_text(found->path, longest_path).size())};
+  std::size_t length = message.path_length;
+  for (const AddressRange notes : found->notes) {
+    const std::size_t wanted = std::clamp<std::int64_t>(notes.end - notes.begin, 0, longest_notes);
+    length += memory_.copy(notes.begin, std::span(scratch_.bytes).subspan(length, wanted));
+  }
+  if (!send(MessageKind::image, bytes_of(message),
+            std::as_bytes(std::span(scratch_.bytes).first(length)))) {
+    return std::nullopt;
+  }
+  sources_.tables.images.publish(*index, found->image);
+  return index;
 }
 
 }  // namespace jitsight::sampling

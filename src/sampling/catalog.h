@@ -56,6 +56,7 @@ struct CatalogTables {
   Cache<Method, 14> methods;
   Cache<NativeSite, 13> native_sites;
   std::uint32_t places, method_ids;
+  native::Images images;
 };
 
 // What one handler needs for itself, which is too much for a thread's stack.
@@ -64,12 +65,12 @@ struct CatalogScratch {
 
   std::array<hotspot::Scope, max_scopes> scopes;
   std::array<SiteScope, max_scopes> site_scopes;
-  std::array<std::uint8_t, sizeof(hotspot::Line) * max_lines + 4 * max_text> method;
+  std::array<std::uint8_t, sizeof(hotspot::Line) * max_lines + 4 * max_text> bytes;
 };
 
 struct CatalogSources {
   const hotspot::Vm& vm;
-  const native::Images& images;
+  native::LinkerList linker;
   Ring& ring;
   CatalogTables& tables;
   bool all_code_has_full_records;
@@ -94,11 +95,12 @@ class Catalog {
   const CatalogSources& sources() const { return sources_; }
 
  private:
+  std::optional<std::uint32_t> define_image(Address pc) noexcept;
+  std::span<std::uint8_t> copy_text(Address text, std::size_t longest) noexcept;
   std::optional<MethodId> define_method(const hotspot::MethodView& method) noexcept;
   std::optional<Site> define_site(Address pc, Arrival arrival) noexcept;
   std::optional<Bytes> describe_method_site(const hotspot::Blob& blob, Arrival arrival,
                                             SiteMessage& message) noexcept;
-  Bytes describe_stub_site(const hotspot::Blob& blob) noexcept;
   bool send(MessageKind kind, Bytes head, Bytes rest) noexcept;
 
   const Memory& memory_;

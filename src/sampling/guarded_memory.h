@@ -27,7 +27,7 @@ class KernelMemory final : public Memory {
     Address begin;
     std::array<std::uint64_t, line_bytes / 8> words;
   };
-  using Lines = std::array<Line, 16>;
+  using Lines = std::array<Line, 127>;
 
   explicit KernelMemory(Lines& lines) noexcept : lines_(lines) {
     for (Line& line : lines) line.begin = {1};

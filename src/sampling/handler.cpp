@@ -15,6 +15,7 @@
 namespace jitsight::sampling {
 namespace {
 
+using namespace std::chrono_literals;
 using x86::Interruption;
 
 std::atomic<Sampler*> active_sampler = nullptr;
@@ -44,13 +45,14 @@ class ScratchLoan {
 class Visit {
  public:
   Visit(Sampler& sampler, ThreadSlot& slot, Scratch& scratch, const Memory& memory,
-        const ucontext_t& context, Nanos time)
+        const ucontext_t& context, Nanos time, Nanos slowest_step)
       : sampler_(sampler),
         slot_(slot),
         scratch_(scratch),
         memory_(memory),
         context_(context),
         time_(time),
+        slowest_step_(slowest_step),
         interruption_(x86::classify_interruption(memory, context)) {}
 
   void run(const siginfo_t& info) {
@@ -119,6 +121,16 @@ class Visit {
     }
   }
 
+  // A walk that outlasts the interval would set off the next, and the thread would never get on.
+  // The bound keeps time in which the thread was preempted from counting.
+  void rest_after_long_walk(std::size_t frames) {
+    const Nanos at_most = slowest_step_ * std::int64_t(frames),
+                long_walk = sampler_.shortest_interval / 4;
+    if (at_most < long_walk) return;
+    const Nanos end = now(), taken = std::min(end - time_, at_most);
+    if (taken >= long_walk) slot_.quiet_until = end + taken;
+  }
+
   // Empty if there is to be no sample.
   std::span<const FrameWord> stack() {
     if (stack_) return *stack_;
@@ -127,9 +139,7 @@ class Visit {
     Catalog catalog(memory_, sampler_.sources, scratch_.catalog);
     const auto frames = walk(memory_, catalog, {x86::Registers(context_), slot_.java_thread},
                              std::span(scratch_.frames).first(sampler_.depth + 1));
-    constexpr std::size_t deep = 1000;
-    constexpr Nanos rest_per_frame{40};
-    if (frames.size() > deep) slot_.quiet_until = now() + rest_per_frame * std::ssize(frames);
+    rest_after_long_walk(frames.size());
     if (!catalog.ran_out_of_room()) stack_ = frames;
     return *stack_;
   }
@@ -159,7 +169,7 @@ class Visit {
   Scratch& scratch_;
   const Memory& memory_;
   const ucontext_t& context_;
-  const Nanos time_;
+  const Nanos time_, slowest_step_;
   const Interruption interruption_;
   std::optional<std::span<const FrameWord>> stack_;
 };
@@ -193,9 +203,9 @@ void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, N
   // A fault whose signal is blocked ends the process, whatever the handler.
   constexpr unsigned long faults = 1UL << (SIGSEGV - 1) | 1UL << (SIGBUS - 1);
   if (sampler.may_fault && (context.uc_sigmask.__val[0] & faults) == 0) {
-    Visit(sampler, *slot, *scratch, GuardedMemory(), context, time).run(info);
+    Visit(sampler, *slot, *scratch, GuardedMemory(), context, time, 500ns).run(info);
   } else {
-    Visit(sampler, *slot, *scratch, KernelMemory(scratch->lines), context, time).run(info);
+    Visit(sampler, *slot, *scratch, KernelMemory(scratch->lines), context, time, 50us).run(info);
   }
 }
 

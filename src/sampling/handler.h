@@ -34,7 +34,7 @@ struct Sampler {
 
   CatalogSources sources;
   std::uint32_t depth;
-  Nanos cpu_interval;
+  Nanos cpu_interval, shortest_interval;
   int signal;
   std::span<ThreadSlot> slots;
   std::span<SlotIndex> slot_of_descriptor;

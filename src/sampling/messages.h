@@ -10,7 +10,7 @@
 
 namespace jitsight::sampling {
 
-enum class MessageKind : std::uint8_t { padding = 1, method, site, sample, repeat, pause };
+enum class MessageKind : std::uint8_t { padding = 1, image, method, site, sample, repeat, pause };
 
 enum class Break : std::uint8_t {
   unknown_code,
@@ -66,6 +66,12 @@ class FrameWord {
   std::uint32_t detail() const { return bits_ >> 32 & 0xfff'ffff; }
 
   std::uint64_t bits_;
+};
+
+// Followed by the image's path, and then its ELF notes.
+struct ImageMessage {
+  Address base;
+  std::uint32_t index, path_length;
 };
 
 // Followed by `line_count` hotspot::Lines, and then the four texts.

@@ -83,7 +83,6 @@ class Walk {
     const auto site = catalog_.native_site(arrival_ == Arrival::interrupted ? at_.pc : at_.pc - 1);
     if (!site) {
       if (!is_interrupted()) return fail(Break::return_address);
-      catalog_.sources().ring.wake();  // To look for new libraries.
       return add(FrameWord(Kind::unknown)) && fail(Break::unknown_code);
     }
     if (!add(FrameWord::library(site->image, site->offset))) return false;
@@ -96,8 +95,8 @@ class Walk {
       default: caller = native::step_by_rule(memory_, site->rule, registers());
     }
     if (!caller) {
-      caller =
-          native::step_by_code(memory_, catalog_.sources().images[site->image].code, registers());
+      caller = native::step_by_code(memory_, catalog_.sources().tables.images[site->image].code,
+                                    registers());
     }
     if (!caller) return fail(Break::native_frame);
     if (anchor_ && vm_.code.contains(caller->pc) && anchor_->sp >= at_.sp) return go_to_anchor();

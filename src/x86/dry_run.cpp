@@ -123,6 +123,7 @@ DryRun::Event DryRun::step() noexcept {
   const Address next = at + effect.length;
   registers_.pc = next;
   registers_.forget(effect.clobbers);
+  jumped_directly_ = effect.op != Op::jump_indirect;
   switch (effect.op) {
     case Op::other: moved_sp_ |= (effect.clobbers & bit(Reg::rsp)) != 0; return Event::stepped;
     case Op::invalid: return try_another_path();

@@ -34,6 +34,12 @@ class DryRun {
   // Steps until the code returns or leaves, at most `limit` times.
   Event finish(int limit) noexcept;
 
+  // Starts again and branches otherwise. `stuck` if no untried path is left.
+  Event try_another_path() noexcept;
+
+  // After `left`: whether the jump had its target in the instruction.
+  bool jumped_directly() const { return jumped_directly_; }
+
   const Registers& registers() const { return registers_; }
 
   // Whether any instruction on the current path has written rsp.
@@ -64,13 +70,12 @@ class DryRun {
   void move_data(const StackEffect& effect) noexcept;
   Event jump(std::optional<Address> target) noexcept;
   Event branch(Address at, Address target) noexcept;
-  Event try_another_path() noexcept;
 
   const Memory& memory_;
   CodeReader reader_;
   Registers start_, registers_;
   AddressRange code_;
-  bool moved_sp_ = false;
+  bool moved_sp_ = false, jumped_directly_ = false;
 
   std::array<Store, 40> stores_;
   std::size_t store_count_ = 0;

@@ -57,7 +57,7 @@ class Registers {
   }
 
   void set(Reg reg, std::optional<Address> value) {
-    if (!value) return forget(bit(reg));
+    if (!value || reg == Reg::none) return forget(bit(reg));
     values_[raw(reg)] = *value;
     known_ |= bit(reg);
   }
