@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  Running, besidePeer, estimate, interleave, jdk, ourAgent, peerAgent, peerVariant, printTable,
-  withInterval, workload, workloadNames,
+  Running, besidePeer, estimate, interleave, isChosen, java, jdk, ourAgent, peerAgent, peerVariant,
+  printTable, withInterval, workload, workloadNames,
 } from './support/index.js';
 
 const count = 5,
@@ -16,14 +16,23 @@ const steadyHeap = ['-Xms256m', '-Xmx256m', '-XX:+AlwaysPreTouch', '-XX:+UseSeri
 const steadyMalloc = { MALLOC_MMAP_THRESHOLD_: '16384' };
 
 /**
+ * "classes" defines and unloads classes without end, which a profiler's tables must not follow.
+ * @param {string} name
+ * @param {string[]} options
+ */
+function program(name, options) {
+  const forever = 10 * seconds;
+  if (name === 'classes') return java(jdk, ...options, 'Stress', name, forever);
+  return workload(jdk, name, forever, options);
+}
+
+/**
  * The lowest reading in the last second.
  * @param {string} name
  * @param {string[]} options
  */
 async function mebibytes(name, ...options) {
-  const jvm = new Running(workload(jdk, name, 10 * seconds, [...steadyHeap, ...options]), {
-    env: steadyMalloc,
-  });
+  const jvm = new Running(program(name, [...steadyHeap, ...options]), { env: steadyMalloc });
   await sleep(1000 * (seconds - 1));
   let lowest = Infinity;
   for (let i = 0; i < 20; i++) {
@@ -37,7 +46,7 @@ async function mebibytes(name, ...options) {
 }
 
 const rows = [];
-for (const name of workloadNames) {
+for (const name of [...workloadNames, ...['classes'].filter(isChosen)]) {
   const rounds = await interleave(count, {
     none: () => mebibytes(name),
     again: () => mebibytes(name),

@@ -132,6 +132,12 @@ test('--duration ends the recording, and not the command', async (t) => {
   assert.equal(weight(stacks, 'Split.work'), 0);
 });
 
+test('--depth keeps the leaf end of a deeper stack, and marks it', async () => {
+  const { file } = await record(['--depth', '2'], java(defaultJdk, '-Xint', 'Split', 0.3));
+  const stacks = (await reportStacks(file)).map(({ frames }) => frames.join(';'));
+  assert.ok(stacks.includes('[truncated];Split.sixty;Split.spin'), stacks.join('\n'));
+});
+
 test('--delay leaves out what comes before it', async () => {
   const { file, status } = await record(['--delay', '1h'], work(0.2));
   assert.equal(status, 0);

@@ -1,10 +1,11 @@
-// What goes wrong around a recording: a killed JVM, a full disk, libraries that take signals.
+// What goes wrong around a recording: a killed or unknown JVM, a full disk, signals in use.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
   Service, assertHoldsWork, binary, defaultJdk, inRotation, java, jitsight, nativeHelper, record,
-  reportJson, reportStacks, scratch, start, testOnJdks, underLimit, weight,
+  reportJson, reportStacks, scratch, start, succeed, testOnJdks, underLimit, weight,
 } from './support/index.js';
 
 const newFile = () => path.join(scratch(), 'test.data');
@@ -47,6 +48,34 @@ test('a file that cannot grow is reported, what it has opens, and the JVM runs o
   assert.deepEqual({ status, stdout }, { status: 0, stdout: 'ok codecache\n' });
   assert.match(stderr, /stops early: .*File too large/);
   assert.match((await reportJson(file)).events.cpu.sampler, /^cpu-/);
+});
+
+/** A copy of a JDK whose JVM exports `field` under another name, as a later release might. */
+async function jdkWithout(field) {
+  const home = path.join(scratch(), 'jdk');
+  await succeed(['cp', '--archive', '--symbolic-link', defaultJdk.home, home]);
+  // These find the rest of the JDK from their own real path.
+  for (const name of ['bin/java', 'lib/libjli.so', 'lib/server/libjvm.so']) {
+    const bytes = fs.readFileSync(path.join(home, name), 'latin1');
+    const renamed = bytes.replaceAll(`${field}\0`, `${field.toUpperCase()}\0`);
+    fs.rmSync(path.join(home, name));
+    fs.writeFileSync(path.join(home, name), renamed, { encoding: 'latin1', mode: 0o755 });
+  }
+  return { ...defaultJdk, java: path.join(home, 'bin/java') };
+}
+
+test('a field that the JVM lacks is named, and the JVM runs on', async (t) => {
+  const jdk = await jdkWithout('_frame_size');
+  const launched = await record([], java(jdk, 'Split', 0.1));
+  assert.equal(launched.stdout, 'done\n');
+  assert.match(launched.stderr, /was not recorded: .*_frame_size/);
+  assert.ok(!fs.existsSync(launched.file));
+
+  const service = await Service.start(t, { jdk });
+  const attached = await jitsight(['record', '-p', service.pid, '-d', 1, '-o', newFile()]);
+  assert.equal(attached.status, 1);
+  assert.match(attached.stderr, /_frame_size/);
+  await service.finishUnharmed();
 });
 
 test('a signal that a library already handles is left to it', async (t) => {
