@@ -19,7 +19,7 @@ struct Address {
   }
   constexpr Address plus_words(std::int64_t n) const { return {value + 8 * std::uint64_t(n)}; }
   constexpr explicit operator bool() const { return value != 0; }
-  constexpr auto operator<=>(const Address&) const = default;
+  constexpr auto operator<=>(const Address&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct AddressRange {

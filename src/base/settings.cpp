@@ -16,7 +16,13 @@ struct EventInfo {
   std::string_view name;
   Nanos default_interval;
 };
-constexpr std::array<EventInfo, event_count> event_table{{{"cpu", 10ms}, {"wall", 50ms}}};
+constexpr std::array<EventInfo, event_count> event_table{{{"cpu", 10ms},
+                                                          {"wall", 50ms},
+                                                          {"dead-store", 8ms},
+                                                          {"silent-store", 8ms},
+                                                          {"redundant-load", 8ms}}};
+
+constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 
 struct SignalInfo {
   std::string_view name;
@@ -64,7 +70,27 @@ std::uint32_t parse_depth(std::string_view text) {
 std::string known_events() {
   std::string names;
   for (const EventInfo& info : event_table) (names += names.empty() ? "" : ", ") += info.name;
-  return names;
+  return names + " and waste, which is those three";
+}
+
+// People type look_ahead and dead_store as well.
+std::string plain_word(std::string_view text) {
+  std::string word = lower_case(trim(text));
+  std::ranges::replace(word, '_', '-');
+  return word;
+}
+
+AccessSampler parse_sampler(std::string_view text) {
+  const auto* found = std::ranges::find(sampler_names, plain_word(text));
+  if (found == sampler_names.end()) {
+    throw Error("unknown sampler " + in_quotes(text) +
+                ". The samplers are auto, pmu and look-ahead.");
+  }
+  return static_cast<AccessSampler>(found - sampler_names.begin());
+}
+
+bool is_waste(const EventRequest& request) {
+  return std::ranges::count(waste_events, request.event) > 0;
 }
 
 }  // namespace
@@ -85,23 +111,34 @@ std::optional<Nanos> Settings::interval_of(Event event) const {
   return found->interval;
 }
 
+std::optional<Nanos> Settings::waste_interval() const {
+  const auto found = std::ranges::find_if(events, is_waste);
+  if (found == events.end()) return std::nullopt;
+  return found->interval;
+}
+
 void SettingsBuilder::add_event(std::string_view text) {
   const std::size_t at = text.find('@');
-  const std::string name = lower_case(trim(text.substr(0, at)));
+  const std::string name = plain_word(text.substr(0, at));
   const auto* info = std::ranges::find(event_table, name, &EventInfo::name);
-  if (info == event_table.end()) {
+  if (info == event_table.end() && name != "waste") {
     throw Error("unknown event " + in_quotes(trim(text.substr(0, at))) + ". The events are " +
                 known_events() + ".");
   }
   // An interval of 0 stands for the default until `build` knows what that is.
-  const EventRequest request{
-      static_cast<Event>(info - event_table.begin()),
-      at == std::string_view::npos ? 0ns : parse_interval(text.substr(at + 1), "rate of " + name)};
-  const auto earlier = settings_.interval_of(request.event);
+  const Nanos interval =
+      at == std::string_view::npos ? 0ns : parse_interval(text.substr(at + 1), "rate of " + name);
+  if (name != "waste") return add_event(static_cast<Event>(info - event_table.begin()), interval);
+  for (const Event event : waste_events) add_event(event, interval);
+}
+
+void SettingsBuilder::add_event(Event event, Nanos interval) {
+  const auto earlier = settings_.interval_of(event);
   if (!earlier) {
-    settings_.events.push_back(request);
-  } else if (*earlier != request.interval) {
-    throw Error("the event " + name + " is given twice, at different rates. Keep one of them.");
+    settings_.events.push_back({event, interval});
+  } else if (*earlier != interval) {
+    throw Error("the event " + std::string(event_name(event)) +
+                " is given twice, at different rates. Keep one of them.");
   }
 }
 
@@ -125,6 +162,10 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     settings_.depth = parse_depth(value);
   } else if (name == "signal") {
     settings_.signal = parse_signal(value);
+  } else if (name == "sampler") {
+    settings_.sampler = parse_sampler(value);
+  } else if (name == "pmu-event" && plain_word(value) == "page-faults") {
+    settings_.pmu_on_page_faults = true;
   } else if (name == "file") {
     if (value.empty())
       throw Error("the output file's name is empty. Give a name, or leave it out.");
@@ -134,7 +175,7 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
   } else {
     throw Error("unknown option " + in_quotes(trim(key)) +
                 ". The options are event= (once for each event), interval=, duration=, delay=, "
-                "depth=, signal= and file=.");
+                "depth=, signal=, sampler= and file=.");
   }
 }
 
@@ -144,6 +185,12 @@ Settings SettingsBuilder::build() const {
   for (EventRequest& request : settings.events) {
     if (request.interval != 0ns) continue;
     request.interval = interval_.value_or(event_table[raw(request.event)].default_interval);
+  }
+  for (const EventRequest& request : settings.events) {
+    if (!is_waste(request) || request.interval == settings.waste_interval()) continue;
+    throw Error(
+        "the waste events share one sampler, so they need one rate. Give each the same, or use "
+        "-i.");
   }
   return settings;
 }
@@ -168,6 +215,10 @@ std::string to_option_string(const Settings& settings) {
   options += ",delay=" + format_duration(settings.delay);
   if (settings.duration) options += ",duration=" + format_duration(*settings.duration);
   if (settings.signal) options += ",signal=" + signal_name(*settings.signal);
+  if (settings.sampler != AccessSampler::automatic) {
+    options += ",sampler=" + std::string(sampler_names[raw(settings.sampler)]);
+  }
+  if (settings.pmu_on_page_faults) options += ",pmu-event=page-faults";
   if (settings.detach) options += ",detach";
   return options;
 }

@@ -13,8 +13,13 @@
 
 namespace jitsight {
 
-enum class Event : std::uint8_t { cpu, wall };
-constexpr std::size_t event_count = 2;
+enum class Event : std::uint8_t { cpu, wall, dead_store, silent_store, redundant_load };
+constexpr std::size_t event_count = 5;
+
+constexpr std::array waste_events = {Event::dead_store, Event::silent_store, Event::redundant_load};
+
+// What picks the accesses that the waste events watch.
+enum class AccessSampler : std::uint8_t { automatic, pmu, look_ahead };
 
 std::string_view event_name(Event event);
 
@@ -35,8 +40,14 @@ struct Settings {
   std::uint32_t depth = 2048;
   std::optional<int> signal;  // Empty: the first free one.
   bool detach = false;        // Go on when the jitsight command has gone.
+  AccessSampler sampler = AccessSampler::automatic;
+  bool pmu_on_page_faults = false;  // A stand-in for precise counters, to test their path.
 
   std::optional<Nanos> interval_of(Event event) const;
+
+  // The waste events share one rate.
+  std::optional<Nanos> waste_interval() const;
+  bool wants_waste() const { return waste_interval().has_value(); }
 };
 
 // Takes options one at a time, in any order. Each method throws an Error that names the bad part.
@@ -47,6 +58,7 @@ class SettingsBuilder {
 
  private:
   void add_event(std::string_view text);
+  void add_event(Event event, Nanos interval);
 
   Settings settings_;
   std::optional<Nanos> interval_;

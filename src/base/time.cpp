@@ -56,7 +56,7 @@ Nanos parse_duration(std::string_view text, std::string_view what) {
   if (nanos > static_cast<double>(longest.count())) {
     throw Error(std::string(what) + ": " + in_quotes(text) + " is over the limit of ten years.");
   }
-  return Nanos(std::llrint(nanos));
+  return std::chrono::round<Nanos>(std::chrono::duration<double, std::nano>(nanos));
 }
 
 std::string format_duration(Nanos duration) {

@@ -11,8 +11,8 @@ using x86::Frame;
 using x86::Reg;
 using Event = DryRun::Event;
 
-// In instructions. No epilogue is longer than a short run.
-constexpr int short_run = 24, long_run = 3000;
+// In instructions. No epilogue goes on for a short run after its poll.
+constexpr int short_run = 4, long_run = 3000;
 
 // In words from an interpreted frame's fp.
 constexpr int sender_sp_slot = -1, method_slot = -3;
@@ -85,8 +85,7 @@ std::optional<Frame> Stepper::after_jump(const DryRun& run, bool from_adapter,
 }
 
 // Runs ahead to a point where the frame's state is known: the end of the prologue, a call that the
-// compiler has described, or the way out. Code that leaves rsp alone for `patience` instructions
-// is in the body of the method.
+// compiler has described, or the way out, or anywhere in the body of the method.
 std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Registers& at,
                                                int patience) const noexcept {
   const Address sp = at.frame().sp;
@@ -100,7 +99,6 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
     return checked(above_whole_frame(run, blob.frame_words), !run.moved_sp() && !in_prologue);
   };
 
-  bool unsettled = in_prologue || blob.frame_words <= 0;
   for (int steps = 0; steps < long_run; ++steps) {
     switch (run.step()) {
       case Event::stepped: break;
@@ -108,7 +106,6 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
         if (DebugInfo(memory_, vm_, blob).describes_exactly(run.registers().pc)) {
           if (const auto found = whole_here()) return found;
         }
-        unsettled = true;
         break;
       case Event::returned: {
         const Frame caller = run.registers().frame();
@@ -124,7 +121,7 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
       case Event::stuck: return std::nullopt;
     }
     if (in_prologue && run.registers().pc == blob.frame_complete) return whole_here();
-    if (steps >= patience && !unsettled && !run.moved_sp()) return whole_here();
+    if (!in_prologue && blob.frame_words > 0 && run.has_settled(patience)) return whole_here();
   }
   return std::nullopt;
 }

@@ -122,7 +122,7 @@ struct Pause {
   Nanos start{}, length{};
 };
 
-// Totals so far. Every chunk ends with one.
+// Totals so far. Every chunk has one.
 struct Progress {
   Nanos time{}, process_cpu{}, agent_cpu{}, handler_time{};
   std::uint64_t signals = 0;

@@ -113,11 +113,29 @@ DryRun::Event DryRun::try_another_path() noexcept {
   last.settled = true;
   registers_ = start_;
   moved_sp_ = false;
+  restarted_ = true;
   store_count_ = decided_ = 0;
   return Event::stepped;
 }
 
 DryRun::Event DryRun::step() noexcept {
+  const auto sp = registers_.get(Reg::rsp);
+  const std::size_t decided = decided_;
+  restarted_ = false;
+  const Event event = execute();
+  const bool moved = !restarted_ && sp != registers_.get(Reg::rsp);
+  moved_sp_ |= moved;
+  if (moved || restarted_ || event == Event::called) {
+    calm_steps_ = calm_branches_ = 0;
+  } else if (decided_ != decided && calm_branches_++ == 0) {
+    calm_steps_ = 0;
+  } else {
+    ++calm_steps_;
+  }
+  return event;
+}
+
+DryRun::Event DryRun::execute() noexcept {
   const Address at = registers_.pc;
   const StackEffect effect = reader_.at(at);
   const Address next = at + effect.length;
@@ -125,7 +143,7 @@ DryRun::Event DryRun::step() noexcept {
   registers_.forget(effect.clobbers);
   jumped_directly_ = effect.op != Op::jump_indirect;
   switch (effect.op) {
-    case Op::other: moved_sp_ |= (effect.clobbers & bit(Reg::rsp)) != 0; return Event::stepped;
+    case Op::other: return Event::stepped;
     case Op::invalid: return try_another_path();
     case Op::jump: return jump(next + effect.value);
     case Op::jump_indirect: return jump(registers_.get(effect.reg));
@@ -136,17 +154,11 @@ DryRun::Event DryRun::step() noexcept {
       if (effect.value == 0) {
         registers_.set(Reg::rsp, plus(Reg::rsp, -8));
         store(registers_.get(Reg::rsp), next);
-        moved_sp_ = true;
         return Event::stepped;
       }
       [[fallthrough]];
     case Op::call_indirect: registers_.forget(caller_saved); return Event::called;
-    default: {
-      const auto sp = registers_.get(Reg::rsp);
-      move_data(effect);
-      moved_sp_ |= sp != registers_.get(Reg::rsp);
-      return Event::stepped;
-    }
+    default: move_data(effect); return Event::stepped;
   }
 }
 

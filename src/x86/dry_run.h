@@ -45,6 +45,13 @@ class DryRun {
   // Whether any instruction on the current path has written rsp.
   bool moved_sp() const { return moved_sp_; }
 
+  // Code that shifts rsp for a moment, to save registers or pass arguments, is short and straight.
+  // So a run that has left rsp alone for `steps` instructions and a branch is past such code.
+  bool has_settled(int steps) const {
+    constexpr int longest_straight_run = 100;
+    return calm_steps_ >= (calm_branches_ > 0 ? steps : std::max(steps, longest_straight_run));
+  }
+
   // The word at `address` as the code would find it now.
   std::optional<Address> load(Address address) const noexcept;
   bool has_stored(Address address) const noexcept { return find_store(address) != nullptr; }
@@ -68,6 +75,7 @@ class DryRun {
   std::optional<Address> plus(Reg base, std::int64_t offset) const noexcept;
   std::optional<Address> pop() noexcept;
   void move_data(const StackEffect& effect) noexcept;
+  Event execute() noexcept;
   Event jump(std::optional<Address> target) noexcept;
   Event branch(Address at, Address target) noexcept;
 
@@ -75,7 +83,8 @@ class DryRun {
   CodeReader reader_;
   Registers start_, registers_;
   AddressRange code_;
-  bool moved_sp_ = false, jumped_directly_ = false;
+  bool moved_sp_ = false, jumped_directly_ = false, restarted_ = false;
+  int calm_steps_ = 0, calm_branches_ = 0;
 
   std::array<Store, 40> stores_;
   std::size_t store_count_ = 0;
