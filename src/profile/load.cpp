@@ -116,7 +116,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   check_depth(profile, path);
   auto threads = add_threads(contents.threads, profile);
 
-  for (const auto& [status, samples] : contents.events) {
+  for (const auto& [status, samples, verdicts] : contents.events) {
     Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
     event.samples.reserve(samples.size());
     for (const recording::Sample& sample : samples) {

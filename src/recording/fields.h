@@ -32,10 +32,11 @@ using Tag = protozero::pbf_tag_type;
 
 // clang-format off
 enum class ChunkField : Tag {
-  process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice
+  process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
+  verdicts
 };
 enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
-enum class EventField : Tag { name = 1, sampler, interval, lost };
+enum class EventField : Tag { name = 1, sampler, interval, lost, weighting, count_names, count_values };
 enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
 enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines };
 enum class LibraryField : Tag { id = 1, kind, path, build_id };
@@ -45,6 +46,7 @@ enum class PlaceField : Tag {
 };
 enum class StacksField : Tag { first_id = 1, parent_distances, places };
 enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states };
+enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
 enum class PauseField : Tag { start = 1, length };
 enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished };
 enum class NoticeField : Tag { code = 1, message };
@@ -52,6 +54,9 @@ enum class NoticeField : Tag { code = 1, message };
 
 // The bits of a sample's state.
 constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16;
+
+// Between the names of an event's counts.
+constexpr char count_name_separator = ' ';
 
 // A scope's bci is stored plus this, so that it is never negative.
 constexpr std::int32_t bci_bias = 2;

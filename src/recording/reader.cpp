@@ -17,7 +17,7 @@ namespace jitsight::recording {
 namespace {
 
 constexpr std::size_t max_file_bytes = std::size_t{4} << 30;
-constexpr std::size_t max_events = 64;
+constexpr std::size_t max_events = 64, max_counts = 256;
 // Far beyond any recording, and small enough that sums of times cannot overflow.
 constexpr std::uint64_t max_time = std::uint64_t{1} << 62;
 
@@ -69,6 +69,18 @@ class Record {
     return values;
   }
 
+  // A column of steps, each from the row before.
+  std::vector<Nanos> times(Field field) const {
+    std::vector<Nanos> times;
+    std::uint64_t time = 0;
+    for (const std::uint64_t step : packed(field)) {
+      time += protozero::decode_zigzag64(step);
+      if (time >= max_time) throw Malformed();
+      times.emplace_back(time);
+    }
+    return times;
+  }
+
  private:
   static constexpr Tag max_fields = 16;
 
@@ -94,8 +106,17 @@ void take(const Record<ProcessField>& r, Contents& contents) {
 
 void take(const Record<EventField>& r, Contents& contents) {
   using F = EventField;
-  event_named(contents, r.text(F::name)).status = {r.text(F::name), r.text(F::sampler),
-                                                   r.time(F::interval), r.number(F::lost)};
+  EventStatus status{r.text(F::name), r.text(F::sampler), r.time(F::interval), r.number(F::lost),
+                     r.text(F::weighting)};
+  const std::string names = r.text(F::count_names);
+  std::size_t start = 0;
+  for (const std::uint64_t value : r.packed(F::count_values)) {
+    const std::size_t end = names.find(count_name_separator, start);
+    if (end == std::string::npos || status.counts.size() == max_counts) throw Malformed();
+    status.counts.push_back({names.substr(start, end - start), value});
+    start = end + 1;
+  }
+  event_named(contents, r.text(F::name)).status = std::move(status);
 }
 
 void take(const Record<ThreadField>& r, Contents& contents) {
@@ -161,23 +182,39 @@ void take(const Record<StacksField>& r, Contents& contents) {
 
 void take(const Record<SamplesField>& r, Contents& contents) {
   using F = SamplesField;
-  const auto steps = r.packed(F::time_steps);
-  const auto threads = r.column(F::threads, steps.size());
-  const auto stacks = r.column(F::stacks, steps.size());
-  const auto weights = r.column(F::weights, steps.size());
-  const auto states = r.column(F::states, steps.size());
+  const auto times = r.times(F::time_steps);
+  const auto threads = r.column(F::threads, times.size());
+  const auto stacks = r.column(F::stacks, times.size());
+  const auto weights = r.column(F::weights, times.size());
+  const auto states = r.column(F::states, times.size());
   std::vector<Sample>& samples = event_named(contents, r.text(F::event)).samples;
-  std::uint64_t time = 0;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    time += protozero::decode_zigzag64(steps[i]);
-    if (time >= max_time) throw Malformed();
-    samples.push_back({.time = Nanos(time),
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    samples.push_back({.time = times[i],
                        .thread = ThreadId(threads[i]),
                        .stack = StackId(stacks[i]),
                        .weight = std::uint32_t(weights[i]),
                        .state = {.jvm = JvmState(states[i] & jvm_state_mask),
                                  .waiting = (states[i] & waiting_bit) != 0,
                                  .in_kernel = (states[i] & in_kernel_bit) != 0}});
+  }
+}
+
+void take(const Record<VerdictsField>& r, Contents& contents) {
+  using F = VerdictsField;
+  const auto times = r.times(F::time_steps);
+  const auto threads = r.column(F::threads, times.size());
+  const auto firsts = r.column(F::firsts, times.size());
+  const auto seconds = r.column(F::seconds, times.size());
+  const auto weights = r.column(F::weights, times.size());
+  const auto wasted = r.column(F::wasted, times.size());
+  std::vector<Verdict>& verdicts = event_named(contents, r.text(F::event)).verdicts;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    verdicts.push_back({.time = times[i],
+                        .thread = ThreadId(threads[i]),
+                        .first = StackId(firsts[i]),
+                        .second = StackId(seconds[i]),
+                        .weight = std::uint32_t(weights[i]),
+                        .wasted = wasted[i] != 0});
   }
 }
 
@@ -218,6 +255,7 @@ void take_chunk(std::string_view payload, Contents& contents) {
       case ChunkField::pause: take(Record<PauseField>(fields), contents); break;
       case ChunkField::progress: take(Record<ProgressField>(fields), contents); break;
       case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
+      case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
       default: break;
     }
   }

@@ -11,6 +11,7 @@ namespace jitsight::recording {
 struct EventContents {
   EventStatus status;
   std::vector<Sample> samples;
+  std::vector<Verdict> verdicts{};
 };
 
 // All that the whole chunks of a file hold. After damage, ids may refer to records that are

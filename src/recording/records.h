@@ -19,10 +19,18 @@ struct Process {
   Nanos started_at{};  // Since 1970. All other times count from this moment.
 };
 
+struct Count {
+  std::string name;
+  std::uint64_t value = 0;
+};
+
+// Totals so far: the last status of an event wins.
 struct EventStatus {
   std::string name, sampler;
   Nanos interval{};
   std::uint64_t lost = 0;
+  std::string weighting{};  // Waste events only: "time" or "accesses".
+  std::vector<Count> counts{};
 };
 
 // A thread under one name. A renamed thread gets a new id.
@@ -116,6 +124,15 @@ struct Sample {
   StackId stack{};
   std::uint32_t weight = 1;  // How many ticks it stands for. `time` is that of the last.
   ThreadState state;
+};
+
+// How the watch on one sampled access was decided.
+struct Verdict {
+  Nanos time{};
+  ThreadId thread{};
+  StackId first{}, second{};  // The two accesses in order. `second` is 0 unless wasted.
+  std::uint32_t weight = 1;   // How many sampled accesses the watch stands for.
+  bool wasted = false;
 };
 
 struct Pause {

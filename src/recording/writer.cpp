@@ -44,6 +44,15 @@ class Record {
                   [&](const auto& item, auto& numbers) { numbers.add_element(value_of(item)); });
   }
 
+  // Each row's time, as the step from the row before.
+  template <typename Items>
+  Record& time_steps(Field field, const Items& items) {
+    Nanos previous{};
+    return column(field, items, [&](const auto& item) {
+      return protozero::encode_zigzag64((item.time - std::exchange(previous, item.time)).count());
+    });
+  }
+
  private:
   protozero::pbf_builder<ChunkField> chunk_;
   protozero::pbf_builder<Field> fields_;
@@ -52,6 +61,12 @@ class Record {
 template <typename T>
 std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <typename Batches>
+auto& batch_of(Batches& batches, std::string_view event) {
+  const auto found = batches.find(event);
+  return found != batches.end() ? found->second : batches[std::string(event)];
 }
 
 }  // namespace
@@ -69,11 +84,16 @@ void Writer::add(const Process& process) {
 
 void Writer::add(const EventStatus& event) {
   using F = EventField;
+  std::string count_names;
+  for (const Count& count : event.counts) count_names += count.name + count_name_separator;
   Record<F>(payload_, ChunkField::event)
       .text(F::name, event.name)
       .text(F::sampler, event.sampler)
       .time(F::interval, event.interval)
-      .number(F::lost, event.lost);
+      .number(F::lost, event.lost)
+      .text(F::weighting, event.weighting)
+      .text(F::count_names, count_names)
+      .column(F::count_values, event.counts, [](const Count& count) { return count.value; });
 }
 
 void Writer::add(const Thread& thread) {
@@ -165,14 +185,17 @@ StackId Writer::add_stack(StackId parent, PlaceId place) {
 }
 
 void Writer::add_sample(std::string_view event, const Sample& sample) {
-  auto batch = samples_.find(event);
-  if (batch == samples_.end()) batch = samples_.try_emplace(std::string(event)).first;
-  batch->second.push_back(sample);
+  batch_of(samples_, event).push_back(sample);
+}
+
+void Writer::add_verdict(std::string_view event, const Verdict& verdict) {
+  batch_of(verdicts_, event).push_back(verdict);
 }
 
 std::size_t Writer::pending_bytes() const {
   std::size_t bytes = payload_.size() + stacks_.size() * sizeof(Stack);
   for (const auto& [event, samples] : samples_) bytes += samples.size() * sizeof(Sample);
+  for (const auto& [event, verdicts] : verdicts_) bytes += verdicts.size() * sizeof(Verdict);
   return bytes;
 }
 
@@ -188,14 +211,9 @@ void Writer::encode_stacks() {
 
 void Writer::encode_samples(const std::string& event, const std::vector<Sample>& samples) {
   using F = SamplesField;
-  Nanos previous{};
   Record<F>(payload_, ChunkField::samples)
       .text(F::event, event)
-      .column(
-          F::time_steps, samples,
-          [&](const Sample& s) {
-            return protozero::encode_zigzag64((s.time - std::exchange(previous, s.time)).count());
-          })
+      .time_steps(F::time_steps, samples)
       .column(F::threads, samples, [](const Sample& s) { return raw(s.thread); })
       .column(F::stacks, samples, [](const Sample& s) { return raw(s.stack); })
       .column(F::weights, samples, [](const Sample& s) { return s.weight; })
@@ -205,11 +223,27 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
       });
 }
 
+void Writer::encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts) {
+  using F = VerdictsField;
+  Record<F>(payload_, ChunkField::verdicts)
+      .text(F::event, event)
+      .time_steps(F::time_steps, verdicts)
+      .column(F::threads, verdicts, [](const Verdict& v) { return raw(v.thread); })
+      .column(F::firsts, verdicts, [](const Verdict& v) { return raw(v.first); })
+      .column(F::seconds, verdicts, [](const Verdict& v) { return raw(v.second); })
+      .column(F::weights, verdicts, [](const Verdict& v) { return v.weight; })
+      .column(F::wasted, verdicts, [](const Verdict& v) { return v.wasted ? 1U : 0U; });
+}
+
 void Writer::flush() {
   encode_stacks();
   for (auto& [event, samples] : samples_) {
     if (!samples.empty()) encode_samples(event, samples);
     samples.clear();
+  }
+  for (auto& [event, verdicts] : verdicts_) {
+    if (!verdicts.empty()) encode_verdicts(event, verdicts);
+    verdicts.clear();
   }
 
   ChunkHeader header{};

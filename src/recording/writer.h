@@ -27,6 +27,7 @@ class Writer {
   void add(const Notice& notice);
   StackId add_stack(StackId parent, PlaceId place);
   void add_sample(std::string_view event, const Sample& sample);
+  void add_verdict(std::string_view event, const Verdict& verdict);
 
   // Roughly.
   std::size_t pending_bytes() const;
@@ -37,6 +38,7 @@ class Writer {
  private:
   void encode_stacks();
   void encode_samples(const std::string& event, const std::vector<Sample>& samples);
+  void encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts);
 
   Fd file_;
   std::size_t written_ = 0;
@@ -44,6 +46,7 @@ class Writer {
   std::vector<Stack> stacks_;
   std::uint32_t stack_count_ = 0;
   std::map<std::string, std::vector<Sample>, std::less<>> samples_;
+  std::map<std::string, std::vector<Verdict>, std::less<>> verdicts_;
 };
 
 }  // namespace jitsight::recording
