@@ -28,12 +28,13 @@ export function testOnEachJdk(title, body) {
 let turn = 0;
 
 /**
- * The next `count` releases in rotation, so that the tests of one file cover them all between
- * them. Under `scripts/test --full`, every release.
+ * The next `count` installed releases in rotation, so that the tests of one file cover them all
+ * between them. Under `scripts/test --full`, every release.
  * @param {number} count
  * @param {number[]} versions
  */
 export function inRotation(count, versions = supportedVersions) {
-  if (full || count >= versions.length) return versions;
-  return Array.from({ length: count }, () => versions[turn++ % versions.length]);
+  const present = versions.filter((version) => jdks.some((jdk) => jdk.version === version));
+  if (full || count >= present.length) return versions;
+  return Array.from({ length: count }, () => present[turn++ % present.length]);
 }
