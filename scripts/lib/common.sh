@@ -5,6 +5,7 @@ set -euo pipefail
 caller_folder=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 build_folder=$(realpath -m "${JITSIGHT_BUILD:-build}")
+cache_folder=$(realpath -m "${JITSIGHT_CACHE:-/var/tmp/jitsight-$UID}")
 
 say() {
   echo "${0##*/}: $*" >&2
@@ -33,6 +34,12 @@ refuse_arguments() {
     -h | --help) show_usage && exit ;;
     *) refuse_argument "$1" ;;
   esac
+}
+
+# Anyone can make a folder in /var/tmp, and the tests run what they find in this one.
+claim_cache_folder() {
+  (umask 022 && mkdir -p "$cache_folder")
+  [[ -O $cache_folder ]] || die "$cache_folder belongs to another user: set JITSIGHT_CACHE"
 }
 
 # build [CMAKE_OPTION...]

@@ -1,14 +1,13 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # Installs the JDKs that tests run on, where tests/e2e/support/jdks.js looks for them.
 
 supported_jdks=(8 11 17 21 25)
 untested_jdks=(20 24)
-jdk_cache=${JITSIGHT_CACHE:-/var/tmp/jitsight-$UID}
 
 installed_jdks() {
   local home named
   IFS=: read -ra named <<<"${JITSIGHT_TEST_JDKS-}"
-  for home in "${named[@]}" ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$jdk_cache"/jdk-*; do
+  for home in "${named[@]}" ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$cache_folder"/jdk-*; do
     [[ ! -d $home/lib/jvm ]] || home=$home/lib/jvm
     [[ ! -x $home/bin/java ]] || "$home/bin/java" -fullversion 2>&1 || true
   done | sed -nE 's/.*full version "(1\.)?([0-9]+).*/\2/p'
@@ -18,21 +17,15 @@ missing_jdks() {
   printf '%s\n' "$@" | grep -vxFf <(installed_jdks) || true
 }
 
-# Anyone can make a folder in /var/tmp, and the tests run what they find in this one.
-claim_jdk_cache() {
-  (umask 022 && mkdir -p "$jdk_cache")
-  [[ -O $jdk_cache ]] || die "$jdk_cache belongs to another user: set JITSIGHT_CACHE"
-}
-
 # Leaves apt alone, so that it can run beside apt.
 install_jdks_from_conda() (
   command -v micromamba >/dev/null || exit 0
-  exec 9<"$jdk_cache"
+  exec 9<"$cache_folder"
   flock 9
   umask 022 # Some tests run as an ordinary user.
   for version in $(missing_jdks "$@"); do
-    say "installing JDK $version in $jdk_cache"
-    prefix=$jdk_cache/jdk-$version
+    say "installing JDK $version in $cache_folder"
+    prefix=$cache_folder/jdk-$version
     trap 'rm -rf "$prefix"' EXIT
     rm -rf "$prefix"
     micromamba create -y -q -p "$prefix" -c conda-forge --no-deps "openjdk=$version" >/dev/null ||
