@@ -11,7 +11,8 @@ const seconds = full ? 2 : 1;
 const scenarios = {
   classes: {},
   threadchurn: {},
-  recursion: {},
+  // Its 10,000 frames fit the default stack only if the compiler gets to them in time.
+  recursion: { flags: ['-Xss4m'] },
   deopt: {},
   codecache: { flags: ['-XX:ReservedCodeCacheSize=8m'] },
   exceptions: {},
