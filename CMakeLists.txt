@@ -41,6 +41,7 @@ add_subdirectory(src/agent)
 
 # Outside: reading recordings.
 add_subdirectory(src/profile)
+add_subdirectory(src/program)
 add_subdirectory(src/analysis)
 add_subdirectory(src/export)
 

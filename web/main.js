@@ -12,7 +12,15 @@ function byId(id) {
 /** @type {ReportData} */
 const report = JSON.parse(byId('data').textContent ?? '');
 /** @type {EventData} */
-const noEvent = { name: '', sampling: 'nothing', quality: '', split: '', nodes: 1, stacks: [] };
+const noEvent = {
+  name: '',
+  sampling: 'nothing',
+  quality: '',
+  split: '',
+  findings: '',
+  nodes: 1,
+  stacks: [],
+};
 const events = report.events.length > 0 ? report.events : [noEvent];
 const trees = events.map((event) => new Tree(report, event));
 const lowerLabels = report.labels.map((label) => label.toLowerCase());
@@ -42,9 +50,10 @@ function search() {
 
 /** @param {number} index */
 function showEvent(index) {
-  for (const part of /** @type {const} */ (['sampling', 'quality', 'split'])) {
+  for (const part of /** @type {const} */ (['sampling', 'quality', 'split', 'findings'])) {
     byId(part).textContent = events[index][part];
   }
+  byId('waste').hidden = !events[index].findings;
   [...byId('events').children].forEach((button, i) => {
     button.setAttribute('aria-pressed', String(i === index));
   });

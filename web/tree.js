@@ -6,6 +6,7 @@
  * @property {string} sampling
  * @property {string} quality
  * @property {string} split
+ * @property {string} findings Of a waste event, as the text report has them. Otherwise empty.
  * @property {number} nodes How many the tree has, with its root.
  * @property {number[]} stacks For each: the number of frames that it shares with the one before,
  *   the number of further frames, those frames, and its weight.

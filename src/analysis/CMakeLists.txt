@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 
 jitsight_module(analysis
-  SOURCES call_tree.cpp labels.cpp methods.cpp report.cpp summary.cpp warnings.cpp
-  USES profile fmt::fmt)
+  SOURCES access.cpp call_tree.cpp excerpts.cpp labels.cpp methods.cpp proportion.cpp report.cpp
+          summary.cpp warnings.cpp waste.cpp
+  USES profile program fmt::fmt)

@@ -24,25 +24,49 @@ std::vector<bool> find_callees(const profile::Profile& profile, const std::strin
   return methods;
 }
 
+std::vector<std::optional<Waste>> find_wastes(profile::Profile& profile, bool filtered) {
+  std::vector<std::optional<Waste>> wastes;
+  for (const profile::Event& event : profile.events) {
+    wastes.push_back(event.waste_kind() ? std::optional(find_waste(profile, event)) : std::nullopt);
+  }
+  warn_about_watches(profile, filtered);
+  return wastes;
+}
+
 }  // namespace
 
 bool Request::is_filtered() const { return period.from || period.to || selects_samples(filter); }
 
 Report make_report(profile::Profile profile, const Request& request) {
+  program::Sources sources(request.sources);
+  acquit_ordered_stores(profile);
+  estimate_times(profile);
   profile::keep_events(profile, request.events);
+  if (request.first_event_only && profile.events.size() > 1) profile.events.resize(1);
   if (request.physical) profile::drop_inlined_frames(profile);
   profile::keep_period(profile, request.period);
+  sample_wasted_accesses(profile);
   std::vector<Summary> summaries = summarize(profile);
   warn_about_run(profile, summaries);
   if (selects_samples(request.filter)) {
     profile::keep_matching(profile, request.filter);
+    sample_wasted_accesses(profile);
     summaries = summarize(profile);
   }
   warn_about_samples(profile, summaries, request.is_filtered());
 
+  auto wastes = find_wastes(profile, request.is_filtered());
+  Excerpts excerpts = find_excerpts(profile, wastes, sources);
+
   Labels labels(profile, request.naming);
   auto callees = request.callers ? find_callees(profile, *request.callers) : std::vector<bool>();
-  return {request, std::move(profile), std::move(summaries), std::move(labels), std::move(callees)};
+  return {request,
+          std::move(profile),
+          std::move(summaries),
+          std::move(labels),
+          std::move(callees),
+          std::move(wastes),
+          std::move(excerpts)};
 }
 
 }  // namespace jitsight::analysis

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "analysis/call_tree.h"
+#include "analysis/excerpts.h"
 #include "analysis/labels.h"
 #include "analysis/methods.h"
 #include "analysis/summary.h"
+#include "analysis/waste.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
 
@@ -22,6 +24,8 @@ struct Request {
   Naming naming{};
   SortBy sort = SortBy::self;
   std::optional<std::string> callers{};  // A glob.
+  std::vector<std::string> sources{};
+  bool first_event_only = false;
 
   bool is_filtered() const;
 };
@@ -40,10 +44,12 @@ struct Report {
   profile::Profile profile;
   std::vector<Summary> summaries;  // One for each event.
   Labels labels;
-  std::vector<bool> callees;  // The methods that --callers names, or empty.
+  std::vector<bool> callees;                 // The methods that --callers names, or empty.
+  std::vector<std::optional<Waste>> wastes;  // One for each event.
+  Excerpts excerpts;
 };
 
-// Throws if the request names an event or a method that the profile lacks.
+// Throws if the request names an event or a method that the profile lacks, or unreadable sources.
 Report make_report(profile::Profile profile, const Request& request);
 
 }  // namespace jitsight::analysis

@@ -4,17 +4,74 @@
 
 #include <algorithm>
 
+#include "analysis/waste.h"
+
 namespace jitsight::analysis {
 namespace {
 
 constexpr double warming_up_share = 0.10, coarse_share = 0.01;
+constexpr double collected_share = 0.10, unwatched_share = 0.10;
 
 // Waiting threads say nothing about the compilers' share or their debug records.
 std::uint64_t running(const Summary& summary) {
   return summary.samples - summary.activities[raw(Activity::waiting)];
 }
 
+// The events of which `part` is over `limit`, as "12% for dead-store, 40% for silent-store".
+template <typename Part>
+std::string events_over(const profile::Profile& profile, double limit, Part part) {
+  std::string list;
+  for (const profile::Event& event : profile.events) {
+    if (!event.waste_kind() || part(event) <= limit) continue;
+    list +=
+        fmt::format("{}{:.0f}% for {}", list.empty() ? "" : ", ", 100 * part(event), event.name);
+  }
+  return list;
+}
+
+// A merged watch lives on in another, so it has not ended.
+double collected_part(const profile::Event& event) {
+  std::uint64_t ended = 0;
+  for (const auto& [name, value] : event.counts) {
+    if (name.starts_with("watch-") && name != "watch-merged") ended += value;
+  }
+  return share(event.count("watch-collected"), ended);
+}
+
+double unwatched_part(const profile::Event& event) {
+  return share(event.count("tick-unmodelled") + event.count("tick-during-collection") +
+                   event.count("tick-no-descriptor"),
+               event.count("java-ticks"));
+}
+
 }  // namespace
+
+void warn_about_watches(profile::Profile& profile, bool filtered) {
+  std::string few;
+  for (const profile::Event& event : profile.events) {
+    if (!event.waste_kind() || event.verdicts.size() >= least_verdicts) continue;
+    few += fmt::format("{}{} for {}", few.empty() ? "" : ", ", event.verdicts.size(), event.name);
+  }
+  if (!few.empty()) {
+    profile.warnings.push_back(
+        {"too-few-verdicts",
+         fmt::format("There are too few verdicts to rank findings: {}, where {} are needed. {} for "
+                     "longer, or at a shorter interval such as '-i 1ms'.",
+                     few, least_verdicts, filtered ? "Loosen the filters, or record" : "Record")});
+  }
+  if (const auto list = events_over(profile, collected_share, collected_part); !list.empty()) {
+    profile.warnings.push_back(
+        {"watches-collected",
+         "Collections ended over a tenth of the watches: " + list +
+             ". Those have no verdict, so pairs that lie far apart count for too little. A larger "
+             "young generation (-Xmn) makes collections rarer."});
+  }
+  if (const auto list = events_over(profile, unwatched_share, unwatched_part); !list.empty()) {
+    profile.warnings.push_back(
+        {"ticks-unwatched", "Over a tenth of the ticks in Java code could not be watched: " + list +
+                                ". The figures leave that time out. The counts of ticks say why."});
+  }
+}
 
 void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries) {
   if (summaries.empty()) return;
@@ -43,7 +100,10 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
                      "with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
                      100 * coarse)});
   }
-  if (std::ranges::all_of(summaries, [](const Summary& s) { return s.samples == 0; })) {
+  const bool has_waste = std::ranges::any_of(
+      profile.events, [](const profile::Event& event) { return event.waste_kind().has_value(); });
+  if (!has_waste &&
+      std::ranges::all_of(summaries, [](const Summary& s) { return s.samples == 0; })) {
     profile.warnings.push_back(
         {"no-samples", filtered ? "No sample passes the filters. Loosen them, or leave them out."
                                 : "The recording has no samples. Record for longer, at a shorter "

@@ -15,4 +15,7 @@ void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summa
 void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& summaries,
                         bool filtered);
 
+// About the verdicts and the counts of the waste events.
+void warn_about_watches(profile::Profile& profile, bool filtered);
+
 }  // namespace jitsight::analysis

@@ -65,7 +65,8 @@ analysis::Request request_of(const Arguments& arguments) {
                                        .lines = arguments.has("lines"),
                                        .signatures = arguments.has("signatures")},
                             .sort = sort_of(arguments),
-                            .callers = arguments.value("callers")};
+                            .callers = arguments.value("callers"),
+                            .sources = arguments.values("source")};
   for (const std::string& state : listed(arguments, "state")) {
     request.filter.states.push_back(profile::parse_state(state));
   }
@@ -128,10 +129,7 @@ int run(const Arguments& arguments) {
 
   profile::Profile profile = profile::load(inputs);
   if (output) output = expand_file_pattern(*output, profile.sources.front().process.pid);
-  if (!format.holds_several_events) {
-    profile::keep_events(profile, std::exchange(request.events, {}));
-    if (profile.events.size() > 1) profile.events.resize(1);
-  }
+  request.first_event_only = !format.holds_several_events;
   const analysis::Report report = analysis::make_report(std::move(profile), request);
   if (!format.holds_warnings) {
     for (const profile::Warning& warning : report.profile.warnings) {
@@ -151,7 +149,7 @@ int run(const Arguments& arguments) {
 Command report_command() {
   return {
       .name = "report",
-      .summary = "Show where the time went. Several recordings are merged.",
+      .summary = "Show where the time went, and what was wasted. Several recordings are merged.",
       .usage = "[OPTIONS] [FILE...]    (default: jitsight.data)",
       .options =
           {{"-e,--event", "EVENT", "Show this event only. 'collapsed' takes the first.", true},
@@ -162,6 +160,8 @@ Command report_command() {
            {"--threads", "", "Start each stack with its thread's name"},
            {"--lines", "", "Tell the lines of a method apart"},
            {"--signatures", "", "Show parameter types, and so tell overloads apart"},
+           {"--source", "PATH", "Show the source lines of findings, from a folder, jar or src.zip",
+            true},
            {"--physical", "", "Leave out inlined frames"},
            {"--thread", "GLOB", "Keep the threads whose name matches", true},
            {"--state", "STATE", "Keep running, waiting, java, native, vm or blocked", true},

@@ -1,5 +1,6 @@
 // The viewer with its data inside. web/tree.js describes the data.
 #include "base/text.h"
+#include "export/findings.h"
 #include "export/formats.h"
 #include "export/json.h"
 #include "export/overview.h"
@@ -64,13 +65,35 @@ void write_stacks(const CallTree& tree, Output& out) {
   tree.walk(enter, [&](const CallTree::Node&) { --depth; });
 }
 
-void write_event(const Report& report, const profile::Event& event,
-                 const analysis::Summary& summary, Output& out) {
+// The words above an event's graph.
+struct Heading {
+  std::string sampling, quality, split, findings;
+};
+
+Heading heading_of(const Report& report, std::size_t index) {
+  const profile::Event& event = report.profile.events[index];
+  const analysis::Summary& summary = report.summaries[index];
+  const auto& waste = report.wastes[index];
+  if (!waste) {
+    return {describe_sampling(event, summary), describe_quality(event, summary),
+            describe_split(summary), ""};
+  }
+  std::string counts;
+  for (const std::string& line : describe_counts(event))
+    counts += (counts.empty() ? "" : " · ") + line;
+  return {describe_verdicts(event, *waste), counts,
+          describe_fraction(event, *waste) + ". The graph has the wasted accesses.",
+          describe_findings(report, event, *waste)};
+}
+
+void write_event(const Report& report, std::size_t index, Output& out) {
+  const profile::Event& event = report.profile.events[index];
   const CallTree tree = report.focused_tree(event, analysis::FoldBy::frame);
-  out.print(R"({{"name":{},"sampling":{},"quality":{},"split":{},"nodes":{},"stacks":[)",
-            embeddable(event.name), embeddable(describe_sampling(event, summary)),
-            embeddable(describe_quality(event, summary)), embeddable(describe_split(summary)),
-            tree.size());
+  const Heading heading = heading_of(report, index);
+  out.print(
+      R"({{"name":{},"sampling":{},"quality":{},"split":{},"findings":{},"nodes":{},"stacks":[)",
+      embeddable(event.name), embeddable(heading.sampling), embeddable(heading.quality),
+      embeddable(heading.split), embeddable(heading.findings), tree.size());
   write_stacks(tree, out);
   out.write("]}");
 }
@@ -108,7 +131,7 @@ void write_html(const Report& report, Output& out) {
   out.write(",\"events\":[");
   for (std::size_t i = 0; i < profile.events.size(); ++i) {
     if (i > 0) out.write(",");
-    write_event(report, profile.events[i], report.summaries[i], out);
+    write_event(report, i, out);
   }
   out.write("]}");
   out.write(page_after_data);

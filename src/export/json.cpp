@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "export/formats.h"
 
 namespace jitsight::exports {
@@ -121,6 +122,59 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   return entry;
 }
 
+Json access_of(const Report& report, const analysis::Access& access) {
+  Json frames = Json::array();
+  for (const analysis::FrameIndex index : frames_of_stack(report.profile, access.stack)) {
+    const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
+    Json entry = frame_of(report, frame);
+    if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {
+      entry["source"] = trim(found->second.lines[frame.line - found->second.first_line]);
+    }
+    frames.push_back(std::move(entry));
+  }
+  return frames;
+}
+
+Json blamed_frame_of(const Report& report, const analysis::Access& access) {
+  return frame_of(report, report.labels.frames[report.labels.of_frame[raw(access.blamed)]]);
+}
+
+Json findings_of(const Report& report, const analysis::Waste& waste) {
+  Json findings = Json::array();
+  std::size_t listed_frames = 0;
+  for (const analysis::Finding& finding : waste.findings) {
+    if (listed_frames >= max_listed_frames) break;
+    Json& entry = findings.emplace_back();
+    entry["share"] = share(finding.weight, waste.wasted_weight);
+    entry["time_at_stake"] = waste.knows_time ? Json(finding.time) : Json();
+    entry["verdicts"] = finding.verdicts;
+    entry["paths"] = finding.paths;
+    entry["meaning"] = finding.meaning;
+    entry["first_blamed"] = blamed_frame_of(report, finding.first);
+    entry["second_blamed"] = blamed_frame_of(report, finding.second);
+    listed_frames += (entry["first"] = access_of(report, finding.first)).size();
+    listed_frames += (entry["second"] = access_of(report, finding.second)).size();
+  }
+  return findings;
+}
+
+Json waste_of(const Report& report, const profile::Event& event, const analysis::Waste& waste) {
+  Json entry;
+  entry["sampler"] = event.sampler;
+  entry["weighting"] = event.weighting;
+  entry["interval_seconds"] = to_seconds(event.interval);
+  entry["samples"] = event.count("tick-armed");
+  entry["lost"] = event.lost;
+  entry["verdicts"] = waste.verdicts;
+  entry["fraction"] = waste.fraction;
+  entry["margin"] = waste.margin;
+  entry["meaning"] = "This fraction of " + std::string(analysis::describe(waste.kind)) + ".";
+  Json& counts = entry["counts"] = Json::object();
+  for (const auto& [name, value] : event.counts) counts[name] = value;
+  entry["findings"] = findings_of(report, waste);
+  return entry;
+}
+
 Json recording_of(const profile::Source& source) {
   double paused = 0;
   for (const recording::Pause& pause : source.pauses) paused += to_seconds(pause.length);
@@ -174,7 +228,10 @@ void write_json(const Report& report, Output& out) {
   }
   Json& events = root["events"] = Json::object();
   for (std::size_t i = 0; i < profile.events.size(); ++i) {
-    events[profile.events[i].name] = event_of(report, profile.events[i], report.summaries[i]);
+    const profile::Event& event = profile.events[i];
+    const auto& waste = report.wastes[i];
+    events[event.name] =
+        waste ? waste_of(report, event, *waste) : event_of(report, event, report.summaries[i]);
   }
   out.write(root.dump());
   out.write("\n");

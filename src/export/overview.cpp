@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "base/text.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -11,10 +13,6 @@ namespace {
 
 std::string rough_duration(double seconds) {
   return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string describe_source(const profile::Source& source) {
@@ -61,6 +59,24 @@ std::string grouped(std::uint64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
   return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string wrapped(std::string_view text, std::string_view first_indent, std::string_view indent) {
+  constexpr std::size_t page_width = 100;
+  std::string lines, line(first_indent);
+  std::string_view space;
+  for (const std::string_view word : split(text, ' ')) {
+    if (!space.empty() && line.size() + 1 + word.size() > page_width) {
+      lines += std::exchange(line, indent) + '\n';
+      space = "";
+    }
+    (line += std::exchange(space, " ")) += word;
+  }
+  return lines + line + '\n';
 }
 
 std::string percent(std::uint64_t part, std::uint64_t whole) {

@@ -9,7 +9,11 @@
 
 namespace jitsight::exports {
 
-std::string grouped(std::uint64_t number);  // "1,234"
+std::string grouped(std::uint64_t number);                        // "1,234"
+std::string counted(std::uint64_t count, std::string_view noun);  // "2 samples"
+
+// Whole lines that fit the page.
+std::string wrapped(std::string_view text, std::string_view first_indent, std::string_view indent);
 
 // "12.3%". It is "0.0%" and "100.0%" only if that is exact.
 std::string percent(std::uint64_t part, std::uint64_t whole);

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <utility>
 
-#include "base/text.h"
+#include "export/findings.h"
 #include "export/formats.h"
 #include "export/overview.h"
 #include "profile/names.h"
@@ -13,7 +12,7 @@ using analysis::CallTree;
 using analysis::FoldBy;
 using analysis::Report;
 
-constexpr std::size_t table_rows = 20, page_width = 100;
+constexpr std::size_t table_rows = 20;
 constexpr std::uint64_t least_tree_percent = 2, least_caller_percent = 1;
 
 // Of a long run of calls with no branch, only the two ends are shown.
@@ -23,13 +22,10 @@ std::uint64_t least_weight(std::uint64_t total, std::uint64_t percent) {
   return std::max<std::uint64_t>(1, (total * percent + 99) / 100);
 }
 
-void write_warning(const profile::Warning& warning, Output& out) {
-  std::string line = "warning (" + warning.code + "):";
-  for (const std::string_view word : split(warning.message, ' ')) {
-    if (line.size() + 1 + word.size() > page_width) out.print("{}\n", std::exchange(line, " "));
-    (line += ' ') += word;
-  }
-  out.print("{}\n", line);
+void write_waste_overview(const profile::Event& event, const analysis::Waste& waste, Output& out) {
+  out.write("\n" + wrapped(event.name + ": " + describe_fraction(event, waste), "", "    "));
+  out.print("  {}\n", describe_verdicts(event, waste));
+  for (const std::string& line : describe_counts(event)) out.write(wrapped(line, "  ", "    "));
 }
 
 // The commonest kind, with its share unless that is nearly all.
@@ -147,8 +143,8 @@ void write_callers(const Report& report, const profile::Event& event, std::uint6
   const CallTree tree = report.focused_tree(event, FoldBy::label);
   out.print("\nCallers of {} ({})", profile::clean_text(*report.request.callers), event.name);
   if (tree.total() == 0) return out.write(": it is in none of these samples.\n");
-  out.print(", down to {}% of its time. Each method is called by the one below it.\n",
-            least_caller_percent);
+  out.print(", down to {}% of its {}. Each method is called by the one below it.\n",
+            least_caller_percent, event.waste_kind() ? "waste" : "time");
   const std::uint64_t least = least_weight(tree.total(), least_caller_percent);
   TreeWriter(invert(tree, least), report.labels, {samples, least, false}, out).write();
 }
@@ -159,21 +155,29 @@ void write_text(const Report& report, Output& out) {
   const std::vector<profile::Event>& events = report.profile.events;
   for (const std::string& line : describe_run(report)) out.print("{}\n", line);
   for (std::size_t i = 0; i < events.size(); ++i) {
+    if (const auto& waste = report.wastes[i]) {
+      write_waste_overview(events[i], *waste, out);
+      continue;
+    }
     const analysis::Summary& summary = report.summaries[i];
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
     if (summary.samples > 0) out.print("  {}\n", describe_split(summary));
   }
   if (!report.profile.warnings.empty()) out.write("\n");
-  for (const profile::Warning& warning : report.profile.warnings) write_warning(warning, out);
+  for (const profile::Warning& warning : report.profile.warnings) {
+    out.write(wrapped("warning (" + warning.code + "): " + warning.message, "", "  "));
+  }
 
   for (std::size_t i = 0; i < events.size(); ++i) {
     const std::uint64_t samples = report.summaries[i].samples;
-    if (samples == 0) continue;
+    const auto& waste = report.wastes[i];
+    if (waste) out.write("\n" + describe_findings(report, events[i], *waste));
+    if (samples == 0 || (waste && !waste->has_enough_verdicts())) continue;
     if (report.request.naming.threads) write_threads(report, events[i], samples, out);
     if (report.request.callers) {
       write_callers(report, events[i], samples, out);
-    } else {
+    } else if (!waste) {
       const CallTree tree = report.tree(events[i], FoldBy::frame);
       write_methods(report, events[i], tree, out);
       write_call_tree(report, events[i], tree, out);

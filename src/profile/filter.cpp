@@ -48,6 +48,31 @@ std::vector<std::uint8_t> match_stacks(const Profile& profile, const Filter& fil
   return bits_of_stacks(profile, places);
 }
 
+StackId sampled_stack(const Sample& sample) { return sample.stack; }
+
+// Only wasted pairs have a second stack, so to match that too would raise the wasted share.
+StackId sampled_stack(const Verdict& verdict) { return verdict.first; }
+
+// "waste" stands for those of its events that the profile has.
+std::vector<std::string> expand_names(const Profile& profile,
+                                      const std::vector<std::string>& names) {
+  std::vector<std::string> expanded;
+  for (const std::string& name : names) {
+    const std::size_t before = expanded.size();
+    for (const Event& event : profile.events) {
+      if (event.waste_kind() && lower_case(trim(name)) == "waste") expanded.push_back(event.name);
+    }
+    if (expanded.size() == before) expanded.push_back(name);
+  }
+  return expanded;
+}
+
+std::string plain_spelling(std::string_view name) {
+  std::string plain = lower_case(trim(name));
+  std::ranges::replace(plain, '_', '-');
+  return plain;
+}
+
 }  // namespace
 
 State parse_state(std::string_view text) {
@@ -66,9 +91,9 @@ void keep_events(Profile& profile, const std::vector<std::string>& names) {
   std::string held;
   for (const Event& event : profile.events) held += (held.empty() ? "" : ", ") + event.name;
   auto kept_end = profile.events.begin();
-  for (const std::string& name : names) {
-    const auto found = std::ranges::find(profile.events, lower_case(trim(name)),
-                                         [](const Event& e) { return lower_case(e.name); });
+  for (const std::string& name : expand_names(profile, names)) {
+    const auto found = std::ranges::find(profile.events, plain_spelling(name),
+                                         [](const Event& e) { return plain_spelling(e.name); });
     if (found == profile.events.end()) {
       throw Error("the recording has no event " + in_quotes(trim(name)) + ". It has " +
                   (held.empty() ? "none" : held) + "; 'jitsight record -e' chooses them.");
@@ -88,6 +113,7 @@ void keep_period(Profile& profile, Period period) {
       sample.time = std::min(sample.time, to - Nanos(1));
     }
     std::erase_if(event.samples, [](const Sample& sample) { return sample.weight == 0; });
+    std::erase_if(event.verdicts, [&](const Verdict& v) { return v.time < from || v.time >= to; });
   }
   for (Source& source : profile.sources) {
     std::erase_if(source.pauses,
@@ -97,20 +123,23 @@ void keep_period(Profile& profile, Period period) {
 
 void keep_matching(Profile& profile, const Filter& filter) {
   const auto keep = [&](auto passes) {
-    for (Event& event : profile.events) std::erase_if(event.samples, std::not_fn(passes));
+    for (Event& event : profile.events) {
+      std::erase_if(event.samples, std::not_fn(passes));
+      std::erase_if(event.verdicts, std::not_fn(passes));
+    }
   };
   if (!filter.threads.empty()) {
     const auto threads = matching_threads(profile, filter.threads);
-    keep([&](const Sample& sample) -> bool { return threads[raw(sample.thread)]; });
+    keep([&](const auto& row) -> bool { return threads[raw(row.thread)]; });
   }
   if (!filter.states.empty()) {
-    keep([&](const Sample& sample) {
-      return std::ranges::any_of(filter.states, [&](State s) { return is_in(sample.state, s); });
+    keep([&](const auto& row) {
+      return std::ranges::any_of(filter.states, [&](State s) { return is_in(row.state, s); });
     });
   }
   if (!filter.include.empty() || !filter.exclude.empty()) {
     const auto stacks = match_stacks(profile, filter);
-    keep([&](const Sample& sample) { return stacks[raw(sample.stack)] == included; });
+    keep([&](const auto& row) { return stacks[raw(sampled_stack(row))] == included; });
   }
 }
 

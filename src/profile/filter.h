@@ -28,7 +28,7 @@ struct Filter {
   std::vector<std::string> include{}, exclude{};
 };
 
-// In the order given. Throws if the profile lacks one.
+// In the order given. "waste" names the three waste events. Throws if the profile lacks one.
 void keep_events(Profile& profile, const std::vector<std::string>& names);
 
 void keep_period(Profile& profile, Period period);

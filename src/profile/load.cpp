@@ -128,6 +128,15 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                                .state = sample.state,
                                .in_pause = is_in_pause(source.pauses, sample.time)});
     }
+    event.weighting = clean_text(status.weighting);
+    for (const auto& [name, value] : status.counts) {
+      event.counts.push_back({clean_text(name), std::min(value, max_total_weight)});
+    }
+    for (const recording::Verdict& v : verdicts) {
+      if (v.weight == 0) continue;
+      event.verdicts.push_back({v.time, v.weight, threads[v.thread], stacks.find(v.first),
+                                stacks.find(v.second), v.wasted});
+    }
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace jitsight::profile {
@@ -21,14 +22,23 @@ void append(std::vector<T>& all, std::vector<T>& more) {
 }
 
 // Rounds the running sum and not each weight, so that the errors do not add up.
+template <typename Row>
+void scale_weights(std::vector<Row>& rows, double scale) {
+  std::uint64_t before = 0, after = 0;
+  for (Row& row : rows) {
+    before += row.weight;
+    row.weight = std::llround(double(before) * scale) - after;
+    after += row.weight;
+  }
+}
+
 void rescale(Event& event, Nanos interval) {
   const double scale = double(event.interval.count()) / double(interval.count());
   check_total_weight(event, scale);
-  std::uint64_t before = 0, after = 0;
-  for (Sample& sample : event.samples) {
-    before += sample.weight;
-    sample.weight = std::llround(double(before) * scale) - after;
-    after += sample.weight;
+  scale_weights(event.samples, scale);
+  scale_weights(event.verdicts, scale);
+  for (recording::Count& count : event.counts) {
+    count.value = std::llround(std::min(double(count.value) * scale, double(max_total_weight)));
   }
   event.lost = std::llround(double(event.lost) * scale);
   event.interval = interval;
@@ -58,6 +68,24 @@ void use_shortest_intervals(std::vector<Profile>& profiles) {
   }
 }
 
+void add_verdicts(Event& all, Event& more) {
+  if (!all.weighting.empty() && !more.weighting.empty() && all.weighting != more.weighting) {
+    throw Error("one recording weights " + all.name + " by " + all.weighting + " and another by " +
+                more.weighting +
+                ", so they cannot be merged. Record both with the same --sampler.");
+  }
+  if (all.weighting.empty()) all.weighting = more.weighting;
+  append(all.verdicts, more.verdicts);
+  for (const recording::Count& count : more.counts) {
+    const auto same = std::ranges::find(all.counts, count.name, &recording::Count::name);
+    if (same == all.counts.end()) {
+      all.counts.push_back(count);
+    } else {
+      same->value = std::min(same->value + count.value, max_total_weight);
+    }
+  }
+}
+
 void add_event(Profile& all, Event& event) {
   const auto same = std::ranges::find(all.events, event.name, &Event::name);
   if (same == all.events.end()) {
@@ -70,6 +98,7 @@ void add_event(Profile& all, Event& event) {
   same->interval = std::max(same->interval, event.interval);
   same->lost += event.lost;
   append(same->samples, event.samples);
+  add_verdicts(*same, event);
 }
 
 void add_profile(Profile& all, Profile more) {
@@ -84,6 +113,11 @@ void add_profile(Profile& all, Profile more) {
     for (Sample& sample : event.samples) {
       sample.thread = shifted(sample.thread, all.threads.size());
       sample.stack = shifted(sample.stack, stack_shift);
+    }
+    for (Verdict& verdict : event.verdicts) {
+      verdict.thread = shifted(verdict.thread, all.threads.size());
+      verdict.first = shifted(verdict.first, stack_shift);
+      verdict.second = shifted(verdict.second, stack_shift);
     }
     add_event(all, event);
   }

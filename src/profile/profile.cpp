@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -18,6 +19,18 @@ std::string_view name_of(Trust trust) {
   return names[raw(trust)];
 }
 
+std::optional<WasteKind> Event::waste_kind() const {
+  if (name == "dead-store") return WasteKind::dead_store;
+  if (name == "silent-store") return WasteKind::silent_store;
+  if (name == "redundant-load") return WasteKind::redundant_load;
+  return std::nullopt;
+}
+
+std::uint64_t Event::count(std::string_view count_name) const {
+  const auto found = std::ranges::find(counts, count_name, &recording::Count::name);
+  return found == counts.end() ? 0 : found->value;
+}
+
 std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
                                          std::span<const std::uint8_t> bits_of_place) {
   std::vector<std::uint8_t> bits(profile.stacks.size());
@@ -30,6 +43,7 @@ std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
 void check_total_weight(const Event& event, double scale) {
   auto total = double(event.lost);
   for (const Sample& sample : event.samples) total += double(sample.weight);
+  for (const Verdict& verdict : event.verdicts) total += double(verdict.weight);
   if (total * scale > double(max_total_weight)) {
     throw Error("the event " + in_quotes(event.name) +
                 " is over the limit of 2^53 samples, which no JVM reaches. Record again.");

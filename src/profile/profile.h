@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,11 +74,33 @@ struct Sample {
   bool in_pause;  // Taken during a collection pause.
 };
 
+// How the watch on one sampled access was decided.
+struct Verdict {
+  static constexpr recording::ThreadState state{.jvm = recording::JvmState::java};
+
+  Nanos time;
+  std::uint64_t weight;
+  ThreadId thread;
+  StackId first, second;  // `second` means nothing unless it is wasted.
+  bool wasted;
+  double time_weight = 0;  // The share of the time in Java code that it stands for, or 0.
+};
+
+enum class WasteKind : std::uint8_t { dead_store, silent_store, redundant_load };
+
 struct Event {
+  std::optional<WasteKind> waste_kind() const;
+  std::uint64_t count(std::string_view count_name) const;  // 0 if there is none.
+
   std::string name, sampler;
   Nanos interval{};
   std::uint64_t lost = 0;
   std::vector<Sample> samples{};
+
+  // Waste events only. No filter changes the counts.
+  std::string weighting{};
+  std::vector<Verdict> verdicts{};
+  std::vector<recording::Count> counts{};
 };
 
 // One file that went into the profile.

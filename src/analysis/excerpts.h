@@ -1,0 +1,30 @@
+// The source lines that go with findings.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/access.h"
+#include "analysis/waste.h"
+#include "profile/profile.h"
+#include "program/sources.h"
+
+namespace jitsight::analysis {
+
+// A frame's line with its neighbours, safe to print.
+struct Excerpt {
+  std::uint32_t first_line = 0;
+  std::vector<std::string> lines;
+};
+
+using Excerpts = std::map<FrameIndex, Excerpt>;
+
+// For the blamed frame and the innermost Java frame of each access. A file of the developer's own
+// that is missing or does not fit gives a warning.
+Excerpts find_excerpts(profile::Profile& profile, const std::vector<std::optional<Waste>>& wastes,
+                       program::Sources& sources);
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,245 @@
+#include "analysis/waste.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "analysis/proportion.h"
+#include "analysis/summary.h"
+#include "base/id_map.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using profile::Verdict;
+using profile::WasteKind;
+
+// Numbers for lines and for stacks of lines, alike across tiers, instructions and recordings.
+class SourcePaths {
+ public:
+  explicit SourcePaths(const profile::Profile& profile)
+      : profile_(profile), paths_(profile.stacks.size()) {
+    std::unordered_map<std::string_view, std::uint32_t> numbers;
+    for (const profile::Method& method : profile.methods) {
+      methods_.push_back(numbers.try_emplace(method.signature, numbers.size()).first->second);
+    }
+  }
+
+  std::uint32_t line_of(FrameIndex index) {
+    const profile::Frame& frame = profile_.frames[raw(index)];
+    return lines_.intern(pair_key(methods_[raw(frame.method)], frame.line),
+                         [&] { return ++last_; });
+  }
+
+  std::uint32_t path_of(StackId leaf) {
+    std::vector<StackId> unknown;
+    for (StackId at = leaf; at != StackId{} && paths_[raw(at)] == 0;
+         at = profile_.stacks[raw(at)].parent) {
+      unknown.push_back(at);
+    }
+    for (; !unknown.empty(); unknown.pop_back()) {
+      const profile::Stack stack = profile_.stacks[raw(unknown.back())];
+      const profile::Place& place = profile_.places[raw(stack.place)];
+      std::uint32_t path = paths_[raw(stack.parent)];
+      for (std::uint32_t i = 0; i < place.frame_count; ++i) {
+        const std::uint32_t line = line_of(FrameIndex(place.first_frame + i));
+        path = steps_.intern(pair_key(path, line), [&] { return ++last_; });
+      }
+      paths_[raw(unknown.back())] = path;
+    }
+    return paths_[raw(leaf)];
+  }
+
+ private:
+  const profile::Profile& profile_;
+  std::vector<std::uint32_t> methods_, paths_;
+  IdMap<std::uint32_t> lines_, steps_;
+  std::uint32_t last_ = 0;
+};
+
+enum class Pattern : std::uint8_t { same_line, two_lines, bulk };
+
+// By kind, then by pattern.
+constexpr std::string_view meanings[3][3] = {
+    {"This line overwrites its own earlier value, which was not read by this thread: unless "
+     "another "
+     "thread reads it, store only the last value, or compute it when it is needed.",
+     "The first line's value is not read by this thread before the second overwrites it: unless "
+     "another thread reads it, the first store and the work behind it can go.",
+     "An array is filled or copied, and then overwritten, not read by this thread in between: "
+     "unless another thread reads it, fill or copy only the part that is used."},
+    {"This line stores the value that this thread last stored there: if it is costly to compute, "
+     "keep the result, and compute it again only when its inputs change.",
+     "The second line stores the value that this thread stored there at the first: one of the two, "
+     "and the work behind it, may not be needed.",
+     "A fill or copy writes what this thread last wrote there: reuse the array as it is, or write "
+     "only the part that changed."},
+    {"This line reads the same unchanged data again in this thread: if it repeats a search or a "
+     "computation, keep the result or use a better data structure.",
+     "The second line reads the value that this thread read at the first: if both derive the same "
+     "result from it, pass that on.",
+     "The same unchanged array is copied or read again in this thread: share it, or copy only the "
+     "part that changed."}};
+
+struct Group {
+  Finding finding;
+  bool same_line = false;
+  // By the paths of the two accesses, and then by their stacks.
+  std::map<std::uint64_t, std::map<std::pair<StackId, StackId>, std::uint64_t>> weights;
+};
+
+StackId wasted_stack(WasteKind kind, const Verdict& verdict) {
+  return kind == WasteKind::dead_store ? verdict.first : verdict.second;
+}
+
+Finding finish(const Group& group, const profile::Profile& profile, const Blame& blame,
+               WasteKind kind) {
+  Finding finding = group.finding;
+  finding.paths = group.weights.size();
+  const auto access = [&](StackId s) { return Access{s, blame.frame_of(s), blame.is_own(s)}; };
+  for (const auto& [path, by_stacks] : group.weights) {
+    std::uint64_t weight = 0;
+    for (const auto& [stacks, part] : by_stacks) weight += part;
+    if (weight <= finding.path_weight) continue;
+    const auto [first, second] =
+        std::ranges::max_element(by_stacks, {}, [](const auto& e) { return e.second; })->first;
+    finding.path_weight = weight;
+    finding.first = access(first);
+    finding.second = access(second);
+  }
+  const Access& wasted = kind == WasteKind::dead_store ? finding.first : finding.second;
+  const Pattern pattern = is_bulk_access(profile, wasted.stack) ? Pattern::bulk
+                          : group.same_line                     ? Pattern::same_line
+                                                                : Pattern::two_lines;
+  finding.meaning = meanings[raw(kind)][raw(pattern)];
+  return finding;
+}
+
+std::vector<Finding> group_pairs(const profile::Profile& profile, const profile::Event& event,
+                                 WasteKind kind) {
+  const Blame blame(profile);
+  SourcePaths paths(profile);
+  std::map<std::uint64_t, Group> groups;
+  for (const Verdict& verdict : event.verdicts) {
+    if (!verdict.wasted) continue;
+    std::uint32_t first = paths.line_of(blame.frame_of(verdict.first));
+    std::uint32_t second = paths.line_of(blame.frame_of(verdict.second));
+    // Two lines that take turns with one value are one cause, whichever was sampled.
+    if (kind != WasteKind::dead_store && first > second) std::swap(first, second);
+    Group& group = groups[pair_key(first, second)];
+    group.same_line = first == second;
+    group.finding.weight += verdict.weight;
+    group.finding.time += verdict.time_weight;
+    ++group.finding.verdicts;
+    const std::uint32_t first_path = paths.path_of(verdict.first);
+    group.weights[pair_key(first_path, paths.path_of(verdict.second))]
+                 [{verdict.first, verdict.second}] += verdict.weight;
+  }
+  std::vector<Finding> findings;
+  findings.reserve(groups.size());
+  for (const auto& [lines, group] : groups) findings.push_back(finish(group, profile, blame, kind));
+  return findings;
+}
+
+const std::string& physical_method(const profile::Profile& profile, StackId stack) {
+  return profile.method_of(profile.frames_of(profile.stacks[raw(stack)].place).front()).signature;
+}
+
+// Each is a share of the time in Java code.
+void divide_cpu_time(const profile::Profile& profile, const profile::Event& cpu,
+                     profile::Event& event) {
+  std::unordered_map<std::string_view, std::uint64_t> times, accesses;
+  std::uint64_t java_time = 0;
+  for (const profile::Sample& sample : cpu.samples) {
+    if (sample.state.jvm != recording::JvmState::java) continue;
+    times[physical_method(profile, sample.stack)] += sample.weight;
+    java_time += sample.weight;
+  }
+  for (const Verdict& v : event.verdicts) accesses[physical_method(profile, v.first)] += v.weight;
+  for (Verdict& verdict : event.verdicts) {
+    const std::string& method = physical_method(profile, verdict.first);
+    verdict.time_weight = share(times[method], java_time) * share(verdict.weight, accesses[method]);
+  }
+}
+
+// Ticks with no access of this kind nearby put none of their time at stake.
+void divide_ticks(profile::Event& event) {
+  std::uint64_t all = 0;
+  for (const Verdict& verdict : event.verdicts) all += verdict.weight;
+  const double armed = std::min(1.0, share(event.count("tick-armed"), event.count("java-ticks")));
+  for (Verdict& verdict : event.verdicts) verdict.time_weight = armed * share(verdict.weight, all);
+}
+
+}  // namespace
+
+std::string_view describe(WasteKind kind) {
+  constexpr std::string_view texts[] = {
+      "stores are not read by this thread before it overwrites them",
+      "stores write the value that this thread last wrote there",
+      "loads read the value that this thread last read there"};
+  return texts[raw(kind)];
+}
+
+void acquit_ordered_stores(profile::Profile& profile) {
+  for (profile::Event& event : profile.events) {
+    if (event.waste_kind() != WasteKind::dead_store) continue;
+    std::uint64_t acquitted = 0;
+    for (Verdict& verdict : event.verdicts) {
+      if (!verdict.wasted || !is_ordered_store(profile, verdict.first)) continue;
+      verdict.wasted = false;
+      ++acquitted;
+    }
+    if (acquitted > 0) event.counts.push_back({"ordered-stores", acquitted});
+  }
+}
+
+void sample_wasted_accesses(profile::Profile& profile) {
+  for (profile::Event& event : profile.events) {
+    const auto kind = event.waste_kind();
+    if (!kind) continue;
+    event.samples.clear();
+    for (const Verdict& verdict : event.verdicts) {
+      if (!verdict.wasted) continue;
+      event.samples.push_back({verdict.time, verdict.weight, verdict.thread,
+                               wasted_stack(*kind, verdict), Verdict::state, false});
+    }
+  }
+}
+
+void estimate_times(profile::Profile& profile) {
+  const auto cpu = std::ranges::find(profile.events, "cpu", &profile::Event::name);
+  for (profile::Event& event : profile.events) {
+    if (event.weighting == "time") {
+      divide_ticks(event);
+    } else if (cpu != profile.events.end() && !event.verdicts.empty()) {
+      divide_cpu_time(profile, *cpu, event);
+    }
+  }
+}
+
+Waste find_waste(const profile::Profile& profile, const profile::Event& event) {
+  Waste waste;
+  waste.kind = event.waste_kind().value_or(WasteKind{});
+  waste.verdicts = event.verdicts.size();
+  Proportion wasted;
+  for (const Verdict& verdict : event.verdicts) {
+    wasted.add(double(verdict.weight), verdict.wasted);
+    if (verdict.wasted) waste.wasted_weight += verdict.weight;
+    if (verdict.time_weight > 0) waste.knows_time = true;
+  }
+  waste.fraction = wasted.value();
+  waste.margin = wasted.margin();
+  if (!waste.has_enough_verdicts()) return waste;
+
+  waste.findings = group_pairs(profile, event, waste.kind);
+  // By time, weights are times already, and free of rounding.
+  const bool by_estimate = event.weighting != "time";
+  std::ranges::stable_sort(waste.findings, std::greater(), [&](const Finding& finding) {
+    return std::pair(by_estimate ? finding.time : 0, finding.weight);
+  });
+  waste.all_findings = waste.findings.size();
+  waste.findings.resize(std::min(waste.all_findings, max_findings));
+  return waste;
+}
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,62 @@
+// From the verdicts of a waste event to findings that a developer can act on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/access.h"
+#include "profile/profile.h"
+
+namespace jitsight::analysis {
+
+// With fewer verdicts than this, the order of the findings would be chance.
+constexpr std::size_t least_verdicts = 50;
+constexpr std::size_t max_findings = 100;
+
+struct Access {
+  StackId stack{};
+  FrameIndex blamed{};  // See `Blame`.
+  bool own = false;     // The blamed frame is the developer's.
+};
+
+// The wasted pairs whose accesses are blamed on the same two lines, whatever their callers, tiers
+// and instructions.
+struct Finding {
+  Access first, second;  // Of its heaviest path.
+  std::uint64_t weight = 0, verdicts = 0;
+  std::size_t paths = 0;  // Pairs of stacks that differ in a method or a line.
+  std::uint64_t path_weight = 0;
+  double time = 0;  // The share of the time in Java code that is at stake.
+  std::string_view meaning{};
+};
+
+struct Waste {
+  bool has_enough_verdicts() const { return verdicts >= least_verdicts; }
+
+  profile::WasteKind kind{};
+  std::uint64_t verdicts = 0, wasted_weight = 0;
+  double fraction = 0, margin = 1;
+  bool knows_time = false;        // Otherwise findings are ranked by weight.
+  std::vector<Finding> findings;  // The first `max_findings`, and none with too few verdicts.
+  std::size_t all_findings = 0;
+};
+
+// What the event's fraction counts: "not read by this thread before it overwrote them".
+std::string_view describe(profile::WasteKind kind);
+
+// Takes back the dead verdicts on stores that are meant for other threads, and counts them as
+// `ordered-stores`. It needs the inlined frames.
+void acquit_ordered_stores(profile::Profile& profile);
+
+// Gives each waste event a sample for each wasted access, so that it folds like any other.
+void sample_wasted_accesses(profile::Profile& profile);
+
+// Counters weight a verdict by accesses. This gives it a time as well, where the profile has cpu
+// samples: each compiled method's time is divided among its verdicts.
+void estimate_times(profile::Profile& profile);
+
+Waste find_waste(const profile::Profile& profile, const profile::Event& event);
+
+}  // namespace jitsight::analysis

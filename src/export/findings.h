@@ -1,0 +1,23 @@
+// A waste event in words, for both reports for people, text and html.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace jitsight::exports {
+
+// "25.0% ± 2.1 of the stores write the value that ..."
+std::string describe_fraction(const profile::Event& event, const analysis::Waste& waste);
+
+std::string describe_verdicts(const profile::Event& event, const analysis::Waste& waste);
+
+// What became of the ticks and the watches: a line for each family of counts.
+std::vector<std::string> describe_counts(const profile::Event& event);
+
+// Whole lines.
+std::string describe_findings(const analysis::Report& report, const profile::Event& event,
+                              const analysis::Waste& waste);
+
+}  // namespace jitsight::exports
