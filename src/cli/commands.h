@@ -11,6 +11,7 @@ Command report_command();
 // Making them.
 Command record_command();
 Command ps_command();
+Command doctor_command();
 Command stop_command();
 
 }  // namespace jitsight::cli

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
         record_command(),
         ps_command(),
         stop_command(),
+        doctor_command(),
 
         // Reading them.
         report_command(),

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/status_line.h"
+#include "control/checkup.h"
 #include "control/jvm.h"
 #include "control/launch.h"
 #include "control/running_jvm.h"
@@ -141,7 +142,8 @@ void say_outcomes(const std::vector<Recording>& recordings) {
 
 Settings settings_from(const Arguments& arguments) {
   SettingsBuilder builder;
-  for (const char* option : {"event", "interval", "duration", "delay", "depth", "signal"}) {
+  for (const char* option :
+       {"event", "interval", "duration", "delay", "depth", "signal", "sampler"}) {
     for (const std::string& value : arguments.values(option)) builder.set(option, value);
   }
   if (const auto file = arguments.value("output")) builder.set("file", *file);
@@ -194,6 +196,7 @@ int run(const Arguments& arguments) {
         "--detach needs -p. To record from the start without waiting, end the command line "
         "with &, or use -agentpath.");
   }
+  control::check_can_sample(settings);
   return launch(arguments.operands, settings);
 }
 
@@ -204,14 +207,15 @@ Command record_command() {
       .name = "record",
       .summary = "Record a command's JVMs, or a running JVM",
       .usage = "[OPTIONS] (-p PID|NAME | -- COMMAND...)",
-      .options = {{"-e,--event", "EVENT[@RATE],...", "cpu (the default, at 10ms) or wall (50ms)",
-                   true},
+      .options = {{"-e,--event", "EVENT[@RATE],...",
+                   "cpu (default), wall, waste, or dead-store, silent-store, redundant-load", true},
                   {"-i,--interval", "TIME", "The rate of each event that has no @RATE"},
                   {"-d,--duration", "TIME", "Stop after this long, such as 30s or 5m"},
                   {"--delay", "TIME", "Wait this long before sampling"},
                   {"-o,--output", "FILE", "Default jitsight.data; %p is the pid, %t the time"},
                   {"--depth", "N", "The most frames in a stack (default 2048)"},
                   {"--signal", "NAME", "Sample with this signal (default: the first free one)"},
+                  {"--sampler", "NAME", "What picks accesses for waste: auto, pmu or look-ahead"},
                   {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
                   {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"}},
       .operands = Operands::command,

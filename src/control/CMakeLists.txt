@@ -1,6 +1,6 @@
 find_package(fmt REQUIRED)
 
 jitsight_module(control
-  SOURCES agent_call.cpp attach.cpp file_view.cpp java_options.cpp jvm.cpp launch.cpp obstacle.cpp
+  SOURCES agent_call.cpp attach.cpp checkup.cpp file_view.cpp java_options.cpp jvm.cpp launch.cpp obstacle.cpp
           perf_data.cpp process.cpp recorder.cpp running_jvm.cpp signals.cpp
   USES fmt::fmt)

@@ -73,7 +73,7 @@ std::string describe_excerpt(const analysis::Excerpt& excerpt, std::uint32_t lin
 // Innermost first, like a Java stack trace. The blamed frame has an arrow.
 std::string describe_stack(const Report& report, const Access& access) {
   const profile::Profile& profile = report.profile;
-  std::vector<FrameIndex> frames = frames_of_stack(profile, access.stack);
+  std::vector<FrameIndex> frames = analysis::frames_of_stack(profile, access.stack);
   std::ranges::reverse(frames);
   const profile::Place& leaf = profile.places[raw(profile.stacks[raw(access.stack)].place)];
   const std::size_t blamed = std::ranges::find(frames, access.blamed) - frames.begin();

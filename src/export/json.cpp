@@ -124,7 +124,7 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
 
 Json access_of(const Report& report, const analysis::Access& access) {
   Json frames = Json::array();
-  for (const analysis::FrameIndex index : frames_of_stack(report.profile, access.stack)) {
+  for (const analysis::FrameIndex index : analysis::frames_of_stack(report.profile, access.stack)) {
     const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
     Json entry = frame_of(report, frame);
     if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {

@@ -162,3 +162,15 @@ test('a recording with no events says so', () =>
     assert.match(await page.innerText('#warnings'), /no samples/);
     assert.equal(await colourAt(page, 0, 0.5), 'empty');
   }));
+
+test('a waste event shows its findings, with names as text', () => {
+  const frames = [main, 'c2:app.Main.<img src=x onerror=alert(1)></script>'];
+  const stores = [{ frames, again: frames, weight: 60 }, { frames: [main], weight: 40 }];
+  return withPage(writeRecording({ cpu, 'dead-store': stores }), async (page) => {
+    assert.ok(await page.locator('#findings').isHidden());
+    await page.getByRole('button', { name: 'dead-store' }).click();
+    assert.match(await page.locator('#split').innerText(), /^60\.0% ± .* not read by this thread/);
+    assert.match(await page.locator('#findings').innerText(), /-> app\.Main\.<img src=x/);
+    assert.match(await page.locator('#zoomed').innerText(), /^all: 60 /);
+  });
+});

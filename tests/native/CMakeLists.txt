@@ -3,6 +3,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(deny_perf deny_perf.cpp)
+add_executable(take_watchpoints take_watchpoints.cpp)
+target_link_libraries(take_watchpoints PRIVATE base)
 add_library(own_sigprof MODULE own_sigprof.cpp)
 add_library(own_sigsegv MODULE own_sigsegv.cpp)
 

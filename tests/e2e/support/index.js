@@ -4,3 +4,4 @@ export * from './matrix.js';
 export * from './processes.js';
 export * from './programs.js';
 export * from './service.js';
+export * from './waste.js';

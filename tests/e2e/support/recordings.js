@@ -7,7 +7,8 @@ import { scratch } from './processes.js';
 /**
  * A frame is `KIND:Class.method` for Java, where KIND is interpreted, c1, c2 or inlined. Otherwise
  * it is `stub:NAME`, `broken:REASON`, or `KIND:symbol` for native, vm and kernel.
- * @typedef {{frames: string[], weight: number, thread?: string, second?: number, waiting?: boolean}} Sampled
+ * For a waste event, `weight` is a number of verdicts, which are wasted if `again` gives a second stack.
+ * @typedef {{frames: string[], weight: number, thread?: string, second?: number, waiting?: boolean, again?: string[]}} Sampled
  * @typedef {{main?: string, pid?: number, intervalMs?: number, notice?: string}} About
  */
 
@@ -94,24 +95,35 @@ export function writeRecording(events, { main = 'App', pid = 42, intervalMs = 10
     return id;
   };
 
+  /** @param {string[]} frames */
+  const addStack = (frames) => {
+    /** @type {string[][][]} */
+    const physical = [];
+    for (const frame of frames) {
+      const [kind, ...name] = frame.split(':');
+      if (kind !== 'inlined') physical.push([]);
+      physical.at(-1)?.push([kind, name.join(':')]);
+    }
+    const places = physical.map(addPlace);
+    const first = lastStack + 1;
+    records.push(message(8, first, places.map((_, i) => (i === 0 ? first : 1)), places));
+    return (lastStack += places.length);
+  };
+
   for (const [event, stacks] of Object.entries(events)) {
-    records.push(message(2, event, `${event}-timer`, intervalMs * 1e6));
-    for (const { frames, weight, thread = 'main', second = 1, waiting } of stacks) {
-      /** @type {string[][][]} */
-      const physical = [];
-      for (const frame of frames) {
-        const [kind, ...name] = frame.split(':');
-        if (kind !== 'inlined') physical.push([]);
-        physical.at(-1)?.push([kind, name.join(':')]);
+    const isWaste = /-(store|load)$/.test(event);
+    const waste = isWaste ? [0, 'time', 'tick-armed java-ticks later-count ', [800, 1000, 3]] : [];
+    records.push(message(2, event, isWaste ? 'look-ahead' : `${event}-timer`, intervalMs * 1e6, ...waste));
+    for (const { frames, weight, thread = 'main', second = 1, waiting, again } of stacks) {
+      const stack = addStack(frames);
+      const secondStack = again ? addStack(again) : 0;
+      records.push(message(3, ++lastId, pid, thread, 1));
+      if (isWaste) {
+        const row = [second * 2e9, lastId, stack, secondStack, 1, again ? 1 : 0];
+        records.push(...Array(weight).fill(message(13, event, ...row.map((value) => [value]))));
+      } else {
+        records.push(message(9, event, [second * 2e9], [lastId], [stack], [weight], [waiting ? 12 : 1]));
       }
-      const places = physical.map(addPlace);
-      const first = lastStack + 1;
-      lastStack += places.length;
-      records.push(
-        message(8, first, places.map((_, i) => (i === 0 ? first : 1)), places),
-        message(3, ++lastId, pid, thread, 1),
-        message(9, event, [second * 2e9], [lastId], [lastStack], [weight], [waiting ? 12 : 1]),
-      );
       chunks.push(chunk(records));
       records = [];
     }

@@ -1,1 +1,2 @@
-jitsight_unit_test(analysis SOURCES summary_test.cpp tree_test.cpp USES analysis)
+jitsight_unit_test(analysis SOURCES proportion_test.cpp summary_test.cpp tree_test.cpp waste_test.cpp
+  USES analysis)

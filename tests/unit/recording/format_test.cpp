@@ -55,6 +55,26 @@ void add_one_of_each(Writer& writer) {
 
 TEST(Checksum, IsCrc32c) { EXPECT_EQ(checksum("123456789"), 0xe3069283); }
 
+TEST(Recording, VerdictsReadBackAndTheLastCountsWin) {
+  const MemoryFile file;
+  Writer writer(file.open());
+  writer.add(EventStatus{"dead-store", "pmu", 1ms, 0, "accesses", {{"gone", 1}}});
+  writer.add_verdict("dead-store", {5s, ThreadId{1}, StackId{2}, StackId{3}, 70'000, true});
+  writer.add_verdict("dead-store", {4s, ThreadId{6}, StackId{7}});
+  writer.flush();
+  writer.add(EventStatus{"dead-store", "pmu", 1ms, 0, "accesses", {{"a", 0}, {"b-c", 1ULL << 40}}});
+  writer.flush();
+
+  const EventContents event = parse(file.bytes(), "test").events.at(0);
+  EXPECT_EQ(event.status.weighting, "accesses");
+  EXPECT_THAT(event.status.counts, testing::ElementsAre(testing::FieldsAre("a", 0),
+                                                        testing::FieldsAre("b-c", 1ULL << 40)));
+  EXPECT_THAT(event.verdicts,
+              testing::ElementsAre(
+                  testing::FieldsAre(5s, ThreadId{1}, StackId{2}, StackId{3}, 70'000, true),
+                  testing::FieldsAre(4s, ThreadId{6}, StackId{7}, StackId{}, 1, false)));
+}
+
 TEST(Recording, EveryFieldReadsBack) {
   const MemoryFile file;
   Writer writer(file.open());
@@ -63,7 +83,8 @@ TEST(Recording, EveryFieldReadsBack) {
   const Contents c = read(file.path());
 
   EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns));
-  EXPECT_THAT(c.events.at(0).status, FieldsAre("wall", "wall-timer", 50ms, 3));
+  EXPECT_THAT(c.events.at(0).status,
+              FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty()));
   EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));
   EXPECT_THAT(c.methods.at(0), FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_));
   EXPECT_THAT(c.methods.at(0).lines.at(1), FieldsAre(65535, 65535));

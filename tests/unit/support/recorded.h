@@ -48,12 +48,17 @@ struct Recorded {
     return place({.kind = PlaceKind::library, .library = library, .offset = 20});
   }
 
+  StackId stack(const std::vector<PlaceId>& root_to_leaf, StackId parent = {}) {
+    for (const PlaceId place : root_to_leaf) {
+      contents.stacks.push_back({StackId(contents.stacks.size() + 1), parent, place});
+      parent = contents.stacks.back().id;
+    }
+    return parent;
+  }
+
   // Of the first event, and on the main thread unless `sample` names another.
   void sample(const std::vector<PlaceId>& root_to_leaf, recording::Sample sample) {
-    for (const PlaceId place : root_to_leaf) {
-      contents.stacks.push_back({StackId(contents.stacks.size() + 1), sample.stack, place});
-      sample.stack = contents.stacks.back().id;
-    }
+    sample.stack = stack(root_to_leaf, sample.stack);
     if (sample.thread == ThreadId{}) sample.thread = ThreadId{1};
     contents.events.front().samples.push_back(sample);
   }
