@@ -1,5 +1,7 @@
 #include "agent/drain.h"
 
+#include "sampling/watches.h"
+
 namespace jitsight::agent {
 
 using sampling::MessageKind;
@@ -13,10 +15,9 @@ Drain::Drain(sampling::Sampler& sampler, const StubNames& stub_names, Fd file, N
       libraries_(writer_),
       stacks_(sampler_.sources, stub_names, libraries_, writer_) {}
 
-void Drain::add_event(Event event, std::string_view sampler, Nanos interval) {
-  events_.emplace_back(event, recording::EventStatus{std::string(event_name(event)),
-                                                     std::string(sampler), interval});
-  writer_.add(events_.back().second);
+void Drain::add_event(Event event, const recording::EventStatus& status) {
+  events_.emplace_back(event, status);
+  writer_.add(status);
 }
 
 void Drain::read_ring() {
@@ -27,6 +28,8 @@ void Drain::read_ring() {
       case MessageKind::site: return stacks_.define_site(message);
       case MessageKind::sample: return add_sample(message, false);
       case MessageKind::repeat: return add_sample(message, true);
+      case MessageKind::first_access: return add_first_access(message);
+      case MessageKind::verdict: return add_verdict(message);
       case MessageKind::pause: {
         const auto pause = sampling::take<sampling::PauseMessage>(message);
         return writer_.add(recording::Pause{since_origin(pause.start), pause.end - pause.start});
@@ -52,6 +55,25 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   samples_ += head.weight;
 }
 
+void Drain::add_first_access(sampling::Bytes message) {
+  const auto head = sampling::take<sampling::FirstAccessMessage>(message);
+  first_accesses_[head.watch] = stacks_.intern(sampling::view_as<sampling::FrameWord>(message));
+}
+
+void Drain::add_verdict(sampling::Bytes message) {
+  const auto head = sampling::take<sampling::VerdictMessage>(message);
+  const StackId second = head.wasted ? stacks_.intern(sampling::view_as<sampling::FrameWord>(message)) : StackId{};
+  writer_.add_verdict(event_name(head.event), {since_origin(head.time), head.thread, first_accesses_[head.watch], second, head.weight, head.wasted});
+}
+
+std::uint64_t Drain::samples() const {
+  std::uint64_t sum = samples_;
+  for (const Event event : waste_events) {
+    if (sampler_.waste) sum += sampler_.waste->counts[raw(event)][raw(sampling::Count::tick_armed)];
+  }
+  return sum;
+}
+
 std::uint64_t Drain::lost() const {
   std::uint64_t sum = 0;
   for (const auto& count : sampler_.counters.lost) sum += count;
@@ -62,7 +84,12 @@ void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
   libraries_.write_symbols(in_a_hurry);
   for (auto& [event, status] : events_) {
     const std::uint64_t lost = sampler_.counters.lost[raw(event)];
-    if (std::exchange(status.lost, lost) != lost) writer_.add(status);
+    const bool is_waste = !status.weighting.empty();
+    status.counts.clear();
+    for (std::size_t i = 0; is_waste && i < sampling::count_names.size(); ++i) {
+      status.counts.push_back({std::string(sampling::count_names[i]), sampler_.waste->counts[raw(event)][i]});
+    }
+    if (std::exchange(status.lost, lost) != lost || is_waste) writer_.add(status);
   }
   writer_.add(progress);
   writer_.flush();

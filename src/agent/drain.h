@@ -16,14 +16,16 @@ class Drain {
   // Throws if the file cannot be written.
   void flush(const recording::Progress& progress, bool in_a_hurry);
 
-  void add_event(Event event, std::string_view sampler, Nanos interval);
+  void add_event(Event event, const recording::EventStatus& status);
   recording::Writer& writer() { return writer_; }
 
-  std::uint64_t samples() const { return samples_; }
+  std::uint64_t samples() const;
   std::uint64_t lost() const;
 
  private:
   void add_sample(sampling::Bytes message, bool is_repeat);
+  void add_first_access(sampling::Bytes message);
+  void add_verdict(sampling::Bytes message);
   Nanos since_origin(Nanos time) const { return std::max(time - origin_, Nanos{}); }
 
   sampling::Sampler& sampler_;
@@ -33,6 +35,7 @@ class Drain {
   StackTable stacks_;
   std::vector<std::pair<Event, recording::EventStatus>> events_;
   std::vector<recording::Sample> last_wall_samples_;  // By slot.
+  std::map<std::uint16_t, StackId> first_accesses_;   // By watch.
   std::uint64_t samples_ = 0;
 };
 

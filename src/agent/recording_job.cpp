@@ -19,6 +19,25 @@ constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                JVMTI_EVENT_GARBAGE_COLLECTION_START,
                                JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
 
+std::unique_ptr<sampling::Waste> prepare_waste(const Jvm& jvm, const Settings& settings,
+                                               sampling::DescriptorBudget& budget) {
+  if (!settings.wants_waste()) return nullptr;
+  if (free_watchpoints() < watchpoints_per_thread) throw Error(explain_no_watchpoints(errno));
+  if (budget.left() < watchpoints_per_thread) {
+    throw Error("the JVM has too few free file descriptors for watchpoints. Raise its 'ulimit -n'.");
+  }
+  sampling::EventSet events = 0;
+  for (const Event event : waste_events) events |= settings.interval_of(event) ? sampling::bit(event) : 0;
+  // Enough for pairs that lie two seconds of CPU time apart.
+  const auto heaviest = std::uint32_t(std::max<std::int64_t>(256, 4s / *settings.waste_interval()));
+  try {
+    const auto heap = hotspot::Heap::read(sampling::GuardedMemory(), jvm.structs(), jvm.vm());
+    return std::unique_ptr<sampling::Waste>(new sampling::Waste{heap, events, heaviest, budget});
+  } catch (const Error& error) {
+    throw Error(std::string("this JVM cannot be searched for waste, because ") + error.what() + ". Record -e cpu.");
+  }
+}
+
 }  // namespace
 
 RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client)
@@ -28,16 +47,16 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       origin_(now() + settings_.delay),
       memory_(jvm, settings_, sampling::claim_signal(settings_.signal)),
       sampler_(memory_.sampler()),
-      cpu_clock_(settings_.interval_of(Event::cpu)
-                     ? std::make_unique<sampling::CpuClock>(sampler_, budget_)
-                     : nullptr),
+      waste_(prepare_waste(jvm, settings_, budget_)),
+      tickers_(sampler_, budget_, settings_),
       wall_clock_(settings_.interval_of(Event::wall)
                       ? std::make_unique<sampling::WallClock>(sampler_)
                       : nullptr),
-      threads_(sampler_, cpu_clock_.get(), wall_clock_.get()),
+      threads_(sampler_, tickers_, wall_clock_.get()),
       drain_(sampler_, jvm.stub_names(), std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
+  sampler_.waste = waste_.get();
   describe_process(jni, client);
   flush(false);
 }
@@ -52,7 +71,15 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
                          .agent_version = JITSIGHT_VERSION,
                          .started_at = read_clock(CLOCK_REALTIME) + (origin_ - now())});
   for (const auto& [event, interval] : settings_.events) {
-    drain_.add_event(event, event == Event::cpu ? cpu_clock_->name() : "wall-timer", interval);
+    recording::EventStatus status;
+    status.name = event_name(event);
+    status.interval = interval;
+    status.sampler = event == Event::cpu ? tickers_.cpu_sampler() : "wall-timer";
+    if (std::ranges::count(waste_events, event) > 0) {
+      status.sampler = tickers_.counts_accesses() ? "pmu" : "look-ahead";
+      status.weighting = tickers_.counts_accesses() ? "accesses" : "time";
+    }
+    drain_.add_event(event, status);
   }
   if (std::ranges::count(tested_versions, jvm_.vm().version) == 0) {
     notify(client, "untested-version",
@@ -60,8 +87,7 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
                " is an untested version. jitsight is tested on 8, 11, 17, 21 and 25, so check the "
                "share of broken stacks.");
   }
-  if (cpu_clock_ && !cpu_clock_->notice().empty())
-    notify(client, "perf-denied", cpu_clock_->notice());
+  if (!tickers_.notice().empty()) notify(client, "perf-denied", tickers_.notice());
 }
 
 void RecordingJob::notify(const Client& client, const std::string& code,
@@ -261,6 +287,7 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
 }
 
 void RecordingJob::paused(Nanos start, Nanos end) {
+  if (waste_) ++waste_->pauses;
   const sampling::PauseMessage pause{start, end};
   sampler_.sources.ring.write(sampling::MessageKind::pause, {sampling::bytes_of(pause)});
 }

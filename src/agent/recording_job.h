@@ -10,6 +10,7 @@
 #include "agent/drain.h"
 #include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
+#include "sampling/watches.h"
 
 namespace jitsight::agent {
 
@@ -61,7 +62,8 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   SamplerMemory memory_;
   sampling::Sampler& sampler_;
   sampling::DescriptorBudget budget_;
-  std::unique_ptr<sampling::CpuClock> cpu_clock_;
+  const std::unique_ptr<sampling::Waste> waste_;
+  sampling::Tickers tickers_;
   std::unique_ptr<sampling::WallClock> wall_clock_;
   ThreadTable threads_;
   Drain drain_;

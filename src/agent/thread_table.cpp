@@ -6,6 +6,7 @@
 
 #include "agent/own_thread.h"
 #include "base/text.h"
+#include "sampling/watches.h"
 
 namespace jitsight::agent {
 namespace {
@@ -26,10 +27,10 @@ std::size_t count_threads() {
 
 }  // namespace
 
-ThreadTable::ThreadTable(sampling::Sampler& sampler, sampling::CpuClock* cpu,
+ThreadTable::ThreadTable(sampling::Sampler& sampler, sampling::Tickers& tickers,
                          sampling::WallClock* wall)
     : sampler_(sampler),
-      cpu_(cpu),
+      tickers_(tickers),
       wall_(wall),
       process_name_(kernel_name_of(::getpid()).value_or("")) {}
 
@@ -49,13 +50,14 @@ void ThreadTable::add(JavaThread thread) {
   slot.java_thread = thread.address;
   rename(thread.tid, entry, std::move(thread.name));
   slot.tid = thread.tid;
-  if (cpu_ && !cpu_->start(slot)) ++unsampled_;
+  if (!tickers_.start(slot)) ++unsampled_;
 }
 
 ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
   sampling::ThreadSlot& slot = sampler_.slots[entry->second.slot];
   slot.tid = 0;
-  if (cpu_) cpu_->stop(slot);
+  tickers_.stop(slot);
+  take_back_watches(slot, Nanos::max());
   if (wall_) wall_->stop(slot, entry->first);
   if (entry->second.object) unused_references_.push_back(entry->second.object);
   free_slots_.push_back(entry->second.slot);
@@ -92,11 +94,18 @@ void ThreadTable::scan() {
   const std::lock_guard lock(mutex_);
   const Nanos time = now();
   // Listing thousands of threads takes a millisecond, and counting them next to nothing.
+  if (time >= full_scan_due_) {
+    for (const auto& [tid, entry] : entries_) tickers_.check_first_periods(sampler_.slots[entry.slot]);
+  }
   if (time >= full_scan_due_ || count_threads() != entries_.size() + own_threads_) {
     match_with_kernel();
-    full_scan_due_ = time + 2s;
   }
-  for (auto& [tid, entry] : entries_) look_after(tid, entry, time);
+  if (time >= full_scan_due_) full_scan_due_ = time + 1s;
+  const bool short_of_watches = sampler_.waste && sampler_.waste->short_of_sets.exchange(false);
+  for (auto& [tid, entry] : entries_) {
+    take_back_watches(sampler_.slots[entry.slot], time - (short_of_watches ? 20ms : 5s));
+    look_after(tid, entry, time);
+  }
 }
 
 void ThreadTable::match_with_kernel() {
@@ -116,6 +125,12 @@ void ThreadTable::match_with_kernel() {
   }
 }
 
+void ThreadTable::take_back_watches(sampling::ThreadSlot& slot, Nanos unused_since) {
+  if (!slot.watches || slot.last_waste_tick.load() >= unused_since || slot.watches_in_use.exchange(true)) return;
+  sampler_.waste->release(*slot.watches.exchange(nullptr));
+  slot.watches_in_use = false;
+}
+
 void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
   sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
   if (!entry.object && time >= entry.name_due && slot.sampled.exchange(false)) {
@@ -130,7 +145,7 @@ void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
   } else if (time >= entry.resume_at) {
     entry.resume_at = {};
     slot.paused = false;
-    if (cpu_) cpu_->resume(slot);
+    tickers_.resume(slot);
   }
 }
 

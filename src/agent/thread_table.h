@@ -6,14 +6,14 @@
 
 #include "agent/jvm.h"
 #include "recording/records.h"
-#include "sampling/cpu_clock.h"
+#include "sampling/tickers.h"
 #include "sampling/wall_clock.h"
 
 namespace jitsight::agent {
 
 class ThreadTable {
  public:
-  ThreadTable(sampling::Sampler& sampler, sampling::CpuClock* cpu, sampling::WallClock* wall);
+  ThreadTable(sampling::Sampler& sampler, sampling::Tickers& tickers, sampling::WallClock* wall);
 
   // `is_current` says that the thread itself calls. Takes over the thread's reference.
   void add_java_thread(JavaThread thread, bool is_current);
@@ -46,10 +46,11 @@ class ThreadTable {
   Entries::iterator remove(Entries::iterator entry);
   void rename(int tid, Entry& entry, std::string name);
   void match_with_kernel();
+  void take_back_watches(sampling::ThreadSlot& slot, Nanos unused_since);
   void look_after(int tid, Entry& entry, Nanos time);
 
   sampling::Sampler& sampler_;
-  sampling::CpuClock* cpu_;
+  sampling::Tickers& tickers_;
   sampling::WallClock* wall_;
   const std::string process_name_;
 

@@ -37,11 +37,16 @@ class DebugInfo {
   // Innermost first. Returns how many, or 0 if they cannot be read or do not fit.
   std::size_t read_scopes(DebugRecord record, std::span<Scope> scopes) const noexcept;
 
+  std::optional<Scope> innermost_scope(DebugRecord record) const noexcept;
+
   // Every safepoint has one record and one oop map, so only further records show that the compiler
   // described the other instructions.
   bool has_records_between_safepoints() const noexcept;
 
  private:
+  // Moves `position` on to the caller's.
+  std::optional<Scope> read_scope(std::uint32_t& position) const noexcept;
+
   const Memory& memory_;
   const Vm& vm_;
   Address header_, code_, first_;

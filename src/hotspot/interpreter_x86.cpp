@@ -24,7 +24,7 @@ void find_frameless(const Memory& memory, std::uint32_t index, Interpreter& inte
   Address since = entering ? codelet.code.begin : Address{};
   int helper_frames = 0;  // Register saves around a barrier's call have an rbp frame of their own.
   for (Address pc = codelet.code.begin; pc < codelet.code.end;) {
-    const x86::StackEffect effect = reader.at(pc);
+    const x86::StackEffect effect = x86::effect_of(reader.at(pc));
     pc = pc + effect.length;
     const bool exits = effect.op == Op::jump_indirect || effect.op == Op::ret ||
                        (effect.op == Op::jump && !codelet.code.contains(pc + effect.value));

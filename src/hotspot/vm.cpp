@@ -2,32 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "hotspot/vm_structs.h"
+#include "hotspot/statics.h"
 
 namespace jitsight::hotspot {
 namespace {
-
-template <typename T>
-T require(std::optional<T> value, std::string_view name) {
-  if (!value) throw Error("it does not export " + std::string(name));
-  return *value;
-}
-
-class Statics {
- public:
-  Statics(const Memory& memory, const VmStructs& structs) : reader(memory), structs_(structs) {}
-
-  Address where(std::string_view name) const { return require(structs_.address_of(name), name); }
-  Address pointer(std::string_view name) { return reader.address_at(where(name)); }
-  Address field(Address object, std::string_view name) const {
-    return object + require(structs_.offset_of(name), name);
-  }
-
-  Reader reader;
-
- private:
-  const VmStructs& structs_;
-};
 
 CodeHeap read_code_heap(Statics& vm, Address heap) {
   const auto bound = [&](std::string_view space, std::string_view end) {

@@ -21,10 +21,10 @@ class DescriptorBudget {
     left_ = std::min(most, free / 10) - for_files_and_sockets;
   }
 
-  // Both are safe in a signal handler.
-  bool take(long keep = 0) noexcept {
-    if (left_-- > keep) return true;
-    ++left_;
+  // All are safe in a signal handler. `keep` is how many must be left for others.
+  bool take(long count, long keep = 0) noexcept {
+    if ((left_ -= count) >= keep) return true;
+    left_ += count;
     return false;
   }
   void give_back() noexcept { ++left_; }

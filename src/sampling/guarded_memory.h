@@ -18,6 +18,8 @@ class GuardedMemory final : public Memory {
 // If the fault is GuardedMemory's, makes its load fail and returns true.
 bool skip_guarded_load(const siginfo_t& info, ucontext_t& context) noexcept;
 
+bool read_through_kernel(Address from, std::span<std::uint64_t> to) noexcept;
+
 // Asks the kernel, which is slower but raises no signal. It keeps what it has read, so an object
 // serves for one look at the process.
 class KernelMemory final : public Memory {

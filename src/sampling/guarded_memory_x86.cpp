@@ -45,16 +45,17 @@ bool skip_guarded_load(const siginfo_t& info, ucontext_t& context) noexcept {
   return true;
 }
 
+bool read_through_kernel(Address from, std::span<std::uint64_t> to) noexcept {
+  const iovec local{to.data(), to.size_bytes()}, remote{reinterpret_cast<void*>(from.value), to.size_bytes()};
+  // By thread id, since the process's first thread may have ended.
+  return ::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &local, 1, &remote, 1, 0) == long(to.size_bytes());
+}
+
 Memory::Word KernelMemory::aligned_word(Address address) const noexcept {
   const Address begin{address.value / line_bytes * line_bytes};
   Line& line = lines_[address.value / line_bytes % lines_.size()];
   if (line.begin != begin) {
-    const iovec to{line.words.data(), line_bytes},
-        from{reinterpret_cast<void*>(begin.value), line_bytes};
-    // By thread id, since the process's first thread may have ended.
-    if (::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &to, 1, &from, 1, 0) != line_bytes) {
-      return {0, false};
-    }
+    if (!read_through_kernel(begin, line.words)) return {0, false};
     line.begin = begin;
   }
   return {line.words[(address - begin) / 8], true};

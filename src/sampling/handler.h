@@ -6,11 +6,14 @@
 
 #include <csignal>
 
+#include "sampling/access_picker.h"
 #include "sampling/catalog.h"
 #include "sampling/guarded_memory.h"
 #include "sampling/thread_slot.h"
 
 namespace jitsight::sampling {
+
+struct Waste;
 
 // One running handler's working memory.
 struct Scratch {
@@ -19,6 +22,7 @@ struct Scratch {
   std::array<std::uint64_t, max_kernel_frames + 4> kernel_record;
   std::array<FrameWord, max_depth + 1> frames;
   CatalogScratch catalog;
+  PickerScratch picker;
   KernelMemory::Lines lines;
 };
 
@@ -32,21 +36,36 @@ struct Counters {
 struct Sampler {
   static constexpr std::size_t scratch_count = 64, max_descriptor = 1 << 20;
 
+  // So that the event's signals find their thread.
+  bool claim_descriptor(int event, const ThreadSlot& slot) noexcept {
+    if (std::size_t(event) >= slot_of_descriptor.size()) return false;
+    slot_of_descriptor[event] = &slot - slots.data();
+    return true;
+  }
+
   CatalogSources sources;
   std::uint32_t depth;
-  Nanos cpu_interval, shortest_interval;
+  Nanos shortest_interval;
   int signal;
   std::span<ThreadSlot> slots;
   std::span<SlotIndex> slot_of_descriptor;
   std::span<Scratch> scratches;
 
+  std::array<std::uint64_t, ticker_count> periods{};
+  Waste* waste = nullptr;
   std::atomic<bool> may_fault = false;  // Whether GuardedMemory is safe to use.
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};
 };
 
-// Marks the signals that the agent sends, beside the slot's index.
-constexpr std::uint64_t signal_tag = 0x6a69'7473'6967'0000;
+// Travels with the signals that timers and the agent's threads send.
+struct SignalValue {
+  static constexpr std::uint32_t ours = 0x6a69'7473;
+
+  SlotIndex slot;
+  std::uint16_t role = for_cpu;
+  std::uint32_t tag = ours;
+};
 
 // Only one is active at a time. With a null `sampler`, returns when no handler uses the last one.
 void activate(Sampler* sampler) noexcept;

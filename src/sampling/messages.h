@@ -10,7 +10,7 @@
 
 namespace jitsight::sampling {
 
-enum class MessageKind : std::uint8_t { padding = 1, image, method, site, sample, repeat, pause };
+enum class MessageKind : std::uint8_t { padding = 1, image, method, site, sample, repeat, first_access, verdict, pause };
 
 enum class Break : std::uint8_t {
   unknown_code,
@@ -107,6 +107,21 @@ struct SampleMessage {
   Event event;
   hotspot::ThreadState state;
   bool waiting, in_kernel;
+};
+
+// Followed by FrameWords. It holds for the verdicts on that watch until the next one.
+struct alignas(8) FirstAccessMessage {
+  std::uint16_t watch;
+};
+
+// If `wasted`, followed by the FrameWords of the second access.
+struct VerdictMessage {
+  Nanos time;
+  ThreadId thread;
+  std::uint32_t weight;
+  std::uint16_t watch;
+  Event event;
+  bool wasted;
 };
 
 struct PauseMessage {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -12,6 +16,27 @@ namespace jitsight::sampling {
 using SlotIndex = std::uint16_t;
 constexpr std::size_t max_threads = 65'535;
 
+struct WatchSet;
+
+// Intel's counters take two events, for loads and for stores.
+enum TickerRole : std::uint8_t { for_cpu, for_waste, for_more_waste };
+constexpr std::size_t ticker_count = 3;
+
+// What signals one thread for one purpose.
+struct Ticker {
+  int event = -1;        // A perf event.
+  int timer = -1;        // On CPU time: alone, or beside an event that may not see the kernel.
+  void* ring = nullptr;  // The event's, if its samples say more than that it ticked.
+  std::uint64_t first_period = 0;
+  std::atomic<bool> in_first_period = false;
+};
+
+// An event starts with one short period, and then waits for this.
+inline void start_full_periods(const Ticker& ticker, std::uint64_t period) noexcept {
+  ::ioctl(ticker.event, PERF_EVENT_IOC_PERIOD, &period);
+  ::ioctl(ticker.event, PERF_EVENT_IOC_ENABLE, 0);
+}
+
 // What the handler knows about one thread. A slot is reused only when no handler can be using it:
 // by the thread itself, after the thread has gone, or after sampling has stopped.
 struct alignas(64) ThreadSlot {
@@ -20,12 +45,11 @@ struct alignas(64) ThreadSlot {
   std::atomic<Address> java_thread{};
   Nanos quiet_until{};  // After a deep stack, so that the thread gets on between samples.
 
-  struct {
-    int event = -1;        // A cpu-clock perf event.
-    int timer = -1;        // Alone, or beside an event that may not see the kernel.
-    void* ring = nullptr;  // The event's, if it may see the kernel.
-    bool in_first_period = false;
-  } cpu;
+  std::array<Ticker, ticker_count> tickers;
+
+  std::atomic<WatchSet*> watches = nullptr;
+  std::atomic<Nanos> last_waste_tick{};
+  std::atomic<bool> watches_in_use = false;  // Whoever sets it may use or take them.
 
   struct {
     std::atomic<std::uint32_t> owed = 0;  // Ticks since the last sample.

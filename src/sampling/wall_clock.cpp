@@ -52,7 +52,7 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
 void WallClock::signal(const ThreadSlot& slot) const {
   siginfo_t info{};
   info.si_code = SI_QUEUE;
-  info.si_value.sival_ptr = reinterpret_cast<void*>(signal_tag | (&slot - sampler_.slots.data()));
+  info.si_value = std::bit_cast<sigval>(SignalValue{SlotIndex(&slot - sampler_.slots.data())});
   ::syscall(SYS_rt_tgsigqueueinfo, ::getpid(), slot.tid.load(), sampler_.signal, &info);
 }
 

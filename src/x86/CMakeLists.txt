@@ -1,1 +1,3 @@
-jitsight_module(x86_frames SOURCES dry_run.cpp stack_effect.cpp)
+jitsight_module(x86_frames SOURCES dry_run.cpp encoding.cpp stack_effect.cpp)
+jitsight_module(x86_decode
+  SOURCES access.cpp look_ahead.cpp look_ahead_floating.cpp look_ahead_integer.cpp USES x86_frames)

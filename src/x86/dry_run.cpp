@@ -137,7 +137,7 @@ DryRun::Event DryRun::step() noexcept {
 
 DryRun::Event DryRun::execute() noexcept {
   const Address at = registers_.pc;
-  const StackEffect effect = reader_.at(at);
+  const StackEffect effect = effect_of(reader_.at(at));
   const Address next = at + effect.length;
   registers_.pc = next;
   registers_.forget(effect.clobbers);

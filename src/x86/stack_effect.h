@@ -1,13 +1,10 @@
-// A small x86-64 decoder for the signal handler. It gives the length of any instruction, and the
-// meaning of only those that build frames, tear them down or change the flow of control.
+// The meaning of the instructions that build frames, tear them down or change the flow of control.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 
-#include "base/memory.h"
-#include "x86/registers.h"
+#include "x86/encoding.h"
 
 namespace jitsight::x86 {
 
@@ -38,26 +35,11 @@ struct StackEffect {
   std::int64_t value = 0;
 };
 
-// Enough for the decoder to read ahead without checking bounds. An instruction has at most 15.
-constexpr std::size_t decode_window = 32;
+StackEffect effect_of(const Encoding& e) noexcept;
 
-StackEffect decode_stack_effect(std::span<const std::uint8_t, decode_window> bytes) noexcept;
-
-// Decodes instructions from a Memory, through a buffer.
-class CodeReader {
- public:
-  explicit CodeReader(const Memory& memory) : memory_(memory) {}
-
-  StackEffect at(Address pc) noexcept;
-
- private:
-  static constexpr std::size_t buffered = 64;
-
-  const Memory& memory_;
-  Address begin_;
-  std::size_t readable_ = 0;
-  std::array<std::uint8_t, buffered + decode_window> bytes_{};
-};
+inline StackEffect decode_stack_effect(std::span<const std::uint8_t, decode_window> bytes) noexcept {
+  return effect_of(decode(bytes));
+}
 
 // Whether the bytes before `pc` can be a call, as they must be if `pc` is a return address.
 bool follows_call(const Memory& memory, Address pc) noexcept;

@@ -1,0 +1,74 @@
+// Picks the load and the store to watch, by running ahead of the thread.
+//
+// Ticks pile up behind slow instructions, so the first access after one is a badly biased choice.
+// The pick lies a random number of accesses further on.
+#pragma once
+
+#include "hotspot/heap.h"
+#include "x86/look_ahead.h"
+
+namespace jitsight::sampling {
+
+// SplitMix64.
+struct Random {
+  std::uint32_t below(std::uint32_t limit) noexcept {
+    std::uint64_t bits = state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return (bits >> 32) * limit >> 32;
+  }
+
+  std::uint64_t state;
+};
+
+enum AccessKind : std::uint8_t { load, store };
+inline constexpr std::array access_kinds = {load, store};
+
+// What is still to be found for one tick. It may take several runs, with the real thread in between.
+struct Search {
+  // The sum of two uniform numbers is spread evenly over the accesses of a loop of any length.
+  static std::uint32_t random_distance(Random& random) noexcept { return 1 + random.below(12) + random.below(12); }
+
+  bool is_open() const { return left[load] + left[store] > 0; }
+
+  std::array<std::uint32_t, 2> left{};  // How many more accesses of each kind. 0: none is wanted.
+  int runs_left = 0;
+  bool first_instruction_only = false;  // A counter has chosen it.
+};
+
+struct Pick {
+  x86::Access access;
+  Address byte;         // To watch.
+  AddressRange window;  // To compare: at most eight bytes around that one.
+  std::uint16_t earlier_accesses, earlier_writes;  // To that byte, between now and the pick.
+  bool may_be_ordered;                             // A fence follows, or may follow.
+};
+
+struct Picks {
+  std::array<std::optional<Pick>, 2> of;
+  Address resume_at;  // Where the search goes on, if it is still open.
+  bool was_blocked = false;
+};
+
+struct PickerScratch {
+  struct Seen {
+    x86::Access access;
+    std::uint16_t step;
+    bool is_programs, may_be_ordered;
+  };
+
+  x86::LookAhead::Workspace workspace;
+  std::array<Seen, 400> trail;
+};
+
+struct PickerSources {
+  const Memory& memory;
+  const hotspot::Vm& vm;
+  const hotspot::Heap& heap;
+  AddressRange new_objects;  // Stores of zero there are taken for the JVM's.
+};
+
+Picks pick_accesses(const PickerSources& sources, const ucontext_t& context, Search& search,
+                    Random& random, PickerScratch& scratch) noexcept;
+
+}  // namespace jitsight::sampling

@@ -1,0 +1,60 @@
+// Signals each thread in step with its own work: its CPU time, or a counter.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/perf_probe.h"
+#include "sampling/descriptor_budget.h"
+#include "sampling/handler.h"
+
+namespace jitsight::sampling {
+
+// Not for use by two threads at once.
+class Tickers {
+ public:
+  // Throws if the settings ask for counters that this machine lacks.
+  Tickers(Sampler& sampler, DescriptorBudget& budget, const Settings& settings);
+
+  std::string_view cpu_sampler() const { return notice_.empty() ? "cpu-clock" : "cpu-timer"; }
+  bool counts_accesses() const { return counts_accesses_; }
+
+  // Why `cpu` uses no perf events, with what is lost and the remedy. Empty if it does.
+  const std::string& notice() const { return notice_; }
+
+  // False if the thread is alive and cannot be sampled.
+  bool start(ThreadSlot& slot);
+  void resume(ThreadSlot& slot);
+  void stop(ThreadSlot& slot);
+
+  // The signal that ends an event's first period may have merged with another.
+  void check_first_periods(ThreadSlot& slot);
+
+ private:
+  struct Plan {
+    TickerRole role;
+    std::optional<perf_event_attr> event;
+    bool timer_beside = false, timer_instead = false;
+  };
+
+  void plan_cpu(Nanos interval);
+  void plan_waste(const Settings& settings);
+  bool start_event(ThreadSlot& slot, const Plan& plan);
+  bool start_timer(ThreadSlot& slot, TickerRole role);
+  void set_timer(const ThreadSlot& slot, TickerRole role);
+  std::uint64_t first_period(TickerRole role);
+
+  Sampler& sampler_;
+  DescriptorBudget& budget_;
+  const long kept_for_watchpoints_;
+  std::vector<Plan> plans_;
+  std::string notice_;
+  bool counts_accesses_ = false;
+  std::array<double, ticker_count> phases_{};
+};
+
+// The kernel takes tens of milliseconds over the first perf event, and none over the next while
+// that one is open. So a JVM that is still starting can have this done on the side.
+Fd warm_up_perf_events();
+
+}  // namespace jitsight::sampling

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sampling/handler.h"
+#include "sampling/walker.h"
+
+namespace jitsight::sampling {
+
+// One signal on one thread.
+struct Visit {
+  // Empty if there was no room to name its frames.
+  std::span<const FrameWord> take_stack(Arrival arrival) const noexcept {
+    Catalog catalog(memory, sampler.sources, scratch.catalog);
+    const auto frames = walk(memory, catalog, {x86::Registers(context), slot.java_thread, arrival},
+                             std::span(scratch.frames).first(sampler.depth + 1));
+    return frames.first(catalog.ran_out_of_room() ? 0 : frames.size());
+  }
+
+  SlotIndex slot_index() const { return &slot - sampler.slots.data(); }
+
+  Sampler& sampler;
+  ThreadSlot& slot;
+  Scratch& scratch;
+  const Memory& memory;
+  const ucontext_t& context;
+  Nanos time;
+};
+
+// Claims the lowest clear bit, whose object is the likeliest to be in the processor's cache.
+inline std::optional<int> claim_bit(std::atomic<std::uint64_t>& in_use) noexcept {
+  for (std::uint64_t used = 0; used != ~std::uint64_t{0};) {
+    if (in_use.compare_exchange_weak(used, used | (used + 1))) return std::countr_one(used);
+  }
+  return std::nullopt;
+}
+
+}  // namespace jitsight::sampling

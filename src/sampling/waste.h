@@ -1,0 +1,16 @@
+// Starts a search for an access at each tick, and hands what it finds to the watchpoint engine.
+#pragma once
+
+#include "sampling/visit.h"
+
+namespace jitsight::sampling {
+
+struct WasteTick {
+  std::uint32_t weight = 0;  // 0: this signal brings none.
+  Address instruction;       // If a counter has chosen it.
+};
+
+// For every signal, because a watchpoint's may have merged with any other.
+void look_for_waste(const Visit& visit, WasteTick tick) noexcept;
+
+}  // namespace jitsight::sampling

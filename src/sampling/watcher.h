@@ -1,0 +1,64 @@
+// The watchpoint engine. It follows a picked access to the next one, and gives the verdict.
+#pragma once
+
+#include "sampling/visit.h"
+#include "sampling/watches.h"
+
+namespace jitsight::sampling {
+
+// Reads the words that hold a watched byte through the kernel, so that the agent's own reading
+// does not set off the watchpoint.
+class UnwatchedMemory final : public Memory {
+ public:
+  UnwatchedMemory(const Memory& memory, const WatchSet& set) : memory_(memory), set_(set) {}
+
+  Word aligned_word(Address address) const noexcept override;
+
+ private:
+  const Memory& memory_;
+  const WatchSet& set_;
+};
+
+// For the length of one signal.
+class Watcher {
+ public:
+  Watcher(const Visit& visit, WatchSet& set) noexcept;
+
+  // Deals with whatever has happened since the last signal. True if the thread has come to where
+  // the search goes on.
+  bool handle_hits() noexcept;
+
+  // Frees `count` watchpoints, without bias against pairs that lie far apart.
+  void make_room(int count) noexcept;
+
+  bool watch(const Pick& pick, EventSet events, std::uint32_t weight) noexcept;
+  bool break_at(Address pc) noexcept;
+
+  // Drops the breakpoint, and the predictions that have not come true.
+  void drop_unconfirmed() noexcept;
+
+  // Switches off the watchpoints that were freed and not used again.
+  void finish() noexcept;
+
+  const Memory& memory() const { return memory_; }
+
+ private:
+  Watch* free_watch() noexcept;
+  void end(Watch& watch, Count how) noexcept;
+  void confirm(Watch& watch) noexcept;
+  void judge(Watch& watch) noexcept;
+  void decide(Watch& watch, Event event, bool wasted) noexcept;
+  bool is_by_the_jvm(const x86::PastAccess& access) const noexcept;
+  std::optional<std::uint64_t> read_window(const Watch& watch) const noexcept;
+  std::span<const FrameWord> stack(Arrival arrival) noexcept;
+  std::uint16_t key_of(const Watch& watch) const noexcept;
+
+  const Visit& visit_;
+  Waste& waste_;
+  WatchSet& set_;
+  const UnwatchedMemory memory_;
+  const x86::Registers registers_;
+  std::span<const FrameWord> stack_;
+};
+
+}  // namespace jitsight::sampling

@@ -1,0 +1,96 @@
+// The state of the search for wasted accesses: what all threads share, and each thread's watches.
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+#include "base/settings.h"
+#include "sampling/access_picker.h"
+#include "sampling/descriptor_budget.h"
+#include "sampling/watchpoint.h"
+
+namespace jitsight::sampling {
+
+// One bit for each Event.
+using EventSet = std::uint8_t;
+constexpr EventSet bit(Event event) { return EventSet(1U << raw(event)); }
+
+// What became of ticks and of watches. Each tick and each watch ends up under exactly one.
+enum class Count : std::uint8_t {
+  tick_outside_java,
+  tick_armed,
+  tick_no_access,
+  tick_unmodelled,
+  tick_during_collection,
+  tick_no_descriptor,
+  watch_judged,
+  watch_unconfirmed,
+  watch_collected,
+  watch_merged,
+  watch_expired,
+  watch_undecoded,
+  watch_open,
+  java_ticks,
+  java_ticks_armed,
+};
+inline constexpr auto count_names = std::to_array<std::string_view>(
+    {"tick-outside-java", "tick-armed", "tick-no-access", "tick-unmodelled", "tick-during-collection",
+     "tick-no-descriptor", "watch-judged", "watch-unconfirmed", "watch-collected", "watch-merged",
+     "watch-expired", "watch-undecoded", "watch-open", "java-ticks", "java-ticks-armed"});
+
+struct Watch {
+  enum class State : std::uint8_t {
+    free,
+    resuming,   // An execution breakpoint, at which a search goes on.
+    expecting,  // The predicted access has not come yet.
+    watching,   // It has, and the next one decides.
+  };
+
+  bool is_on_data() const { return state >= State::expecting; }
+
+  Watchpoint point;
+  State state = State::free;
+  EventSet undecided = 0;
+  std::uint16_t hits_to_skip = 0, hits_left = 0;
+  std::uint32_t weight = 0;
+  Pick pick{};
+  std::uint64_t first_value = 0, latest_value = 0;  // Of the window.
+};
+
+// One thread's. A thread gets one at its first tick in Java code, and loses it when it goes quiet.
+struct WatchSet {
+  std::array<Watch, watchpoints_per_thread> watches;
+  Search search;
+  Address resume_at;
+  std::uint32_t search_weight = 0;
+  bool search_has_armed = false;
+  std::uint64_t collection_stamp = 0;
+  Address allocation_top;  // At the last tick.
+  AddressRange new_objects;
+  Random random{};
+};
+
+struct Waste {
+  void count(EventSet which, Count what, std::uint64_t times = 1) noexcept {
+    for (const Event event : waste_events) {
+      if (which & events & bit(event)) counts[raw(event)][raw(what)].fetch_add(times, std::memory_order_relaxed);
+    }
+  }
+
+  // Ends what the set still watches, closes its descriptors and frees it. Its thread's handler must
+  // not be using it.
+  void release(WatchSet& set) noexcept;
+
+  const hotspot::Heap heap;
+  const EventSet events;
+  const std::uint32_t heaviest_watch;
+  DescriptorBudget& budget;
+
+  std::atomic<std::uint64_t> pauses = 0;
+  std::atomic<bool> short_of_sets = false;
+  std::atomic<std::uint64_t> sets_in_use = 0;
+  std::array<WatchSet, 64> sets{};
+  std::array<std::array<std::atomic<std::uint64_t>, count_names.size()>, event_count> counts{};
+};
+
+}  // namespace jitsight::sampling
