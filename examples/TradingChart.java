@@ -1,0 +1,52 @@
+import java.awt.image.BufferedImage;
+import java.util.Arrays;
+import java.util.Random;
+import org.jfree.chart.ChartFactory;
+import org.jfree.chart.JFreeChart;
+import org.jfree.chart.axis.DateAxis;
+import org.jfree.chart.axis.SegmentedTimeline;
+import org.jfree.data.xy.XYSeries;
+import org.jfree.data.xy.XYSeriesCollection;
+
+/**
+ * Draws thirty years of daily prices on an axis that leaves out weekends and holidays, and prints
+ * the time for a chart once warm. docs/case-studies.md finds the waste in it. Needs
+ * libjfreechart-java. Usage: CHARTS.
+ */
+public class TradingChart {
+  static final int DAYS = 30 * 365;
+  static final int DAYS_BETWEEN_HOLIDAYS = 26;
+
+  static JFreeChart newChart() {
+    SegmentedTimeline timeline = SegmentedTimeline.newMondayThroughFridayTimeline();
+    XYSeries prices = new XYSeries("Price");
+    Random random = new Random(1);
+    double price = 100;
+    for (int day = 0; day < DAYS; day++) {
+      long time = day * SegmentedTimeline.DAY_SEGMENT_SIZE;
+      if (day % DAYS_BETWEEN_HOLIDAYS == 0) timeline.addException(time);
+      price *= 1 + random.nextGaussian() / 100;
+      if (timeline.containsDomainValue(time)) prices.add(time, price);
+    }
+    JFreeChart chart =
+        ChartFactory.createTimeSeriesChart("Shares", "Day", "Price", new XYSeriesCollection(prices));
+    ((DateAxis) chart.getXYPlot().getDomainAxis()).setTimeline(timeline);
+    return chart;
+  }
+
+  public static void main(String[] args) {
+    System.setProperty("java.awt.headless", "true");
+    JFreeChart chart = newChart();
+    long[] nanos = new long[Integer.parseInt(args[0])];
+    BufferedImage image = null;
+    for (int i = 0; i < nanos.length; i++) {
+      long start = System.nanoTime();
+      image = chart.createBufferedImage(800, 400);
+      nanos[i] = System.nanoTime() - start;
+    }
+    Arrays.sort(nanos);
+    int[] pixels = image.getRGB(0, 0, image.getWidth(), image.getHeight(), null, 0, image.getWidth());
+    System.out.printf(
+        "median %.1f ms, image %08x%n", nanos[nanos.length / 2] / 1e6, Arrays.hashCode(pixels));
+  }
+}
