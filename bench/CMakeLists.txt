@@ -5,3 +5,6 @@ target_link_libraries(signal_cost PRIVATE base)
 
 add_executable(large_recording large_recording.cpp)
 target_link_libraries(large_recording PRIVATE recording)
+
+add_executable(trap_cost trap_cost.cpp)
+target_link_libraries(trap_cost PRIVATE base)

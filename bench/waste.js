@@ -1,0 +1,141 @@
+// What `-e waste` costs and yields at its default rate. The overhead is added up and cross-checked
+// as in overhead.js, with traps counted as well as ticks.
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Running, agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, run,
+  scratch, succeed, verdict, withInterval, workload, workloadNames,
+} from './support/index.js';
+
+const count = 5,
+  seconds = 3;
+const targets = { percent: 3, verdicts: 200, mebibytes: 8 };
+
+/** @param {string} program */
+async function secondsEach(program) {
+  const probe = await run([path.join(buildFolder, 'bench', program)]);
+  if (probe.status === 0) return Number(probe.stdout) / 1e9;
+  console.log(`\nWaste skipped: ${probe.stderr}`);
+  return process.exit(0);
+}
+
+const tickSeconds = await secondsEach('signal_cost');
+const trapSeconds = await secondsEach('trap_cost');
+
+/** @param {string} event */
+function agentFor(event) {
+  const file = path.join(scratch(), 'bench.data');
+  return { file, option: `-agentpath:${agent}=event=${event},file=${file}` };
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} options
+ */
+async function unitsOfWork(name, ...options) {
+  return Number(/units=(\d+)/.exec((await succeed(workload(jdk, name, seconds, options))).stdout)?.[1]);
+}
+
+/**
+ * @param {string} name
+ * @param {string} event
+ */
+async function profiled(name, event) {
+  const { file, option } = agentFor(event);
+  const units = await unitsOfWork(name, option);
+  const { cost, events } = await reportJson(file);
+  const { counts } = events['dead-store'];
+  const ticks = counts['java-ticks'] + counts['tick-outside-java'];
+  const delivery = ticks * tickSeconds + Math.max(0, cost.signals - ticks) * trapSeconds;
+  const spent = delivery + cost.handler_seconds + cost.agent_cpu_seconds;
+  const verdicts = Object.values(events).reduce((sum, { verdicts }) => sum + verdicts, 0);
+  return {
+    units,
+    percent: (100 * spent) / cost.process_cpu_seconds,
+    verdicts: verdicts / cost.process_cpu_seconds,
+    armed: (100 * counts['java-ticks-armed']) / counts['java-ticks'],
+    interval: events['dead-store'].interval_seconds,
+  };
+}
+
+/**
+ * The lowest reading in the last second, with the heap and malloc held steady as in memory.js.
+ * @param {string} name
+ * @param {string} event
+ */
+async function mebibytes(name, event) {
+  const heap = ['-Xms256m', '-Xmx256m', '-XX:+AlwaysPreTouch', '-XX:+UseSerialGC'];
+  const command = workload(jdk, name, 10 * seconds, [...heap, agentFor(event).option]);
+  const jvm = new Running(command, { env: { MALLOC_MMAP_THRESHOLD_: '16384' } });
+  await sleep(1000 * (seconds - 1));
+  let lowest = Infinity;
+  for (let i = 0; i < 20; i++) {
+    await sleep(50);
+    const status = fs.readFileSync(`/proc/${jvm.pid}/status`, 'utf8');
+    lowest = Math.min(lowest, Number(/^VmRSS:\s+(\d+) kB/m.exec(status)?.[1]) / 1024);
+  }
+  jvm.signalGroup('SIGTERM');
+  await jvm.ended;
+  return lowest;
+}
+
+/** @param {string} name */
+async function measureYield(name) {
+  const runs = [];
+  for (let i = 0; i < count; i++) runs.push(await profiled(name, 'waste'));
+  const percent = estimate(runs, (one) => one.percent);
+  const verdicts = estimate(runs, (one) => one.verdicts);
+  const secondsPerVerdict = estimate(runs, (one) => 1 / one.verdicts);
+  const memory = await interleave(count, {
+    cpu: () => mebibytes(name, 'cpu'),
+    waste: () => mebibytes(name, 'waste'),
+  });
+  const added = estimate(memory, (round) => round.waste - round.cpu);
+  const row = {
+    workload: name,
+    'overhead %': `${withInterval(percent, 2)} ${verdict(percent, targets.percent)}`,
+    'verdicts/CPU s': `${withInterval(verdicts, 0)} ${verdict(secondsPerVerdict, 1 / targets.verdicts)}`,
+    'MiB over cpu': `${withInterval(added, 1)} ${verdict(added, targets.mebibytes)}`,
+    'armed %': median(runs.map((one) => one.armed)).toFixed(1),
+  };
+  return { row, interval: runs[0].interval };
+}
+
+/**
+ * @param {string} name
+ * @param {number} interval
+ */
+async function crossCheck(name, interval) {
+  /** @type {number[]} */
+  const sums = [];
+  const rounds = await interleave(count, {
+    none: () => unitsOfWork(name),
+    again: () => unitsOfWork(name),
+    fast: async () => {
+      const { units, percent } = await profiled(name, `waste@${Math.round(1e5 * interval)}us`);
+      sums.push(percent);
+      return units;
+    },
+  });
+  const loss = estimate(rounds, (round) => 100 * (1 - round.fast / round.none));
+  const noise = estimate(rounds, (round) => 100 * (1 - round.again / round.none));
+  return {
+    workload: name,
+    'sum': median(sums).toFixed(1),
+    'throughput lost': withInterval(loss, 1),
+    'A/A': withInterval(noise, 1),
+    'cross-check': loss.low > Math.max(noise.high, 0) ? 'above the noise' : 'unresolved',
+  };
+}
+
+const yields = [],
+  checks = [];
+for (const name of workloadNames) {
+  const { row, interval } = await measureYield(name);
+  yields.push(row);
+  checks.push(await crossCheck(name, interval));
+}
+const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
+printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${seconds} s, ${costs}`, yields);
+printTable('Overhead in percent at ten times the rate', checks);
