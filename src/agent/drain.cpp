@@ -62,8 +62,11 @@ void Drain::add_first_access(sampling::Bytes message) {
 
 void Drain::add_verdict(sampling::Bytes message) {
   const auto head = sampling::take<sampling::VerdictMessage>(message);
-  const StackId second = head.wasted ? stacks_.intern(sampling::view_as<sampling::FrameWord>(message)) : StackId{};
-  writer_.add_verdict(event_name(head.event), {since_origin(head.time), head.thread, first_accesses_[head.watch], second, head.weight, head.wasted});
+  const StackId second =
+      head.wasted ? stacks_.intern(sampling::view_as<sampling::FrameWord>(message)) : StackId{};
+  writer_.add_verdict(event_name(head.event),
+                      {since_origin(head.time), head.thread, first_accesses_[head.watch], second,
+                       head.weight, head.wasted});
 }
 
 std::uint64_t Drain::samples() const {
@@ -87,7 +90,8 @@ void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
     const bool is_waste = !status.weighting.empty();
     status.counts.clear();
     for (std::size_t i = 0; is_waste && i < sampling::count_names.size(); ++i) {
-      status.counts.push_back({std::string(sampling::count_names[i]), sampler_.waste->counts[raw(event)][i]});
+      status.counts.push_back(
+          {std::string(sampling::count_names[i]), sampler_.waste->counts[raw(event)][i]});
     }
     if (std::exchange(status.lost, lost) != lost || is_waste) writer_.add(status);
   }

@@ -24,17 +24,20 @@ std::unique_ptr<sampling::Waste> prepare_waste(const Jvm& jvm, const Settings& s
   if (!settings.wants_waste()) return nullptr;
   if (free_watchpoints() < watchpoints_per_thread) throw Error(explain_no_watchpoints(errno));
   if (budget.left() < watchpoints_per_thread) {
-    throw Error("the JVM has too few free file descriptors for watchpoints. Raise its 'ulimit -n'.");
+    throw Error(
+        "the JVM has too few free file descriptors for watchpoints. Raise its 'ulimit -n'.");
   }
   sampling::EventSet events = 0;
-  for (const Event event : waste_events) events |= settings.interval_of(event) ? sampling::bit(event) : 0;
+  for (const Event event : waste_events)
+    events |= settings.interval_of(event) ? sampling::bit(event) : 0;
   // Enough for pairs that lie two seconds of CPU time apart.
   const auto heaviest = std::uint32_t(std::max<std::int64_t>(256, 4s / *settings.waste_interval()));
   try {
     const auto heap = hotspot::Heap::read(sampling::GuardedMemory(), jvm.structs(), jvm.vm());
     return std::unique_ptr<sampling::Waste>(new sampling::Waste{heap, events, heaviest, budget});
   } catch (const Error& error) {
-    throw Error(std::string("this JVM cannot be searched for waste, because ") + error.what() + ". Record -e cpu.");
+    throw Error(std::string("this JVM cannot be searched for waste, because ") + error.what() +
+                ". Record -e cpu.");
   }
 }
 

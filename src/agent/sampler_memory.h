@@ -17,7 +17,7 @@ class SamplerMemory {
             .sources = {jvm.vm(), native::LinkerList::of_this_process(), ring_,
                         *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records()},
             .depth = settings.depth,
-            
+
             .shortest_interval =
                 std::ranges::min(settings.events, {}, &EventRequest::interval).interval,
             .signal = signal,

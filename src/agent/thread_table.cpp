@@ -95,7 +95,8 @@ void ThreadTable::scan() {
   const Nanos time = now();
   // Listing thousands of threads takes a millisecond, and counting them next to nothing.
   if (time >= full_scan_due_) {
-    for (const auto& [tid, entry] : entries_) tickers_.check_first_periods(sampler_.slots[entry.slot]);
+    for (const auto& [tid, entry] : entries_)
+      tickers_.check_first_periods(sampler_.slots[entry.slot]);
   }
   if (time >= full_scan_due_ || count_threads() != entries_.size() + own_threads_) {
     match_with_kernel();
@@ -126,7 +127,9 @@ void ThreadTable::match_with_kernel() {
 }
 
 void ThreadTable::take_back_watches(sampling::ThreadSlot& slot, Nanos unused_since) {
-  if (!slot.watches || slot.last_waste_tick.load() >= unused_since || slot.watches_in_use.exchange(true)) return;
+  if (!slot.watches || slot.last_waste_tick.load() >= unused_since ||
+      slot.watches_in_use.exchange(true))
+    return;
   sampler_.waste->release(*slot.watches.exchange(nullptr));
   slot.watches_in_use = false;
 }

@@ -7,7 +7,8 @@ namespace jitsight::hotspot {
 
 std::uint64_t Heap::collection_stamp(const Memory& memory) const noexcept {
   Reader reader(memory);
-  return reader.read<std::uint32_t>(collections) + (good_colour ? reader.read<std::uint64_t>(good_colour) : 0);
+  return reader.read<std::uint32_t>(collections) +
+         (good_colour ? reader.read<std::uint64_t>(good_colour) : 0);
 }
 
 bool Heap::barriers_are_active(const Memory& memory, Address thread) const noexcept {
@@ -26,9 +27,11 @@ bool Heap::fits_header(std::int32_t offset, unsigned bytes) const noexcept {
   return offset + std::int32_t(bytes) == header_bytes && bytes >= 4;
 }
 
-bool Heap::is_header(const Memory& memory, std::int32_t offset, std::uint64_t class_word) const noexcept {
+bool Heap::is_header(const Memory& memory, std::int32_t offset,
+                     std::uint64_t class_word) const noexcept {
   const std::uint32_t narrow = class_word >> class_in_word;
-  const Address klass = narrow_classes ? class_base + (std::int64_t{narrow} << class_shift) : Address{class_word};
+  const Address klass =
+      narrow_classes ? class_base + (std::int64_t{narrow} << class_shift) : Address{class_word};
   if (narrow == 0 || klass.value % 8 != 0) return false;
 
   // Data can look like a class pointer, but hardly points at a Klass, whose check offset names one
@@ -47,7 +50,8 @@ bool is_from_intrinsic_call(const Memory& memory, const Vm& vm, Address pc) noex
   const DebugInfo info(memory, vm, *blob);
   const auto record = info.has_records_between_safepoints() ? info.covering(pc) : std::nullopt;
   const auto scope = record ? info.innermost_scope(*record) : std::nullopt;
-  const auto method = scope && scope->bci >= 0 ? MethodView::read(memory, vm, scope->method) : std::nullopt;
+  const auto method =
+      scope && scope->bci >= 0 ? MethodView::read(memory, vm, scope->method) : std::nullopt;
   return method && memory.read<std::uint8_t>(method->bytecodes.begin + scope->bci) == invokevirtual;
 }
 

@@ -26,7 +26,8 @@ struct Heap {
   bool fits_header(std::int32_t offset, unsigned bytes) const noexcept;
 
   // Whether it is one, given the word of the supposed object that holds its class.
-  bool is_header(const Memory& memory, std::int32_t offset, std::uint64_t class_word) const noexcept;
+  bool is_header(const Memory& memory, std::int32_t offset,
+                 std::uint64_t class_word) const noexcept;
 
   AddressRange bounds;
   Address collections, good_colour;

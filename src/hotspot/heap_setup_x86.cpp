@@ -12,7 +12,8 @@ Offset find_barrier_state(const Memory& memory, const Vm& vm) {
   for (Address pc = codelet == vm.interpreter.codelets.end() ? Address{} : codelet->code.begin;
        pc && pc < codelet->code.end;) {
     const x86::Encoding e = reader.at(pc);
-    const bool tests_byte = (e.opcode == 0x80 && e.extension == 7) || (e.opcode == 0xf6 && e.extension == 0);
+    const bool tests_byte =
+        (e.opcode == 0x80 && e.extension == 7) || (e.opcode == 0xf6 && e.extension == 0);
     if (e.map == 0 && tests_byte && e.base == x86::Reg::r15) return e.displacement;
     pc = pc + std::max<int>(e.length, 1);
   }
@@ -43,7 +44,8 @@ void read_classes(Statics& vm, const VmStructs& structs, Heap& heap) {
   heap.class_in_word = compact ? 42 : 0;
   heap.header_bytes = compact ? 8 : heap.narrow_classes ? 12 : 16;
   std::string prefix = "CompressedKlassPointers::";
-  for (const char* older : {"CompressedKlassPointers::_narrow_klass.", "Universe::_narrow_klass."}) {
+  for (const char* older :
+       {"CompressedKlassPointers::_narrow_klass.", "Universe::_narrow_klass."}) {
     if (structs.address_of(std::string(older) + "_base")) prefix = older;
   }
   heap.class_base = vm.pointer(prefix + "_base");
@@ -60,7 +62,8 @@ Heap Heap::read(const Memory& memory, const VmStructs& structs, const Vm& vm) {
   const Address collected = statics.pointer("Universe::_collectedHeap");
   const Address reserved = statics.field(collected, "CollectedHeap::_reserved");
   const Address start = statics.reader.address_at(statics.field(reserved, "MemRegion::_start"));
-  heap.bounds = {start, start.plus_words(statics.reader.read<std::int64_t>(statics.field(reserved, "MemRegion::_word_size")))};
+  heap.bounds = {start, start.plus_words(statics.reader.read<std::int64_t>(
+                            statics.field(reserved, "MemRegion::_word_size")))};
   heap.collections = statics.field(collected, "CollectedHeap::_total_collections");
   if (structs.flag_is_on("UseZGC")) read_zgc(statics, structs, heap);
   if (structs.flag_is_on("UseG1GC") || structs.flag_is_on("UseShenandoahGC")) {

@@ -12,7 +12,9 @@ class Statics {
 
   Address where(std::string_view name) const { return require(structs_.address_of(name), name); }
   Address pointer(std::string_view name) { return reader.address_at(where(name)); }
-  std::int32_t offset(std::string_view name) const { return require(structs_.offset_of(name), name); }
+  std::int32_t offset(std::string_view name) const {
+    return require(structs_.offset_of(name), name);
+  }
   Address field(Address object, std::string_view name) const { return object + offset(name); }
 
   Reader reader;

@@ -44,16 +44,20 @@ class Picker {
  private:
   Outcome run() {
     // A random length, so that the end of the run favours no part of a loop.
-    const int usual = sources_.vm.interpreter.code.contains(run_.registers().pc) ? interpreted_run : compiled_run;
-    const int last_candidate = search_.first_instruction_only ? 0 : usual + int(random_.below(usual));
+    const int usual =
+        sources_.vm.interpreter.code.contains(run_.registers().pc) ? interpreted_run : compiled_run;
+    const int last_candidate =
+        search_.first_instruction_only ? 0 : usual + int(random_.below(usual));
     int end = last_candidate + fence_distance;
     for (step_ = 0; step_ <= end && seen_ < room_.size(); ++step_) {
       const Outcome outcome = run_.step();
       const Access* access = run_.access();
-      if (outcome != Outcome::dead_end && access && sources_.heap.bounds.contains(access->address)) {
+      if (outcome != Outcome::dead_end && access &&
+          sources_.heap.bounds.contains(access->address)) {
         note(*access, step_ <= last_candidate);
         if (counts_[load] >= search_.left[load] && counts_[store] >= search_.left[store]) {
-          end = std::min(end, search_.left[store] > 0 ? chosen_store_step_ + fence_distance : step_);
+          end =
+              std::min(end, search_.left[store] > 0 ? chosen_store_step_ + fence_distance : step_);
         }
       }
       if (run_.was_fence() || outcome == Outcome::calls_out) mark_recent_stores();
@@ -65,17 +69,22 @@ class Picker {
   static bool is_of_kind(const Seen& seen, AccessKind kind) {
     const Access& access = seen.access;
     // After an instruction that also writes, the value that it read is gone.
-    return seen.is_programs && (kind == store ? access.writes : access.reads && (!access.writes || access.knows_loaded));
+    return seen.is_programs &&
+           (kind == store ? access.writes
+                          : access.reads && (!access.writes || access.knows_loaded));
   }
 
   void note(const Access& access, bool is_candidate) {
-    const Seen& seen = room_[seen_++] = {access, std::uint16_t(step_), is_candidate && is_programs(access), false};
+    const Seen& seen =
+        room_[seen_++] = {access, std::uint16_t(step_), is_candidate && is_programs(access), false};
     if (is_of_kind(seen, load)) ++counts_[load];
-    if (is_of_kind(seen, store) && ++counts_[store] == search_.left[store]) chosen_store_step_ = step_;
+    if (is_of_kind(seen, store) && ++counts_[store] == search_.left[store])
+      chosen_store_step_ = step_;
   }
 
   void mark_recent_stores() {
-    for (std::size_t i = seen_; i-- > 0 && room_[i].step + fence_distance >= step_;) room_[i].may_be_ordered = true;
+    for (std::size_t i = seen_; i-- > 0 && room_[i].step + fence_distance >= step_;)
+      room_[i].may_be_ordered = true;
   }
 
   bool is_programs(const Access& access) const {
@@ -86,11 +95,13 @@ class Picker {
 
     const std::int32_t offset = access.displacement;
     const Address object = access.address - offset;
-    if (access.indexed || access.in_vector_register || object.value % 8 != 0 || !heap.fits_header(offset, access.bytes)) {
+    if (access.indexed || access.in_vector_register || object.value % 8 != 0 ||
+        !heap.fits_header(offset, access.bytes)) {
       return true;
     }
     if (is_new && access.writes && offset < heap.header_bytes) return false;
-    const auto class_word = run_.peek(object + heap.class_word_at, heap.header_bytes - heap.class_word_at);
+    const auto class_word =
+        run_.peek(object + heap.class_word_at, heap.header_bytes - heap.class_word_at);
     return class_word && !heap.is_header(sources_.memory, offset, *class_word);
   }
 
@@ -102,9 +113,11 @@ class Picker {
 
   Pick describe(std::size_t index) {
     const Access& access = room_[index].access;
-    const std::uint32_t lane = access.element_bytes ? access.element_bytes : std::min(access.bytes, 8U);
+    const std::uint32_t lane =
+        access.element_bytes ? access.element_bytes : std::min(access.bytes, 8U);
     const Address window = access.address + std::int64_t{random_.below(access.bytes / lane)} * lane;
-    Pick pick{access, window + random_.below(lane), {window, window + lane}, 0, 0, room_[index].may_be_ordered};
+    Pick pick{access, window + random_.below(lane), {window, window + lane}, 0,
+              0,      room_[index].may_be_ordered};
     for (const Seen& earlier : room_.first(index)) {
       if (!earlier.access.covers(pick.byte)) continue;
       ++pick.earlier_accesses;

@@ -24,10 +24,13 @@ struct Random {
 enum AccessKind : std::uint8_t { load, store };
 inline constexpr std::array access_kinds = {load, store};
 
-// What is still to be found for one tick. It may take several runs, with the real thread in between.
+// What is still to be found for one tick. It may take several runs, with the real thread in
+// between.
 struct Search {
   // The sum of two uniform numbers is spread evenly over the accesses of a loop of any length.
-  static std::uint32_t random_distance(Random& random) noexcept { return 1 + random.below(12) + random.below(12); }
+  static std::uint32_t random_distance(Random& random) noexcept {
+    return 1 + random.below(12) + random.below(12);
+  }
 
   bool is_open() const { return left[load] + left[store] > 0; }
 

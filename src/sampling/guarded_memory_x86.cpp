@@ -46,9 +46,11 @@ bool skip_guarded_load(const siginfo_t& info, ucontext_t& context) noexcept {
 }
 
 bool read_through_kernel(Address from, std::span<std::uint64_t> to) noexcept {
-  const iovec local{to.data(), to.size_bytes()}, remote{reinterpret_cast<void*>(from.value), to.size_bytes()};
+  const iovec local{to.data(), to.size_bytes()},
+      remote{reinterpret_cast<void*>(from.value), to.size_bytes()};
   // By thread id, since the process's first thread may have ended.
-  return ::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &local, 1, &remote, 1, 0) == long(to.size_bytes());
+  return ::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &local, 1, &remote, 1, 0) ==
+         long(to.size_bytes());
 }
 
 Memory::Word KernelMemory::aligned_word(Address address) const noexcept {

@@ -80,14 +80,16 @@ class Ticks {
       if (!chain.empty() && chain.front() == PERF_CONTEXT_KERNEL) chain = chain.subspan(1);
       // All but the first are return addresses, which may lie just past their function.
       for (std::size_t i = 1; i < chain.size(); ++i) --chain[i];
-      const bool in_kernel = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+      const bool in_kernel =
+          (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
       send(Event::cpu, 1, in_kernel, std::as_bytes(chain));
     }
   }
 
   // The instruction, and the address that it touched.
   void counter_record(perf_event_header record, std::span<const std::uint64_t> words) {
-    if (record.type == PERF_RECORD_SAMPLE && words.size() >= 2 && sampler_.waste->heap.bounds.contains({words[1]})) {
+    if (record.type == PERF_RECORD_SAMPLE && words.size() >= 2 &&
+        sampler_.waste->heap.bounds.contains({words[1]})) {
       waste_tick_ = {.weight = 1, .instruction = {words[0]}};
     }
   }
@@ -118,7 +120,8 @@ class Ticks {
   // A walk that outlasts the interval would set off the next, and the thread would never get on.
   // The bound keeps time in which the thread was preempted from counting.
   void rest_after_long_walk(std::size_t frames) {
-    const Nanos at_most = slowest_step_ * std::int64_t(frames), long_walk = sampler_.shortest_interval / 4;
+    const Nanos at_most = slowest_step_ * std::int64_t(frames),
+                long_walk = sampler_.shortest_interval / 4;
     if (at_most < long_walk) return;
     const Nanos end = now(), taken = std::min(end - visit_.time, at_most);
     if (taken >= long_walk) slot_.quiet_until = end + taken;
@@ -127,7 +130,8 @@ class Ticks {
   // Empty if there is to be no sample.
   std::span<const FrameWord> stack() {
     if (stack_) return *stack_;
-    stack_ = visit_.time < slot_.quiet_until ? std::span<const FrameWord>{} : visit_.take_stack(Arrival::interrupted);
+    stack_ = visit_.time < slot_.quiet_until ? std::span<const FrameWord>{}
+                                             : visit_.take_stack(Arrival::interrupted);
     rest_after_long_walk(stack_->size());
     return *stack_;
   }
@@ -144,9 +148,9 @@ class Ticks {
                         : hotspot::ThreadState::none,
         .waiting = event == Event::wall && interruption_ == Interruption::waiting_call,
         .in_kernel = in_kernel};
-    const bool sent =
-        !stack().empty() && sampler_.sources.ring.write(MessageKind::sample, {bytes_of(sample), kernel_frames,
-                                                                              std::as_bytes(stack())});
+    const bool sent = !stack().empty() && sampler_.sources.ring.write(
+                                              MessageKind::sample, {bytes_of(sample), kernel_frames,
+                                                                    std::as_bytes(stack())});
     slot_.sampled.store(true, std::memory_order_relaxed);
     if (!sent) sampler_.counters.lost[raw(event)] += weight;
     return sent;
@@ -171,7 +175,8 @@ ThreadSlot* slot_for(Sampler& sampler, const siginfo_t& info) {
              std::size_t(info.si_fd) < sampler.slot_of_descriptor.size()) {
     index = sampler.slot_of_descriptor[info.si_fd];
   }
-  if (index >= sampler.slots.size() || sampler.slots[index].tid != ::syscall(SYS_gettid)) return nullptr;
+  if (index >= sampler.slots.size() || sampler.slots[index].tid != ::syscall(SYS_gettid))
+    return nullptr;
   return &sampler.slots[index];
 }
 

@@ -10,7 +10,17 @@
 
 namespace jitsight::sampling {
 
-enum class MessageKind : std::uint8_t { padding = 1, image, method, site, sample, repeat, first_access, verdict, pause };
+enum class MessageKind : std::uint8_t {
+  padding = 1,
+  image,
+  method,
+  site,
+  sample,
+  repeat,
+  first_access,
+  verdict,
+  pause
+};
 
 enum class Break : std::uint8_t {
   unknown_code,

@@ -21,7 +21,8 @@ perf_event_attr software_event(perf_sw_ids id, std::uint64_t sample_type, bool w
 }
 
 perf_event_attr cpu_clock(bool with_kernel) {
-  return software_event(PERF_COUNT_SW_CPU_CLOCK, with_kernel ? PERF_SAMPLE_CALLCHAIN : 0, with_kernel);
+  return software_event(PERF_COUNT_SW_CPU_CLOCK, with_kernel ? PERF_SAMPLE_CALLCHAIN : 0,
+                        with_kernel);
 }
 
 }  // namespace
@@ -29,7 +30,9 @@ perf_event_attr cpu_clock(bool with_kernel) {
 Fd warm_up_perf_events() { return Fd(open_perf_event(cpu_clock(false), 0)); }
 
 Tickers::Tickers(Sampler& sampler, DescriptorBudget& budget, const Settings& settings)
-    : sampler_(sampler), budget_(budget), kept_for_watchpoints_(settings.wants_waste() ? budget.left() * 3 / 4 : 0) {
+    : sampler_(sampler),
+      budget_(budget),
+      kept_for_watchpoints_(settings.wants_waste() ? budget.left() * 3 / 4 : 0) {
   if (const auto interval = settings.interval_of(Event::cpu)) plan_cpu(*interval);
   if (settings.wants_waste()) plan_waste(settings);
   for (double& phase : phases_) phase = double(now().count() % 1000) / 1000;
@@ -42,8 +45,9 @@ void Tickers::plan_cpu(Nanos interval) {
     plans_.push_back({for_cpu, cpu_clock(with_kernel), !with_kernel, true});
     return;
   }
-  notice_ = "perf events are denied (" + explain_perf_denial(errno) +
-            "). Using CPU timers, which see no kernel frames and tick no faster than the kernel does.";
+  notice_ =
+      "perf events are denied (" + explain_perf_denial(errno) +
+      "). Using CPU timers, which see no kernel frames and tick no faster than the kernel does.";
   plans_.push_back({for_cpu, std::nullopt, false, true});
 }
 
@@ -51,13 +55,15 @@ void Tickers::plan_waste(const Settings& settings) {
   const std::uint64_t nanos = settings.waste_interval()->count();
   std::optional<PmuEvents> pmu;
   if (settings.pmu_on_page_faults) {
-    pmu = {"page faults", {software_event(PERF_COUNT_SW_PAGE_FAULTS, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR, false)}};
+    pmu = {"page faults",
+           {software_event(PERF_COUNT_SW_PAGE_FAULTS, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR, false)}};
   } else if (settings.sampler != AccessSampler::look_ahead) {
     pmu = find_pmu_events();
   }
   if (!pmu && settings.sampler == AccessSampler::pmu) {
-    throw Error("this machine has no precise counters (Intel PEBS, AMD IBS) that this user may open. "
-                "Use --sampler look-ahead, which needs none.");
+    throw Error(
+        "this machine has no precise counters (Intel PEBS, AMD IBS) that this user may open. "
+        "Use --sampler look-ahead, which needs none.");
   }
   if (!pmu) {
     sampler_.periods[for_waste] = nanos;
@@ -65,7 +71,9 @@ void Tickers::plan_waste(const Settings& settings) {
     return;
   }
   // Busy code makes about one access in four nanoseconds. IBS wants a multiple of 16 below 2^27.
-  const std::uint64_t period = settings.pmu_on_page_faults ? nanos / 50'000 + 1 : (std::min<std::uint64_t>(nanos / 64, 1 << 22) | 1) * 16;
+  const std::uint64_t period = settings.pmu_on_page_faults
+                                   ? nanos / 50'000 + 1
+                                   : (std::min<std::uint64_t>(nanos / 64, 1 << 22) | 1) * 16;
   counts_accesses_ = true;
   for (std::size_t i = 0; i < pmu->events.size(); ++i) {
     sampler_.periods[for_waste + i] = period;
@@ -88,7 +96,8 @@ bool Tickers::start(ThreadSlot& slot) {
   for (const Plan& plan : plans_) {
     if (plan.role != for_cpu && !slot.java_thread.load()) continue;
     const bool has_event = plan.event && start_event(slot, plan);
-    const bool has_timer = (has_event ? plan.timer_beside : plan.timer_instead) && start_timer(slot, plan.role);
+    const bool has_timer =
+        (has_event ? plan.timer_beside : plan.timer_instead) && start_timer(slot, plan.role);
     all_started &= has_event || has_timer;
   }
   return all_started || read_clock(cpu_clock_of(slot.tid)) == Nanos{};
@@ -99,9 +108,10 @@ bool Tickers::start_event(ThreadSlot& slot, const Plan& plan) {
   perf_event_attr wanted = *plan.event;
   wanted.sample_period = first_period(plan.role);
   const int event = open_perf_event(wanted, slot.tid);
-  void* ring = event >= 0 && wanted.sample_type != 0
-                   ? ::mmap(nullptr, PerfRing::mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0)
-                   : nullptr;
+  void* ring =
+      event >= 0 && wanted.sample_type != 0
+          ? ::mmap(nullptr, PerfRing::mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0)
+          : nullptr;
   if (event < 0 || ring == MAP_FAILED || !sampler_.claim_descriptor(event, slot) ||
       !signal_thread_on_sample(event, slot.tid, sampler_.signal)) {
     if (ring && ring != MAP_FAILED) ::munmap(ring, PerfRing::mapped_bytes);
@@ -123,7 +133,8 @@ bool Tickers::start_timer(ThreadSlot& slot, TickerRole role) {
   delivery.sigev_notify = SIGEV_THREAD_ID;
   delivery._sigev_un._tid = slot.tid;
   delivery.sigev_signo = sampler_.signal;
-  delivery.sigev_value = std::bit_cast<sigval>(SignalValue{SlotIndex(&slot - sampler_.slots.data()), role});
+  delivery.sigev_value =
+      std::bit_cast<sigval>(SignalValue{SlotIndex(&slot - sampler_.slots.data()), role});
   int timer = -1;
   if (::syscall(SYS_timer_create, cpu_clock_of(slot.tid), &delivery, &timer) != 0) return false;
   slot.tickers[role].timer = timer;
@@ -141,8 +152,11 @@ void Tickers::check_first_periods(ThreadSlot& slot) {
   for (const Plan& plan : plans_) {
     Ticker& ticker = slot.tickers[plan.role];
     std::uint64_t counted = 0;
-    if (!ticker.in_first_period || ::read(ticker.event, &counted, sizeof counted) < 0 || counted < ticker.first_period) continue;
-    if (ticker.in_first_period.exchange(false)) start_full_periods(ticker, sampler_.periods[plan.role]);
+    if (!ticker.in_first_period || ::read(ticker.event, &counted, sizeof counted) < 0 ||
+        counted < ticker.first_period)
+      continue;
+    if (ticker.in_first_period.exchange(false))
+      start_full_periods(ticker, sampler_.periods[plan.role]);
   }
 }
 

@@ -51,7 +51,9 @@ class Searcher {
     visit_.slot.last_waste_tick = visit_.time;
     set_.search_weight = tick.weight;
     set_.search_has_armed = false;
-    set_.search = {.left = {}, .runs_left = most_resumptions, .first_instruction_only = bool(tick.instruction)};
+    set_.search = {.left = {},
+                   .runs_left = most_resumptions,
+                   .first_instruction_only = bool(tick.instruction)};
     int kinds = 0;
     for (const AccessKind kind : access_kinds) {
       if (!(waste_.events & events_of[kind])) continue;
@@ -72,7 +74,8 @@ class Searcher {
   void note_allocations() {
     const auto buffer = waste_.heap.allocations(visit_.memory, visit_.slot.java_thread);
     const Address before = std::exchange(set_.allocation_top, buffer.top);
-    set_.new_objects = {before >= buffer.start && before <= buffer.top ? before : buffer.start, buffer.end};
+    set_.new_objects = {before >= buffer.start && before <= buffer.top ? before : buffer.start,
+                        buffer.end};
   }
 
   void search() {
@@ -83,17 +86,21 @@ class Searcher {
     if (buffer.end != set_.new_objects.end) set_.new_objects = {buffer.start, buffer.end};
 
     const auto wanted = set_.search.left;
-    const Picks picks = pick_accesses({watcher_.memory(), visit_.sampler.sources.vm, waste_.heap, set_.new_objects},
-                                      visit_.context, set_.search, set_.random, visit_.scratch.picker);
+    const Picks picks =
+        pick_accesses({watcher_.memory(), visit_.sampler.sources.vm, waste_.heap, set_.new_objects},
+                      visit_.context, set_.search, set_.random, visit_.scratch.picker);
     for (const AccessKind kind : access_kinds) {
       if (wanted[kind] == 0 || set_.search.left[kind] > 0) continue;
       const auto& pick = picks.of[kind];
-      const bool armed = pick && watcher_.watch(*pick, events_of[kind] & waste_.events, set_.search_weight);
+      const bool armed =
+          pick && watcher_.watch(*pick, events_of[kind] & waste_.events, set_.search_weight);
       const Count miss = pick || picks.was_blocked ? Count::tick_unmodelled : Count::tick_no_access;
       waste_.count(events_of[kind], armed ? Count::tick_armed : miss);
-      if (armed && !std::exchange(set_.search_has_armed, true)) waste_.count(all_events, Count::java_ticks_armed);
+      if (armed && !std::exchange(set_.search_has_armed, true))
+        waste_.count(all_events, Count::java_ticks_armed);
     }
-    if (set_.search.is_open() && !watcher_.break_at(picks.resume_at)) give_up(Count::tick_unmodelled);
+    if (set_.search.is_open() && !watcher_.break_at(picks.resume_at))
+      give_up(Count::tick_unmodelled);
   }
 
   void give_up(Count why) {

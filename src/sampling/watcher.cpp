@@ -40,7 +40,11 @@ void Waste::release(WatchSet& set) noexcept {
 }
 
 Watcher::Watcher(const Visit& visit, WatchSet& set) noexcept
-    : visit_(visit), waste_(*visit.sampler.waste), set_(set), memory_(visit.memory, set), registers_(visit.context) {}
+    : visit_(visit),
+      waste_(*visit.sampler.waste),
+      set_(set),
+      memory_(visit.memory, set),
+      registers_(visit.context) {}
 
 void Watcher::end(Watch& watch, Count how) noexcept {
   waste_.count(std::exchange(watch.undecided, 0), how);
@@ -69,7 +73,8 @@ bool Watcher::handle_hits() noexcept {
       end(watch, Count::watch_collected);
     } else if (hits > 1) {
       // The signal was held up, so what the first access did is no longer to be seen.
-      end(watch, watch.state == State::expecting ? Count::watch_unconfirmed : Count::watch_undecoded);
+      end(watch,
+          watch.state == State::expecting ? Count::watch_unconfirmed : Count::watch_undecoded);
     } else if (hits == 1) {
       watch.state == State::expecting ? confirm(watch) : judge(watch);
     }
@@ -114,10 +119,13 @@ Watch* Watcher::free_watch() noexcept {
 
 bool Watcher::watch(const Pick& pick, EventSet events, std::uint32_t weight) noexcept {
   // x86 cannot watch for reads alone. It can for writes, which saves the traps of earlier reads.
-  const bool writes_only = !(events & bit(Event::redundant_load)) &&
-                           (pick.earlier_accesses > pick.earlier_writes || !(events & bit(Event::dead_store)));
+  const bool writes_only =
+      !(events & bit(Event::redundant_load)) &&
+      (pick.earlier_accesses > pick.earlier_writes || !(events & bit(Event::dead_store)));
   Watch* watch = free_watch();
-  if (!watch || !watch->point.arm(pick.byte, writes_only ? Watchpoint::write : Watchpoint::any_access)) return false;
+  if (!watch ||
+      !watch->point.arm(pick.byte, writes_only ? Watchpoint::write : Watchpoint::any_access))
+    return false;
   watch->state = State::expecting;
   watch->undecided = events;
   watch->hits_to_skip = writes_only ? pick.earlier_writes : pick.earlier_accesses;
@@ -146,7 +154,8 @@ void Watcher::confirm(Watch& watch) noexcept {
   const FirstAccessMessage message{key_of(watch)};
   const auto frames = stack(is_unfinished ? Arrival::interrupted : Arrival::trapped);
   if (frames.empty() ||
-      !visit_.sampler.sources.ring.write(MessageKind::first_access, {bytes_of(message), std::as_bytes(frames)})) {
+      !visit_.sampler.sources.ring.write(MessageKind::first_access,
+                                         {bytes_of(message), std::as_bytes(frames)})) {
     return end(watch, Count::watch_undecoded);
   }
   watch.state = State::watching;
@@ -157,11 +166,15 @@ void Watcher::confirm(Watch& watch) noexcept {
 
   // Such a store is meant for another thread, which a watchpoint does not see.
   const bool is_scalar = !access.in_vector_register && access.element_bytes == 0;
-  if (watch.pick.may_be_ordered || (is_scalar && hotspot::is_from_intrinsic_call(visit_.memory, visit_.sampler.sources.vm, access.pc))) {
+  if (watch.pick.may_be_ordered ||
+      (is_scalar &&
+       hotspot::is_from_intrinsic_call(visit_.memory, visit_.sampler.sources.vm, access.pc))) {
     decide(watch, Event::dead_store, false);
   }
-  const auto trigger = watch.undecided & bit(Event::dead_store) ? Watchpoint::any_access : Watchpoint::write;
-  if (watch.undecided && !watch.point.arm(watch.pick.byte, trigger)) end(watch, Count::watch_undecoded);
+  const auto trigger =
+      watch.undecided & bit(Event::dead_store) ? Watchpoint::any_access : Watchpoint::write;
+  if (watch.undecided && !watch.point.arm(watch.pick.byte, trigger))
+    end(watch, Count::watch_undecoded);
 }
 
 // A thread that is in Java code enters the JVM's own only for a barrier or another helper.
@@ -169,7 +182,8 @@ bool Watcher::is_by_the_jvm(const x86::PastAccess& access) const noexcept {
   const hotspot::Vm& vm = visit_.sampler.sources.vm;
   if (vm.code.contains(registers_.pc)) return waste_.heap.colours_references && access.tests_bits;
   return waste_.heap.colours_references &&
-         hotspot::thread_state(visit_.memory, vm, visit_.slot.java_thread) == hotspot::ThreadState::java;
+         hotspot::thread_state(visit_.memory, vm, visit_.slot.java_thread) ==
+             hotspot::ThreadState::java;
 }
 
 void Watcher::judge(Watch& watch) noexcept {
@@ -185,9 +199,11 @@ void Watcher::judge(Watch& watch) noexcept {
   if (!is_by_the_jvm(*access)) {
     decide(watch, Event::dead_store, access->writes && !access->reads);
     if (access->writes) decide(watch, Event::silent_store, is_same(*value));
-    if (access->reads) decide(watch, Event::redundant_load, is_same(access->writes ? before : *value));
+    if (access->reads)
+      decide(watch, Event::redundant_load, is_same(access->writes ? before : *value));
   }
-  if (watch.undecided == bit(Event::silent_store) && !watch.point.arm(watch.pick.byte, Watchpoint::write)) {
+  if (watch.undecided == bit(Event::silent_store) &&
+      !watch.point.arm(watch.pick.byte, Watchpoint::write)) {
     end(watch, Count::watch_undecoded);
   }
   if (--watch.hits_left == 0) end(watch, Count::watch_expired);
@@ -195,10 +211,12 @@ void Watcher::judge(Watch& watch) noexcept {
 
 void Watcher::decide(Watch& watch, Event event, bool wasted) noexcept {
   if (!(watch.undecided & bit(event))) return;
-  const VerdictMessage message{visit_.time, visit_.slot.id, watch.weight, key_of(watch), event, wasted};
+  const VerdictMessage message{visit_.time,   visit_.slot.id, watch.weight,
+                               key_of(watch), event,          wasted};
   const auto frames = wasted ? stack(Arrival::trapped) : std::span<const FrameWord>{};
   const bool sent = (!wasted || !frames.empty()) &&
-                    visit_.sampler.sources.ring.write(MessageKind::verdict, {bytes_of(message), std::as_bytes(frames)});
+                    visit_.sampler.sources.ring.write(MessageKind::verdict,
+                                                      {bytes_of(message), std::as_bytes(frames)});
   if (!sent) ++visit_.sampler.counters.lost[raw(event)];
   waste_.count(bit(event), sent ? Count::watch_judged : Count::watch_undecoded);
   watch.undecided &= ~bit(event);

@@ -34,9 +34,10 @@ enum class Count : std::uint8_t {
   java_ticks_armed,
 };
 inline constexpr auto count_names = std::to_array<std::string_view>(
-    {"tick-outside-java", "tick-armed", "tick-no-access", "tick-unmodelled", "tick-during-collection",
-     "tick-no-descriptor", "watch-judged", "watch-unconfirmed", "watch-collected", "watch-merged",
-     "watch-expired", "watch-undecoded", "watch-open", "java-ticks", "java-ticks-armed"});
+    {"tick-outside-java", "tick-armed", "tick-no-access", "tick-unmodelled",
+     "tick-during-collection", "tick-no-descriptor", "watch-judged", "watch-unconfirmed",
+     "watch-collected", "watch-merged", "watch-expired", "watch-undecoded", "watch-open",
+     "java-ticks", "java-ticks-armed"});
 
 struct Watch {
   enum class State : std::uint8_t {
@@ -73,7 +74,8 @@ struct WatchSet {
 struct Waste {
   void count(EventSet which, Count what, std::uint64_t times = 1) noexcept {
     for (const Event event : waste_events) {
-      if (which & events & bit(event)) counts[raw(event)][raw(what)].fetch_add(times, std::memory_order_relaxed);
+      if (which & events & bit(event))
+        counts[raw(event)][raw(what)].fetch_add(times, std::memory_order_relaxed);
     }
   }
 

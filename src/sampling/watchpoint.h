@@ -19,7 +19,11 @@ inline bool signal_thread_on_sample(int event, int tid, int signal) noexcept {
 
 class Watchpoint {
  public:
-  enum Trigger : std::uint32_t { write = HW_BREAKPOINT_W, any_access = HW_BREAKPOINT_RW, execution = HW_BREAKPOINT_X };
+  enum Trigger : std::uint32_t {
+    write = HW_BREAKPOINT_W,
+    any_access = HW_BREAKPOINT_RW,
+    execution = HW_BREAKPOINT_X
+  };
 
   bool open(int tid, int signal) noexcept {
     event_ = open_perf_event(breakpoint_event(Address::of(this).value, any_access), tid);
@@ -57,7 +61,9 @@ class Watchpoint {
 
   int descriptor() const { return event_; }
   bool is_armed() const { return is_armed_; }
-  bool watches_word(Address word) const { return is_armed_ && address_.value / 8 == word.value / 8; }
+  bool watches_word(Address word) const {
+    return is_armed_ && address_.value / 8 == word.value / 8;
+  }
 
  private:
   int event_ = -1;

@@ -82,7 +82,14 @@ MemoryUse update(unsigned bytes) { return {std::uint8_t(bytes), true, true}; }
 // Eight opcodes from D8, with eight extensions each: the size, as a letter from 'a' or 'A'.
 MemoryUse x87_use(const Encoding& e) {
   constexpr std::string_view uses =
-      "dddddddd" "d?DD?b?B" "dddddddd" "dDDD?j?J" "hhhhhhhh" "hHHH???B" "bbbbbbbb" "bBBBjhJH";
+      "dddddddd"
+      "d?DD?b?B"
+      "dddddddd"
+      "dDDD?j?J"
+      "hhhhhhhh"
+      "hHHH???B"
+      "bbbbbbbb"
+      "bBBBjhJH";
   const char use = uses[(e.opcode - 0xd8) * 8 + e.extension];
   return use == '?' ? unknown : use >= 'a' ? read(use - 'a' + 1) : write(use - 'A' + 1);
 }
@@ -147,12 +154,14 @@ char use_letter(const Encoding& e) {
       if (opcode == 0x0d) return '.';
       if (opcode == 0xb6 || opcode == 0xb7) return opcode & 1 ? 'w' : 'b';
       if (e.vector && (row == 9 || row == 4)) return '?';  // Mask registers.
-      if (!e.vector && e.prefix == Prefix::none && (row == 6 || row == 7 || row >= 0xd || opcode == 0xc4)) {
+      if (!e.vector && e.prefix == Prefix::none &&
+          (row == 6 || row == 7 || row >= 0xd || opcode == 0xc4)) {
         return '?';  // MMX
       }
       return two_byte_uses[opcode];
     case 2:
       // With other prefixes, these rows are MMX, or stores that narrow each element.
+      if (opcode == 0xf6 && e.prefix == Prefix::none) return '?';  // wrss
       return e.prefix == Prefix::x66 || row == 0xf ? map_2_uses[opcode] : '?';
     case 3:
       if (opcode == 0xf0) return 'y';
@@ -229,7 +238,8 @@ bool uses_vector_registers(const Encoding& e) noexcept {
   if (e.map != 1) return e.map != 0 && e.opcode < 0xf0;
   constexpr std::string_view rows = ".vv..vvv.....vvv";
   if (e.opcode >> 4 == 1) return e.opcode < 0x18;
-  return e.vector || rows[e.opcode >> 4] == 'v' || (e.opcode >= 0xc2 && e.opcode <= 0xc6 && e.opcode != 0xc3);
+  return e.vector || rows[e.opcode >> 4] == 'v' ||
+         (e.opcode >= 0xc2 && e.opcode <= 0xc6 && e.opcode != 0xc3);
 }
 
 unsigned string_element_bytes(const Encoding& e) noexcept {
@@ -238,8 +248,8 @@ unsigned string_element_bytes(const Encoding& e) noexcept {
   return e.opcode & 1 ? e.operand_bytes() : 1;
 }
 
-std::optional<Address> operand_address(const Encoding& e, unsigned bytes, const Registers& registers,
-                                       Address next) noexcept {
+std::optional<Address> operand_address(const Encoding& e, unsigned bytes,
+                                       const Registers& registers, Address next) noexcept {
   Address address = e.from_pc ? next : Address{};
   if (e.base != Reg::none) {
     const auto base = registers.get(e.base);

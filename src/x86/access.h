@@ -24,8 +24,8 @@ bool uses_vector_registers(const Encoding& e) noexcept;
 unsigned string_element_bytes(const Encoding& e) noexcept;
 
 // `next` is the address of the next instruction.
-std::optional<Address> operand_address(const Encoding& e, unsigned bytes, const Registers& registers,
-                                       Address next) noexcept;
+std::optional<Address> operand_address(const Encoding& e, unsigned bytes,
+                                       const Registers& registers, Address next) noexcept;
 
 // The access that has just set off a watchpoint on `byte`.
 struct PastAccess {

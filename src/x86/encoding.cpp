@@ -278,8 +278,7 @@ Encoding CodeReader::at(Address pc) noexcept {
     offset = pc - begin_;
     readable_ = memory_.copy(begin_, std::span(bytes_).first(buffered));
   }
-  const Encoding decoded =
-      decode(std::span(bytes_).subspan(offset).first<decode_window>());
+  const Encoding decoded = decode(std::span(bytes_).subspan(offset).first<decode_window>());
   return offset + decoded.length <= readable_ ? decoded : Encoding{};
 }
 

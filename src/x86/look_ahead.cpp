@@ -15,14 +15,16 @@ bool is_high_byte(Reg reg, unsigned bytes, const Encoding& e) {
 
 bool is_fence(const Encoding& e) {
   const bool exchanges = e.map == 0 && (e.opcode & 0xfe) == 0x86 && e.in_memory;
-  return e.locked || exchanges || (e.map == 1 && e.opcode == 0xae && !e.in_memory && e.extension == 6);
+  return e.locked || exchanges ||
+         (e.map == 1 && e.opcode == 0xae && !e.in_memory && e.extension == 6);
 }
 
 // Those that touch memory or the stack in ways that nothing else here accounts for.
 bool is_beyond_model(const Encoding& e) {
   if (e.odd_address) return true;
   const unsigned opcode = e.opcode;
-  if (e.map == 1) return opcode <= 0x09 || opcode == 0xf7 || (opcode >= 0x30 && opcode <= 0x37 && opcode != 0x31);
+  if (e.map == 1)
+    return opcode <= 0x09 || opcode == 0xf7 || (opcode >= 0x30 && opcode <= 0x37 && opcode != 0x31);
   if (e.map != 0) return false;
   const bool narrow_stack = e.narrow && (opcode >> 4 == 5 || opcode == 0x68 || opcode == 0x6a);
   return narrow_stack || (opcode >= 0x6c && opcode <= 0x6f) || opcode == 0x8f || opcode == 0xa6 ||
@@ -64,14 +66,15 @@ Outcome LookAhead::step() noexcept {
   has_access_ = false;
   was_fence_ = is_fence(e);
   if (!e.valid()) return Outcome::dead_end;
-  if (workspace_.stores.is_nearly_full() || !registers_.get(Reg::rsp)) return Outcome::needs_processor;
+  if (workspace_.stores.is_nearly_full() || !registers_.get(Reg::rsp))
+    return Outcome::needs_processor;
   registers_.pc = instruction_ + e.length;
   if (is_beyond_model(e)) return Outcome::needs_processor;
   if (e.in_memory && !begin_access(e)) return Outcome::needs_processor;
   if (faulted_) return Outcome::dead_end;
 
   if (const auto outcome = control(e)) return faulted_ ? Outcome::dead_end : *outcome;
-  const bool known = e.map == 0                  ? one_byte(e)
+  const bool known = e.map == 0                 ? one_byte(e)
                      : uses_vector_registers(e) ? floating(e)
                      : e.map == 1               ? two_byte(e)
                                                 : bit_manipulation(e);
@@ -151,7 +154,8 @@ std::optional<Outcome> LookAhead::control(const Encoding& e) noexcept {
       if (e.extension == 4) return jump(operand(e, 8));
       return e.extension < 2 || e.extension == 6 ? std::nullopt : std::optional(Outcome::dead_end);
     default: {
-      const bool rare_transfer = e.opcode == 0xc2 || e.opcode == 0xc8 || (e.opcode >= 0xca && e.opcode <= 0xcf) ||
+      const bool rare_transfer = e.opcode == 0xc2 || e.opcode == 0xc8 ||
+                                 (e.opcode >= 0xca && e.opcode <= 0xcf) ||
                                  (e.opcode >= 0xe0 && e.opcode <= 0xe3);
       return rare_transfer ? std::optional(Outcome::dead_end) : std::nullopt;
     }
@@ -180,7 +184,8 @@ Outcome LookAhead::string(const Encoding& e) noexcept {
   access_.writes = access_.indexed = true;
   access_.stores_zero = value == 0;
   if (bytes > most_logged || copies) return Outcome::needs_processor;
-  for (std::uint64_t done = 0; done < bytes; done += size) workspace_.stores.store({*to + done}, size, value);
+  for (std::uint64_t done = 0; done < bytes; done += size)
+    workspace_.stores.store({*to + done}, size, value);
   set(Reg::rdi, 8, e, *to + bytes);
   if (repeats) set(Reg::rcx, 8, e, 0);
   return Outcome::ran;
@@ -245,7 +250,8 @@ void LookAhead::set_operand(const Encoding& e, unsigned bytes, Value value) noex
   workspace_.stores.store(access_.address, bytes, value);
 }
 
-void LookAhead::set_flags(std::uint32_t written, std::uint32_t known, std::uint32_t values) noexcept {
+void LookAhead::set_flags(std::uint32_t written, std::uint32_t known,
+                          std::uint32_t values) noexcept {
   flags_ = (flags_ & ~written) | (values & written);
   known_flags_ = (known_flags_ & ~written) | (known & written);
 }
@@ -255,8 +261,8 @@ std::optional<bool> LookAhead::flag(std::uint32_t bit) const {
 }
 
 std::optional<bool> LookAhead::condition(unsigned code) const noexcept {
-  constexpr std::uint32_t needs[] = {overflow, carry,  zero,            carry | zero,
-                                     sign,     parity, sign | overflow, sign | overflow | zero};
+  constexpr std::uint32_t needs[] = {
+      overflow, carry, zero, carry | zero, sign, parity, sign | overflow, sign | overflow | zero};
   const std::uint32_t needed = needs[code / 2];
   if ((known_flags_ & needed) != needed) return std::nullopt;
   const bool less = bool(flags_ & sign) != bool(flags_ & overflow);

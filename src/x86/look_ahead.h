@@ -1,4 +1,5 @@
-// Runs ahead of an interrupted thread, on a copy of its registers, to see which memory it will touch.
+// Runs ahead of an interrupted thread, on a copy of its registers, to see which memory it will
+// touch.
 //
 // It writes nothing to the process. It never guesses: a result that it cannot work out is unknown,
 // which does no harm until an address or a branch depends on it.

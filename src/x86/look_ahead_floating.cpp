@@ -58,7 +58,8 @@ Value calculate(unsigned opcode, std::uint64_t left, std::uint64_t right) {
 }
 
 template <typename Real>
-Value calculate_fused(std::uint64_t a, std::uint64_t b, std::uint64_t c, bool negates, bool subtracts) {
+Value calculate_fused(std::uint64_t a, std::uint64_t b, std::uint64_t c, bool negates,
+                      bool subtracts) {
   return bits_of(fused(negates ? -real_of<Real>(a) : real_of<Real>(a), real_of<Real>(b),
                        subtracts ? -real_of<Real>(c) : real_of<Real>(c)));
 }
@@ -92,7 +93,8 @@ void LookAhead::set_vector_operand(const Encoding& e, Low value) noexcept {
 void LookAhead::forget_vectors(const Encoding& e) noexcept {
   const bool compares_strings = e.map == 3 && e.opcode >> 2 == 0x60 >> 2;
   const bool tests = (e.map == 2 && (e.opcode == 0x17 || e.opcode >> 1 == 0x0e >> 1)) ||
-                     (e.map == 1 && (e.opcode >> 1 == 0x2e >> 1 || e.opcode >> 1 == 0x98 >> 1)) || e.map >= 5;
+                     (e.map == 1 && (e.opcode >> 1 == 0x2e >> 1 || e.opcode >> 1 == 0x98 >> 1)) ||
+                     e.map >= 5;
   if (tests || compares_strings) known_flags_ = 0;
   if (compares_strings) vectors_[0] = {};
   if (e.reg == Reg::none) vectors_ = {};
@@ -107,7 +109,8 @@ bool LookAhead::vector_move(const Encoding& e) noexcept {
   const unsigned general = e.wide() ? 8 : 4;
   // Between registers, movss keeps the upper half of the word.
   const auto limited = [&](Low value) {
-    if (e.prefix == Prefix::xf3 && !e.in_memory) value.known_bytes = std::min<int>(value.known_bytes, 4);
+    if (e.prefix == Prefix::xf3 && !e.in_memory)
+      value.known_bytes = std::min<int>(value.known_bytes, 4);
     return value;
   };
   switch (e.opcode) {
@@ -162,11 +165,16 @@ bool LookAhead::convert(const Encoding& e) noexcept {
   switch (e.opcode) {
     case 0x2c:
       if (e.prefix < Prefix::xf3) return false;
-      set(e.reg, general, e, general == 8 ? _mm_cvttsd_si64(_mm_set_sd(value)) : _mm_cvttsd_si32(_mm_set_sd(value)));
+      set(e.reg, general, e,
+          general == 8 ? _mm_cvttsd_si64(_mm_set_sd(value)) : _mm_cvttsd_si32(_mm_set_sd(value)));
       return true;
     case 0x5a: return real == 8 ? result(bits_of(float(value)), 4) : result(bits_of(value), 8);
-    case 0x5b: return e.prefix == Prefix::none && from_int && result(bits_of(float(std::int32_t(source.bits))), 4);
-    default: return e.prefix == Prefix::xf3 && from_int && result(bits_of(double(std::int32_t(source.bits))), 8);
+    case 0x5b:
+      return e.prefix == Prefix::none && from_int &&
+             result(bits_of(float(std::int32_t(source.bits))), 4);
+    default:
+      return e.prefix == Prefix::xf3 && from_int &&
+             result(bits_of(double(std::int32_t(source.bits))), 8);
   }
 }
 
@@ -188,13 +196,15 @@ bool LookAhead::fused_multiply_add(const Encoding& e) noexcept {
 bool LookAhead::floating(const Encoding& e) noexcept {
   const unsigned opcode = e.opcode, row = opcode >> 4;
   if (e.masked || e.broadcast) return false;
-  if (e.map == 2 && e.prefix == Prefix::x66 && row >= 9 && row <= 0xb && (opcode & 8)) return fused_multiply_add(e);
+  if (e.map == 2 && e.prefix == Prefix::x66 && row >= 9 && row <= 0xb && (opcode & 8))
+    return fused_multiply_add(e);
   if (e.map != 1) return false;
-  if (opcode == 0x77) return e.vector_bytes == 16;  // vzeroupper
+  if (opcode == 0x77) return e.vector_bytes == 16;                                     // vzeroupper
   if (e.prefix == Prefix::none && (row == 6 || row == 7 || row >= 0xd)) return false;  // MMX
 
   const std::uint8_t bytes = is_double(e) ? 8 : 4;
-  const Low left = vectors_[opcode >> 1 == 0x2e >> 1 ? reg_index(e) : first_index(e)], right = vector_operand(e);
+  const Low left = vectors_[opcode >> 1 == 0x2e >> 1 ? reg_index(e) : first_index(e)],
+            right = vector_operand(e);
   const std::uint8_t both = std::min(left.known_bytes, right.known_bytes);
   Low& to = vectors_[reg_index(e)];
   switch (opcode) {
@@ -211,7 +221,8 @@ bool LookAhead::floating(const Encoding& e) noexcept {
     case 0xeb: to = {left.bits | right.bits, both}; return true;
     case 0x57:
     case 0xef:
-      to = !e.in_memory && first_index(e) == rm_index(e) ? Low{0, 8} : Low{left.bits ^ right.bits, both};
+      to = !e.in_memory && first_index(e) == rm_index(e) ? Low{0, 8}
+                                                         : Low{left.bits ^ right.bits, both};
       return true;
     case 0x2a:
     case 0x2c:
@@ -222,7 +233,8 @@ bool LookAhead::floating(const Encoding& e) noexcept {
       if (opcode != 0x51 && (opcode < 0x58 || opcode > 0x5f)) return vector_move(e);
       const Value result = bytes == 8 ? calculate<double>(opcode, left.bits, right.bits)
                                       : calculate<float>(opcode, left.bits, right.bits);
-      to = result && (opcode == 0x51 ? right.known_bytes : both) >= bytes ? Low{*result, bytes} : Low{};
+      to = result && (opcode == 0x51 ? right.known_bytes : both) >= bytes ? Low{*result, bytes}
+                                                                          : Low{};
       return true;
   }
 }

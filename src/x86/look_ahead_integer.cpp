@@ -11,7 +11,16 @@ __extension__ using Wide = __int128;
 __extension__ using UnsignedWide = unsigned __int128;
 
 // In the order of their opcodes.
-enum Operation : unsigned { add, bit_or, add_carry, subtract_borrow, bit_and, subtract, bit_xor, compare };
+enum Operation : unsigned {
+  add,
+  bit_or,
+  add_carry,
+  subtract_borrow,
+  bit_and,
+  subtract,
+  bit_xor,
+  compare
+};
 
 constexpr std::uint64_t mask_of(unsigned bytes) { return ~std::uint64_t{0} >> (64 - 8 * bytes); }
 
@@ -81,7 +90,8 @@ void LookAhead::arithmetic_form(const Encoding& e) noexcept {
   const unsigned bytes = form & 1 ? e.operand_bytes() : 1;
   const Reg reg = form >= 4 ? Reg::rax : e.reg;
   Value in_reg = get(reg, bytes, e), other = form >= 4 ? Value(e.immediate) : operand(e, bytes);
-  if (form < 4 && e.reg == e.rm && (operation == bit_xor || operation == subtract)) in_reg = other = 0;
+  if (form < 4 && e.reg == e.rm && (operation == bit_xor || operation == subtract))
+    in_reg = other = 0;
   const Value result = form < 2 ? arithmetic(operation, bytes, other, in_reg)
                                 : arithmetic(operation, bytes, in_reg, other);
   if (operation == compare) return;
@@ -118,12 +128,14 @@ bool LookAhead::shift(const Encoding& e, unsigned bytes, Value count) noexcept {
 
 // Only where the upper half is what compilers make it: zero, or the sign.
 bool LookAhead::divide(const Encoding& e, unsigned bytes) noexcept {
-  const Value divisor = operand(e, bytes), low = get(Reg::rax, bytes, e), high = get(Reg::rdx, bytes, e);
+  const Value divisor = operand(e, bytes), low = get(Reg::rax, bytes, e),
+              high = get(Reg::rdx, bytes, e);
   if (!divisor || !low || !high || bytes < 4) return false;
   const bool is_signed = e.extension == 7;
   const std::int64_t a = signed_of(*low, bytes), b = signed_of(*divisor, bytes);
   faulted_ = b == 0;
-  if (b == 0 || *high != (is_signed && a < 0 ? mask_of(bytes) : 0) || (is_signed && b == -1)) return false;
+  if (b == 0 || *high != (is_signed && a < 0 ? mask_of(bytes) : 0) || (is_signed && b == -1))
+    return false;
   set(Reg::rax, bytes, e, is_signed ? a / b : *low / *divisor);
   set(Reg::rdx, bytes, e, is_signed ? a % b : *low % *divisor);
   known_flags_ = 0;
@@ -141,9 +153,9 @@ bool LookAhead::unary(const Encoding& e, unsigned bytes) noexcept {
     case 4:
     case 5: {
       if (!value || !rax || bytes == 1) return false;
-      const UnsignedWide product = e.extension == 4
-                                       ? UnsignedWide{*value} * *rax
-                                       : UnsignedWide(Wide{signed_of(*value, bytes)} * signed_of(*rax, bytes));
+      const UnsignedWide product =
+          e.extension == 4 ? UnsignedWide{*value} * *rax
+                           : UnsignedWide(Wide{signed_of(*value, bytes)} * signed_of(*rax, bytes));
       set(Reg::rax, bytes, e, std::uint64_t(product));
       set(Reg::rdx, bytes, e, std::uint64_t(product >> (8 * bytes)));
       known_flags_ = 0;
@@ -176,7 +188,9 @@ bool LookAhead::moves(const Encoding& e) noexcept {
       return true;
     }
     case 0x90: return !(e.rex & 1);
-    case 0x98: set(Reg::rax, full, e, sign_extended(get(Reg::rax, full / 2, e), full / 2)); return true;
+    case 0x98:
+      set(Reg::rax, full, e, sign_extended(get(Reg::rax, full / 2, e), full / 2));
+      return true;
     case 0x99: {
       const Value rax = get(Reg::rax, full, e);
       set(Reg::rdx, full, e, rax ? Value(signed_of(*rax, full) >> 63) : rax);
@@ -230,7 +244,8 @@ bool LookAhead::one_byte(const Encoding& e) noexcept {
     case 0xff: {
       if (e.extension == 6) return push(operand(e, 8)), true;
       const std::uint32_t values = flags_, known = known_flags_;
-      set_operand(e, bytes, arithmetic(e.extension == 0 ? add : subtract, bytes, operand(e, bytes), 1));
+      set_operand(e, bytes,
+                  arithmetic(e.extension == 0 ? add : subtract, bytes, operand(e, bytes), 1));
       set_flags(carry, known, values);
       return true;
     }
@@ -266,7 +281,8 @@ bool LookAhead::count_bits(const Encoding& e) noexcept {
 }
 
 bool LookAhead::two_byte(const Encoding& e) noexcept {
-  const unsigned full = e.operand_bytes(), bytes = e.opcode & 1 ? full : 1, small = 1 + (e.opcode & 1);
+  const unsigned full = e.operand_bytes(), bytes = e.opcode & 1 ? full : 1,
+                 small = 1 + (e.opcode & 1);
   if (e.opcode >> 4 == 4 || e.opcode >> 4 == 9) {
     const auto holds = condition(e.opcode & 15);
     if (e.opcode >> 4 == 9) return set_operand(e, 1, holds ? Value(*holds) : std::nullopt), true;
@@ -275,15 +291,18 @@ bool LookAhead::two_byte(const Encoding& e) noexcept {
   }
   if (e.opcode >> 3 == 0xc8 >> 3 && full >= 4) {
     const Value value = get(e.in_opcode(), full, e);
-    set(e.in_opcode(), full, e, value ? Value(__builtin_bswap64(*value) >> (64 - 8 * full)) : value);
+    set(e.in_opcode(), full, e,
+        value ? Value(__builtin_bswap64(*value) >> (64 - 8 * full)) : value);
     return true;
   }
   switch (e.opcode) {
     case 0x0d:
     case 0x18:
-    case 0x1f: return true;  // Prefetches, and the long nop.
+    case 0x1f: return true;                                      // Prefetches, and the long nop.
     case 0xae: return e.prefix == Prefix::none && !e.in_memory;  // Fences.
-    case 0xaf: set(e.reg, full, e, multiply(full, get(e.reg, full, e), operand(e, full))); return true;
+    case 0xaf:
+      set(e.reg, full, e, multiply(full, get(e.reg, full, e), operand(e, full)));
+      return true;
     case 0xb0:
     case 0xb1: return compare_exchange(e, bytes);
     case 0xb6:
@@ -295,7 +314,8 @@ bool LookAhead::two_byte(const Encoding& e) noexcept {
     case 0xbd: return count_bits(e);
     case 0xa3:
     case 0xba: {
-      const Value value = operand(e, full), index = e.opcode == 0xba ? e.immediate : get(e.reg, full, e);
+      const Value value = operand(e, full),
+                  index = e.opcode == 0xba ? e.immediate : get(e.reg, full, e);
       if (!value || !index || (e.opcode == 0xba && e.extension != 4)) return false;
       set_flags(all_flags & ~zero, carry, *value >> (*index % (8 * full)) & 1);
       return true;
@@ -316,7 +336,8 @@ bool LookAhead::bit_manipulation(const Encoding& e) noexcept {
   const unsigned bytes = e.wide() ? 8 : 4;
   const Value value = e.vector ? operand(e, bytes) : std::nullopt;
   if (!value) return false;
-  if (e.map == 3) return set(e.reg, bytes, e, shifted(1, bytes, *value, e.immediate & count_mask(bytes))), true;
+  if (e.map == 3)
+    return set(e.reg, bytes, e, shifted(1, bytes, *value, e.immediate & count_mask(bytes))), true;
 
   const Value other = get(e.vex_reg, bytes, e);
   if (e.opcode == 0xf7 && e.prefix != Prefix::none && other) {
@@ -328,7 +349,9 @@ bool LookAhead::bit_manipulation(const Encoding& e) noexcept {
   if (e.opcode == 0xf2 && other) {
     result = ~*other & *value;
   } else if (e.opcode == 0xf3) {
-    result = e.extension == 1 ? *value & (*value - 1) : e.extension == 2 ? *value ^ (*value - 1) : *value & -*value;
+    result = e.extension == 1   ? *value & (*value - 1)
+             : e.extension == 2 ? *value ^ (*value - 1)
+                                : *value & -*value;
   } else if (e.opcode == 0xf5 && e.prefix == Prefix::none && other) {
     const unsigned kept = *other & 0xff;
     result = kept < 8 * bytes ? *value & ((std::uint64_t{1} << kept) - 1) : *value;

@@ -13,7 +13,8 @@ StackEffect relative(Op op, const Encoding& e) {
 
 // Moves and arithmetic on whole 64-bit registers.
 StackEffect wide_effect(const Encoding& e) {
-  const bool to_register = e.rm != Reg::none, plain_memory = e.base != Reg::none && e.index == Reg::none && !e.odd_address;
+  const bool to_register = e.rm != Reg::none,
+             plain_memory = e.base != Reg::none && e.index == Reg::none && !e.odd_address;
   switch (e.opcode) {
     case 0x89:
       if (to_register) return effect(Op::load_address, e.rm, e.reg);

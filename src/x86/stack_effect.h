@@ -37,7 +37,8 @@ struct StackEffect {
 
 StackEffect effect_of(const Encoding& e) noexcept;
 
-inline StackEffect decode_stack_effect(std::span<const std::uint8_t, decode_window> bytes) noexcept {
+inline StackEffect decode_stack_effect(
+    std::span<const std::uint8_t, decode_window> bytes) noexcept {
   return effect_of(decode(bytes));
 }
 

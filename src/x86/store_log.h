@@ -61,9 +61,12 @@ class StoreLog {
     std::uint64_t value, written, unknown, generation;
   };
 
-  static std::uint64_t shifted(std::uint64_t bits, int left) { return left >= 0 ? bits << left : bits >> -left; }
+  static std::uint64_t shifted(std::uint64_t bits, int left) {
+    return left >= 0 ? bits << left : bits >> -left;
+  }
 
-  // Calls `use(word, mask, shift)`, where `shift` takes the value's bits to their place in the word.
+  // Calls `use(word, mask, shift)`, where `shift` takes the value's bits to their place in the
+  // word.
   template <typename Use>
   static void for_each_word(Address address, unsigned bytes, Use use) {
     const int shift = 8 * int(address.value % 8);
@@ -75,7 +78,8 @@ class StoreLog {
 
   Word& slot_of(Address word) {
     std::size_t i = word.value / 8 % words_.size();
-    while (words_[i].generation == generation_ && words_[i].address != word) i = (i + 37) % words_.size();
+    while (words_[i].generation == generation_ && words_[i].address != word)
+      i = (i + 37) % words_.size();
     return words_[i];
   }
 
