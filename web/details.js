@@ -18,6 +18,8 @@ const kindMeanings = {
 const trustMeanings = {
   reported: "as the compiler's debug records report it",
   coarse: 'from debug records at safepoints only, and may be wrong',
+  repaired: 'moved here from an inlined method that cannot make this access',
+  doubtful: 'on a line that cannot make this access, so a nearby line made it',
 };
 
 /**

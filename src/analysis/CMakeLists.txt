@@ -1,6 +1,6 @@
 find_package(fmt REQUIRED)
 
 jitsight_module(analysis
-  SOURCES access.cpp call_tree.cpp excerpts.cpp labels.cpp methods.cpp proportion.cpp report.cpp
-          summary.cpp warnings.cpp waste.cpp
+  SOURCES access.cpp access_repair.cpp call_tree.cpp excerpts.cpp labels.cpp methods.cpp
+          proportion.cpp report.cpp summary.cpp warnings.cpp waste.cpp
   USES profile program fmt::fmt)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/access_repair.h"
 #include "analysis/warnings.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -40,6 +41,7 @@ bool Request::is_filtered() const { return period.from || period.to || selects_s
 Report make_report(profile::Profile profile, const Request& request) {
   program::Sources sources(request.sources);
   acquit_ordered_stores(profile);
+  if (request.repair) repair_accesses(profile);
   estimate_times(profile);
   profile::keep_events(profile, request.events);
   if (request.first_event_only && profile.events.size() > 1) profile.events.resize(1);

@@ -25,6 +25,7 @@ struct Request {
   SortBy sort = SortBy::self;
   std::optional<std::string> callers{};  // A glob.
   std::vector<std::string> sources{};
+  bool repair = true;
   bool first_event_only = false;
 
   bool is_filtered() const;

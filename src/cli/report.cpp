@@ -66,7 +66,8 @@ analysis::Request request_of(const Arguments& arguments) {
                                        .signatures = arguments.has("signatures")},
                             .sort = sort_of(arguments),
                             .callers = arguments.value("callers"),
-                            .sources = arguments.values("source")};
+                            .sources = arguments.values("source"),
+                            .repair = !arguments.has("no-repair")};
   for (const std::string& state : listed(arguments, "state")) {
     request.filter.states.push_back(profile::parse_state(state));
   }
@@ -163,6 +164,7 @@ Command report_command() {
            {"--source", "PATH", "Show the source lines of findings, from a folder, jar or src.zip",
             true},
            {"--physical", "", "Leave out inlined frames"},
+           {"--no-repair", "", "Take the compiler's debug records as they are"},
            {"--thread", "GLOB", "Keep the threads whose name matches", true},
            {"--state", "STATE", "Keep running, waiting, java, native, vm or blocked", true},
            {"--include", "GLOB", "Keep the stacks that hold a matching method", true},

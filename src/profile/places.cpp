@@ -33,12 +33,6 @@ Kind java_kind_of(PlaceKind kind) {
   }
 }
 
-std::uint16_t line_at(const std::vector<recording::Line>& lines, std::int32_t bci) {
-  if (bci == recording::entry_bci) bci = 0;
-  const auto after = std::ranges::upper_bound(lines, bci, {}, &recording::Line::bci);
-  return after == lines.begin() ? 0 : std::prev(after)->line;
-}
-
 // The kernel's own name for the vDSO has its brackets already.
 std::string in_brackets(std::string_view name) {
   return name.starts_with('[') ? std::string(name) : "[" + std::string(name) + "]";
@@ -53,6 +47,9 @@ PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : prof
     if (method.name.empty()) continue;
     std::ranges::stable_sort(method.lines, {}, &recording::Line::bci);
     methods_[method.id] = {add_method(java_method(method)), &method.lines};
+    if (method.bytecodes.empty()) continue;
+    profile_.methods.back().bytecodes = std::move(method.bytecodes);
+    profile_.methods.back().lines = method.lines;
   }
   for (const recording::Library& library : contents.libraries) {
     const std::string_view file = base_name(library.path);

@@ -15,8 +15,15 @@ std::string_view name_of(Kind kind) {
 }
 
 std::string_view name_of(Trust trust) {
-  constexpr std::array<std::string_view, trust_count> names{"exact", "reported", "coarse"};
+  constexpr std::array<std::string_view, trust_count> names{"exact", "reported", "coarse",
+                                                            "repaired", "doubtful"};
   return names[raw(trust)];
+}
+
+std::uint16_t line_at(const std::vector<recording::Line>& lines, std::int32_t bci) {
+  if (bci == recording::entry_bci) bci = 0;
+  const auto after = std::ranges::upper_bound(lines, bci, {}, &recording::Line::bci);
+  return after == lines.begin() ? 0 : std::prev(after)->line;
 }
 
 std::optional<WasteKind> Event::waste_kind() const {

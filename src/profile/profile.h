@@ -22,8 +22,8 @@ constexpr std::uint64_t max_total_weight = std::uint64_t{1} << 53;  // Exact in 
 enum class Kind : std::uint8_t { interpreted, c1, c2, inlined, stub, native, vm, kernel, none };
 constexpr std::size_t kind_count = raw(Kind::none) + 1;
 
-enum class Trust : std::uint8_t { exact, reported, coarse };
-constexpr std::size_t trust_count = raw(Trust::coarse) + 1;
+enum class Trust : std::uint8_t { exact, reported, coarse, repaired, doubtful };
+constexpr std::size_t trust_count = raw(Trust::doubtful) + 1;
 
 std::string_view name_of(Kind kind);
 std::string_view name_of(Trust trust);
@@ -33,7 +33,14 @@ struct Method {
   std::string name;       // "java.util.HashMap.get"
   std::string signature;  // "java.util.HashMap.get(java.lang.Object)"
   std::string file{};     // Of the source for Java, and of the library for native code.
+
+  // Only where the recording has the bytecodes, which are bytes and no text.
+  std::string bytecodes{};
+  std::vector<recording::Line> lines{};
 };
+
+// `lines` are in order of their bci. 0 if unknown.
+std::uint16_t line_at(const std::vector<recording::Line>& lines, std::int32_t bci);
 
 struct Frame {
   MethodId method{};

@@ -38,7 +38,7 @@ enum class ChunkField : Tag {
 enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
 enum class EventField : Tag { name = 1, sampler, interval, lost, weighting, count_names, count_values };
 enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
-enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines };
+enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines, bytecodes };
 enum class LibraryField : Tag { id = 1, kind, path, build_id };
 enum class SymbolField : Tag { library = 1, offset, size, name };
 enum class PlaceField : Tag {

@@ -129,7 +129,8 @@ void take(const Record<ThreadField>& r, Contents& contents) {
 void take(const Record<MethodField>& r, Contents& contents) {
   using F = MethodField;
   Method method{r.number<MethodId>(F::id), r.text(F::holder),      r.text(F::name),
-                r.text(F::descriptor),     r.text(F::source_file), {}};
+                r.text(F::descriptor),     r.text(F::source_file), {},
+                r.text(F::bytecodes)};
   const auto lines = r.packed(F::lines);
   for (std::size_t i = 0; i + 1 < lines.size(); i += 2) {
     method.lines.push_back({std::uint16_t(lines[i]), std::uint16_t(lines[i + 1])});

@@ -51,6 +51,7 @@ struct Method {
   MethodId id{};
   std::string holder, name, descriptor, source_file;
   std::vector<Line> lines;
+  std::string bytecodes{};  // As HotSpot has rewritten them. Empty if they were not recorded.
 };
 
 enum class LibraryKind : std::uint8_t { native = 0, vm = 1, kernel = 2 };

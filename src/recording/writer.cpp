@@ -114,6 +114,7 @@ void Writer::add(const Method& method) {
       .text(F::name, method.name)
       .text(F::descriptor, method.descriptor)
       .text(F::source_file, method.source_file)
+      .text(F::bytecodes, method.bytecodes)
       .packed(F::lines, method.lines, [](Line line, auto& numbers) {
         numbers.add_element(line.bci);
         numbers.add_element(line.line);

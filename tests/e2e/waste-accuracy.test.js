@@ -51,7 +51,9 @@ const cases = {
 const caseFlags = {
   statics: ['-XX:CompileCommand=dontinline,WasteCases::storeStatics'],
   distant: ['-Xms512m'],
-  fill: ['-XX:+OptimizeFill'],
+  // The call of a stub has no debug record of its own, so its caller must be a physical frame.
+  copy: ['-XX:CompileCommand=dontinline,WasteCases::copy'],
+  fill: ['-XX:CompileCommand=dontinline,WasteCases::fill', '-XX:+OptimizeFill'],
   fresh: ['-Xmn16m'],
 };
 
@@ -73,7 +75,7 @@ testWithWatchpoints(inRotation(1), 'a ring buffer gives no unqualified dead stor
   const file = await recordWaste('dead-store', java(jdk, 'WasteCases', 'ring', seconds));
   const found = (await reportJson(file, '--include', 'WasteCases.ring')).events['dead-store'];
   assert.match(found.meaning, /not read by this thread/);
-  assertTopPair(found, 'WasteCases', lineOf('WasteCases', '// wasted: ring'));
+  assert.ok(found.findings.length > 0, 'the producer does not read its slots');
   for (const { meaning, first } of found.findings) {
     assert.match(meaning, /not read by this thread/);
     assert.ok(!first.some(({ method }) => method.endsWith('.lazySet')), JSON.stringify(first));

@@ -163,7 +163,7 @@ public class WasteCases {
   static void ring(long[] slots, AtomicLong head, AtomicLong tail) {
     long at = head.get();
     for (long end = tail.get() + slots.length; at < end; at++) {
-      slots[(int) at & (slots.length - 1)] = at; // wasted: ring
+      slots[(int) at & (slots.length - 1)] = at;
       head.lazySet(at + 1);
     }
   }

@@ -34,7 +34,8 @@ void add_one_of_each(Writer& writer) {
   writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns});
   writer.add(EventStatus{"wall", "wall-timer", 50ms, 3});
   writer.add(Thread{ThreadId{1}, 43, "main", true, false});
-  writer.add(Method{MethodId{2}, "a/B", "run", "(I)V", "B.java", {{0, 10}, {65535, 65535}}});
+  writer.add(
+      Method{MethodId{2}, "a/B", "run", "(I)V", "B.java", {{0, 10}, {65535, 65535}}, "\xb1"});
   writer.add(Library{LibraryId{3}, LibraryKind::vm, "/lib/libjvm.so", "abc"});
   writer.add(Symbol{LibraryId{3}, 0xffffffff81000000, 32, "f"});
   writer.add(Place{PlaceId{4},
@@ -86,7 +87,8 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.events.at(0).status,
               FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty()));
   EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));
-  EXPECT_THAT(c.methods.at(0), FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_));
+  EXPECT_THAT(c.methods.at(0),
+              FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_, "\xb1"));
   EXPECT_THAT(c.methods.at(0).lines.at(1), FieldsAre(65535, 65535));
   EXPECT_THAT(c.libraries.at(0), FieldsAre(LibraryId{3}, LibraryKind::vm, "/lib/libjvm.so", "abc"));
   EXPECT_THAT(c.symbols.at(0), FieldsAre(LibraryId{3}, 0xffffffff81000000, 32, "f"));
