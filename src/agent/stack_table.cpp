@@ -51,6 +51,7 @@ void StackTable::define_method(sampling::Bytes message) {
     *text = as_text(message.first(*length));
     message = message.subspan(*length++);
   }
+  method.bytecodes = as_text(message);
   writer_.add(method);
 }
 

@@ -27,12 +27,32 @@ bool Heap::fits_header(std::int32_t offset, unsigned bytes) const noexcept {
   return offset + std::int32_t(bytes) == header_bytes && bytes >= 4;
 }
 
+Address Heap::class_in(std::uint64_t class_word) const noexcept {
+  const std::uint32_t narrow = class_word >> class_in_word;
+  if (narrow == 0) return {};
+  return narrow_classes ? class_base + (std::int64_t{narrow} << class_shift) : Address{class_word};
+}
+
+bool Heap::is_atomic_object(const Memory& memory, const Vm& vm, Address object) const noexcept {
+  constexpr std::string_view package = "java/util/concurrent/atomic/";
+  constexpr int most_subclasses = 4;
+  Reader reader(memory);
+  const auto class_word = reader.read<std::uint64_t>(object + class_word_at);
+  if (!is_header(memory, 0, class_word)) return false;
+  Address klass = class_in(class_word);
+  for (int i = 0; i < most_subclasses && klass && reader.ok(); ++i) {
+    ByteStream name(memory,
+                    reader.address_at(klass + vm.layout.klass_name) + vm.layout.symbol.body);
+    if (std::ranges::all_of(package, [&](char c) { return name.byte() == c; })) return true;
+    klass = reader.address_at(klass + superclass);
+  }
+  return false;
+}
+
 bool Heap::is_header(const Memory& memory, std::int32_t offset,
                      std::uint64_t class_word) const noexcept {
-  const std::uint32_t narrow = class_word >> class_in_word;
-  const Address klass =
-      narrow_classes ? class_base + (std::int64_t{narrow} << class_shift) : Address{class_word};
-  if (narrow == 0 || klass.value % 8 != 0) return false;
+  const Address klass = class_in(class_word);
+  if (!klass || klass.value % 8 != 0) return false;
 
   // Data can look like a class pointer, but hardly points at a Klass, whose check offset names one
   // of its own first fields (share/oops/klass.hpp).

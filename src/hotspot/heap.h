@@ -29,6 +29,12 @@ struct Heap {
   bool is_header(const Memory& memory, std::int32_t offset,
                  std::uint64_t class_word) const noexcept;
 
+  // Whether the object's class is one of java.util.concurrent.atomic, or extends one. Their stores
+  // are all meant for other threads, and the compiler's record does not always say whose they are.
+  bool is_atomic_object(const Memory& memory, const Vm& vm, Address object) const noexcept;
+
+  Address class_in(std::uint64_t class_word) const noexcept;
+
   AddressRange bounds;
   Address collections, good_colour;
   Offset barrier_state = 0;
@@ -39,7 +45,7 @@ struct Heap {
   bool narrow_classes;
   Address class_base;
   int class_shift;
-  Offset layout_helper, super_check;
+  Offset layout_helper, super_check, superclass;
   bool colours_references;  // ZGC
 };
 

@@ -51,6 +51,7 @@ void read_classes(Statics& vm, const VmStructs& structs, Heap& heap) {
   heap.class_base = vm.pointer(prefix + "_base");
   heap.class_shift = vm.reader.read<int>(vm.where(prefix + "_shift"));
   heap.layout_helper = vm.offset("Klass::_layout_helper");
+  heap.superclass = vm.offset("Klass::_super");
   heap.super_check = vm.offset("Klass::_super_check_offset");
 }
 

@@ -9,7 +9,7 @@ using Seen = PickerScratch::Seen;
 
 // In instructions. A volatile store's fence comes after the collector's barrier.
 constexpr int fence_distance = 48;
-constexpr int compiled_run = 600, interpreted_run = 2400;
+constexpr int compiled_run = 300, interpreted_run = 1000;
 
 class Picker {
  public:
@@ -51,10 +51,8 @@ class Picker {
     int end = last_candidate + fence_distance;
     for (step_ = 0; step_ <= end && seen_ < room_.size(); ++step_) {
       const Outcome outcome = run_.step();
-      const Access* access = run_.access();
-      if (outcome != Outcome::dead_end && access &&
-          sources_.heap.bounds.contains(access->address)) {
-        note(*access, step_ <= last_candidate);
+      if (outcome != Outcome::dead_end && run_.accessed(sources_.heap.bounds)) {
+        note(run_.access(), step_ <= last_candidate);
         if (counts_[load] >= search_.left[load] && counts_[store] >= search_.left[store]) {
           end =
               std::min(end, search_.left[store] > 0 ? chosen_store_step_ + fence_distance : step_);

@@ -29,7 +29,7 @@ inline constexpr std::array access_kinds = {load, store};
 struct Search {
   // The sum of two uniform numbers is spread evenly over the accesses of a loop of any length.
   static std::uint32_t random_distance(Random& random) noexcept {
-    return 1 + random.below(12) + random.below(12);
+    return 1 + random.below(10) + random.below(10);
   }
 
   bool is_open() const { return left[load] + left[store] > 0; }

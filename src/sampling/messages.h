@@ -84,7 +84,7 @@ struct ImageMessage {
   std::uint32_t index, path_length;
 };
 
-// Followed by `line_count` hotspot::Lines, and then the four texts.
+// Followed by `line_count` hotspot::Lines, the four texts, and perhaps the bytecodes.
 struct MethodMessage {
   MethodId id;
   std::uint32_t line_count;

@@ -49,6 +49,7 @@ struct alignas(64) ThreadSlot {
 
   std::atomic<WatchSet*> watches = nullptr;
   std::atomic<Nanos> last_waste_tick{};
+  Nanos waste_quiet_until{};
   std::atomic<bool> watches_in_use = false;  // Whoever sets it may use or take them.
 
   struct {

@@ -11,6 +11,7 @@ constexpr std::array<EventSet, 2> events_of = {bit(Event::redundant_load),
 
 // Each costs a trap.
 constexpr int most_resumptions = 5;
+constexpr Nanos longest_rest{100'000};
 
 WatchSet* open_watch_set(const Visit& visit) {
   Waste& waste = *visit.sampler.waste;
@@ -41,6 +42,9 @@ class Searcher {
     if (watcher_.handle_hits()) search();
     if (tick.weight > 0) start(tick);
     watcher_.finish();
+    // At a high rate this work sets off the next tick, before the thread has come to the picks.
+    const Nanos end = now();
+    visit_.slot.waste_quiet_until = end + std::min(end - visit_.time, longest_rest);
   }
 
  private:
@@ -120,6 +124,7 @@ class Searcher {
 void look_for_waste(const Visit& visit, WasteTick tick) noexcept {
   Waste& waste = *visit.sampler.waste;
   ThreadSlot& slot = visit.slot;
+  if (visit.time < slot.waste_quiet_until) tick = {};
   if (tick.weight > 0) {
     const Address pc = tick.instruction ? tick.instruction : x86::Registers(visit.context).pc;
     const bool in_java = slot.java_thread.load() && visit.sampler.sources.vm.code.contains(pc);

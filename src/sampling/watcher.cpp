@@ -20,6 +20,7 @@ std::uint64_t shared_bits(AddressRange window, AddressRange bytes) {
 }  // namespace
 
 Memory::Word UnwatchedMemory::aligned_word(Address address) const noexcept {
+  if (!heap_.contains(address)) return memory_.aligned_word(address);
   for (const Watch& watch : set_.watches) {
     if (!watch.point.watches_word(address)) continue;
     std::uint64_t word = 0;
@@ -43,7 +44,7 @@ Watcher::Watcher(const Visit& visit, WatchSet& set) noexcept
     : visit_(visit),
       waste_(*visit.sampler.waste),
       set_(set),
-      memory_(visit.memory, set),
+      memory_(visit.memory, waste_.heap.bounds, set),
       registers_(visit.context) {}
 
 void Watcher::end(Watch& watch, Count how) noexcept {
@@ -164,17 +165,24 @@ void Watcher::confirm(Watch& watch) noexcept {
   watch.first_value = is_load && access.writes ? access.loaded : *value;
   if (!(watch.undecided & bit(Event::dead_store))) return;
 
-  // Such a store is meant for another thread, which a watchpoint does not see.
-  const bool is_scalar = !access.in_vector_register && access.element_bytes == 0;
-  if (watch.pick.may_be_ordered ||
-      (is_scalar &&
-       hotspot::is_from_intrinsic_call(visit_.memory, visit_.sampler.sources.vm, access.pc))) {
-    decide(watch, Event::dead_store, false);
-  }
+  if (may_be_for_another_thread(watch.pick)) decide(watch, Event::dead_store, false);
   const auto trigger =
       watch.undecided & bit(Event::dead_store) ? Watchpoint::any_access : Watchpoint::write;
   if (watch.undecided && !watch.point.arm(watch.pick.byte, trigger))
     end(watch, Count::watch_undecoded);
+}
+
+// Volatile, locked and release stores are, and a watchpoint does not see that thread.
+bool Watcher::may_be_for_another_thread(const Pick& pick) const noexcept {
+  const x86::Access& access = pick.access;
+  const hotspot::Vm& vm = visit_.sampler.sources.vm;
+  if (pick.may_be_ordered) return true;
+  if (access.in_vector_register || access.element_bytes != 0) return false;
+  const bool may_be_first_field =
+      !access.indexed && access.displacement >= 8 && access.displacement <= 16;
+  return hotspot::is_from_intrinsic_call(visit_.memory, vm, access.pc) ||
+         (may_be_first_field &&
+          waste_.heap.is_atomic_object(memory_, vm, access.address - access.displacement));
 }
 
 // A thread that is in Java code enters the JVM's own only for a barrier or another helper.

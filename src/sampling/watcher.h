@@ -10,12 +10,14 @@ namespace jitsight::sampling {
 // does not set off the watchpoint.
 class UnwatchedMemory final : public Memory {
  public:
-  UnwatchedMemory(const Memory& memory, const WatchSet& set) : memory_(memory), set_(set) {}
+  UnwatchedMemory(const Memory& memory, AddressRange heap, const WatchSet& set)
+      : memory_(memory), heap_(heap), set_(set) {}
 
   Word aligned_word(Address address) const noexcept override;
 
  private:
   const Memory& memory_;
+  const AddressRange heap_;
   const WatchSet& set_;
 };
 
@@ -48,6 +50,7 @@ class Watcher {
   void confirm(Watch& watch) noexcept;
   void judge(Watch& watch) noexcept;
   void decide(Watch& watch, Event event, bool wasted) noexcept;
+  bool may_be_for_another_thread(const Pick& pick) const noexcept;
   bool is_by_the_jvm(const x86::PastAccess& access) const noexcept;
   std::optional<std::uint64_t> read_window(const Watch& watch) const noexcept;
   std::span<const FrameWord> stack(Arrival arrival) noexcept;

@@ -210,8 +210,8 @@ std::optional<PastAccess> operand_access(const Encoding& e, const Registers& aft
   Registers before = after;
   before.forget(clobbers_of(e));
   // A load may have replaced its own base. Java's fields and elements are aligned to their size.
-  const Address begin = operand_address(e, use.bytes, before, after.pc)
-                            .value_or(Address{byte.value / use.bytes * use.bytes});
+  const Value address = operand_address(e, use.bytes, before, after.pc);
+  const Address begin{address ? *address : byte.value / use.bytes * use.bytes};
   const bool failed_exchange = e.map == 1 && (e.opcode & 0xfe) == 0xb0 && !zero_flag;
   const PastAccess access{{begin, begin + use.bytes},
                           use.reads,
@@ -246,22 +246,6 @@ unsigned string_element_bytes(const Encoding& e) noexcept {
   const unsigned pair = e.opcode & 0xfe;
   if (e.map != 0 || (pair != 0xa4 && pair != 0xaa && pair != 0xac)) return 0;
   return e.opcode & 1 ? e.operand_bytes() : 1;
-}
-
-std::optional<Address> operand_address(const Encoding& e, unsigned bytes,
-                                       const Registers& registers, Address next) noexcept {
-  Address address = e.from_pc ? next : Address{};
-  if (e.base != Reg::none) {
-    const auto base = registers.get(e.base);
-    if (!base) return std::nullopt;
-    address = *base;
-  }
-  if (e.index != Reg::none) {
-    const auto index = registers.get(e.index);
-    if (!index) return std::nullopt;
-    address.value += index->value << e.scale;
-  }
-  return address + std::int64_t{e.displacement} * (e.scaled_displacement ? bytes : 1);
 }
 
 // Decoding from a wrong byte falls into step within a few instructions. A run that ends exactly at

@@ -7,7 +7,7 @@
 
 namespace jitsight::x86 {
 
-struct MemoryUse {
+struct alignas(4) MemoryUse {
   bool any() const { return reads || writes; }
 
   std::uint8_t bytes = 0;  // 0 with `any`: more, or in more places, than can be said.
@@ -24,8 +24,15 @@ bool uses_vector_registers(const Encoding& e) noexcept;
 unsigned string_element_bytes(const Encoding& e) noexcept;
 
 // `next` is the address of the next instruction.
-std::optional<Address> operand_address(const Encoding& e, unsigned bytes,
-                                       const Registers& registers, Address next) noexcept;
+inline Value operand_address(const Encoding& e, unsigned bytes, const Registers& registers,
+                             Address next) noexcept {
+  const Value base =
+      e.base == Reg::none ? Value(e.from_pc ? next.value : 0) : registers.value_of(e.base);
+  const Value index = e.index == Reg::none ? Value(0) : registers.value_of(e.index);
+  if (!base || !index) return std::nullopt;
+  return *base + (*index << e.scale) +
+         std::int64_t{e.displacement} * (e.scaled_displacement ? bytes : 1);
+}
 
 // The access that has just set off a watchpoint on `byte`.
 struct PastAccess {

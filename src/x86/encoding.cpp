@@ -257,20 +257,19 @@ RegSet clobbers_of(const Encoding& e) noexcept {
   }
 }
 
-Encoding decode(std::span<const std::uint8_t, decode_window> bytes) noexcept {
+void decode(std::span<const std::uint8_t, decode_window> bytes, Encoding& e) noexcept {
   const std::uint8_t* at = bytes.data();
-  Encoding e;
+  e = {};
   take_prefixes(at, e);
   take_opcode(at, e);
   const char operands = operands_of(e);
-  if (operands == 'x') return {};
+  if (operands == 'x') return;
   if (operands == 'm' || operands == 'B' || operands == 'Z' || operands == 'g') take_modrm(at, e);
   if (const unsigned size = immediate_bytes(operands, e)) e.immediate = take_signed(at, size);
   e.length = at - bytes.data();
-  return e;
 }
 
-Encoding CodeReader::at(Address pc) noexcept {
+void CodeReader::read(Address pc, Encoding& e) noexcept {
   constexpr std::size_t longest = 15;
   std::uint64_t offset = pc - begin_;
   if (offset > buffered || offset + longest > readable_) {
@@ -278,8 +277,8 @@ Encoding CodeReader::at(Address pc) noexcept {
     offset = pc - begin_;
     readable_ = memory_.copy(begin_, std::span(bytes_).first(buffered));
   }
-  const Encoding decoded = decode(std::span(bytes_).subspan(offset).first<decode_window>());
-  return offset + decoded.length <= readable_ ? decoded : Encoding{};
+  decode(std::span(bytes_).subspan(offset).first<decode_window>(), e);
+  if (offset + e.length > readable_) e = {};
 }
 
 }  // namespace jitsight::x86

@@ -36,26 +36,33 @@ struct Encoding {
   Reg rm = Reg::none;  // If the operand is a register.
   Reg base = Reg::none, index = Reg::none;
   Reg vex_reg = Reg::none;
-  bool in_memory : 1 = false;  // The ModRM operand.
-  bool from_pc : 1 = false;
-  bool narrow : 1 = false;  // The operand-size prefix.
-  bool locked : 1 = false;
-  bool vector : 1 = false;       // VEX or EVEX.
-  bool odd_address : 1 = false;  // In another segment, or of 32 bits.
-  bool short_address : 1 = false;
+  bool in_memory = false;  // The ModRM operand.
+  bool from_pc = false;
+  bool narrow = false;  // The operand-size prefix.
+  bool locked = false;
+  bool vector = false;       // VEX or EVEX.
+  bool odd_address = false;  // In another segment, or of 32 bits.
+  bool short_address = false;
 
   // EVEX only.
-  bool evex : 1 = false;
-  bool scaled_displacement : 1 = false;  // To be multiplied by the size of the access.
-  bool masked : 1 = false;
-  bool broadcast : 1 = false;  // Or, between registers, a rounding mode.
-  bool high_reg : 1 = false, high_rm : 1 = false, high_vex_reg : 1 = false;
+  bool evex = false;
+  bool scaled_displacement = false;  // To be multiplied by the size of the access.
+  bool masked = false;
+  bool broadcast = false;  // Or, between registers, a rounding mode.
+  bool high_reg = false, high_rm = false, high_vex_reg = false;
 };
 
 // Enough for the decoder to read ahead without checking bounds. An instruction has at most 15.
 constexpr std::size_t decode_window = 32;
 
-Encoding decode(std::span<const std::uint8_t, decode_window> bytes) noexcept;
+// In place, because copying the fields that were just written one by one would stall.
+void decode(std::span<const std::uint8_t, decode_window> bytes, Encoding& e) noexcept;
+
+inline Encoding decode(std::span<const std::uint8_t, decode_window> bytes) noexcept {
+  Encoding e;
+  decode(bytes, e);
+  return e;
+}
 
 // The general registers that it may write, apart from rsp in a push, pop, call or return.
 RegSet clobbers_of(const Encoding& e) noexcept;
@@ -65,7 +72,12 @@ class CodeReader {
  public:
   explicit CodeReader(const Memory& memory) : memory_(memory) {}
 
-  Encoding at(Address pc) noexcept;
+  void read(Address pc, Encoding& e) noexcept;
+  Encoding at(Address pc) noexcept {
+    Encoding e;
+    read(pc, e);
+    return e;
+  }
 
  private:
   static constexpr std::size_t buffered = 64;

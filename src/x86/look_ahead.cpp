@@ -6,11 +6,16 @@ namespace {
 
 using Outcome = LookAhead::Outcome;
 
-constexpr std::uint64_t mask_of(unsigned bytes) { return ~std::uint64_t{0} >> (64 - 8 * bytes); }
+bool is_branch(const Encoding& e) {
+  return e.map <= 1 && !e.vector && e.opcode >> 4 == (e.map == 0 ? 7 : 8);
+}
 
-// Without a REX prefix, the byte registers 4 to 7 are ah, ch, dh and bh.
-bool is_high_byte(Reg reg, unsigned bytes, const Encoding& e) {
-  return bytes == 1 && e.rex == 0 && raw(reg) >= 4;
+// Of the one-byte map.
+bool transfers_control(const Encoding& e) {
+  const unsigned opcode = e.opcode;
+  if (opcode == 0xff) return e.extension >= 2 && e.extension != 6;
+  return opcode == 0xc2 || opcode == 0xc3 || opcode == 0xc8 || (opcode >= 0xca && opcode <= 0xcf) ||
+         (opcode >= 0xe0 && opcode <= 0xeb);
 }
 
 bool is_fence(const Encoding& e) {
@@ -51,70 +56,104 @@ LookAhead::LookAhead(const Memory& memory, const ucontext_t& context, AddressRan
   }
 }
 
-const Encoding& LookAhead::fetch(Address pc) noexcept {
+const LookAhead::Decoded& LookAhead::fetch(Address pc) noexcept {
   const std::size_t index = pc.value / 2 % workspace_.decoded.size();
   const std::uint64_t bit = std::uint64_t{1} << index % 64;
-  Workspace::Decoded& entry = workspace_.decoded[index];
-  if (!(workspace_.is_decoded[index / 64] & bit) || entry.pc != pc) entry = {pc, reader_.at(pc)};
+  Decoded& entry = workspace_.decoded[index];
+  if ((workspace_.is_decoded[index / 64] & bit) && entry.pc == pc) return entry;
   workspace_.is_decoded[index / 64] |= bit;
-  return entry.encoding;
+  entry.pc = pc;
+  reader_.read(pc, entry.encoding);
+  const Encoding& e = entry.encoding;
+  entry.use = e.in_memory ? memory_use(e) : MemoryUse{};
+  entry.is_fence = is_fence(e);
+  entry.family = family_of(e);
+  return entry;
+}
+
+LookAhead::Family LookAhead::family_of(const Encoding& e) noexcept {
+  if (!e.valid()) return Family::invalid;
+  if (is_beyond_model(e)) return Family::beyond_model;
+  if (is_branch(e)) return Family::branch;
+  if (e.map == 0)
+    return transfers_control(e)      ? Family::transfer
+           : string_element_bytes(e) ? Family::string
+                                     : Family::one_byte;
+  return uses_vector_registers(e) ? Family::floating
+         : e.map == 1             ? Family::two_byte
+                                  : Family::bit_manipulation;
 }
 
 Outcome LookAhead::step() noexcept {
   instruction_ = registers_.pc;
-  const Encoding& e = fetch(instruction_);
+  const Decoded& decoded = fetch(instruction_);
+  const Encoding& e = decoded.encoding;
   has_access_ = false;
-  was_fence_ = is_fence(e);
-  if (!e.valid()) return Outcome::dead_end;
-  if (workspace_.stores.is_nearly_full() || !registers_.get(Reg::rsp))
-    return Outcome::needs_processor;
+  was_fence_ = decoded.is_fence;
+  if (workspace_.stores.is_nearly_full() || !registers_.value_of(Reg::rsp)) return stay();
   registers_.pc = instruction_ + e.length;
-  if (is_beyond_model(e)) return Outcome::needs_processor;
-  if (e.in_memory && !begin_access(e)) return Outcome::needs_processor;
-  if (faulted_) return Outcome::dead_end;
+  if (decoded.use.any() && decoded.family > Family::beyond_model) {
+    if (decoded.use.bytes == 0) return Outcome::needs_processor;
+    if (!begin_access(decoded)) return stay();
+    if (faulted_) return Outcome::dead_end;
+  }
 
-  if (const auto outcome = control(e)) return faulted_ ? Outcome::dead_end : *outcome;
-  const bool known = e.map == 0                 ? one_byte(e)
-                     : uses_vector_registers(e) ? floating(e)
-                     : e.map == 1               ? two_byte(e)
-                                                : bit_manipulation(e);
+  bool known = false;
+  switch (decoded.family) {
+    case Family::invalid: return Outcome::dead_end;
+    case Family::beyond_model: return Outcome::needs_processor;
+    case Family::branch: return branch(e);
+    case Family::transfer: return transfer(e);
+    case Family::string: return string(e);
+    case Family::one_byte: known = one_byte(e); break;
+    case Family::two_byte: known = two_byte(e); break;
+    case Family::bit_manipulation: known = bit_manipulation(e); break;
+    case Family::floating: known = floating(e); break;
+  }
   if (!known) unmodelled(e);
   return faulted_ ? Outcome::dead_end : Outcome::ran;
 }
 
-// False, with the pc set to where a fresh start is possible, if the access cannot be told.
-bool LookAhead::begin_access(const Encoding& e) noexcept {
-  const MemoryUse use = memory_use(e);
-  if (!use.any()) return true;
-  if (use.bytes == 0) return false;
-  const auto address = operand_address(e, use.bytes, registers_, registers_.pc);
-  if (!address) return stay(), false;
-
+// False if the address is unknown.
+bool LookAhead::begin_access(const Decoded& decoded) noexcept {
+  const Encoding& e = decoded.encoding;
+  const MemoryUse& use = decoded.use;
+  const Value address = operand_address(e, use.bytes, registers_, registers_.pc);
+  if (!address) return false;
   has_access_ = true;
-  access_ = {.pc = instruction_,
-             .address = *address,
-             .loaded = 0,
-             .bytes = use.bytes,
-             .displacement = e.displacement,
-             .length = e.length,
-             .element_bytes = 0,
-             .reads = use.reads,
-             .writes = use.writes,
-             .knows_loaded = false,
-             .stores_zero = false,
-             .in_vector_register = uses_vector_registers(e),
-             .indexed = e.index != Reg::none && e.base != Reg::r12 && e.base != Reg::none,
-             .tests_bits = e.map == 0 && (e.opcode & 0xfe) == 0xf6 && e.extension == 0,
-             .masked = e.masked};
+  current_ = &decoded;
+  address_ = {*address};
+  loaded_ = {};
+  stores_zero_ = false;
   // A null check is a load or a store that faults.
-  faulted_ = address->value < 4096;
+  faulted_ = *address < 4096;
   if (use.reads && !faulted_ && !e.masked) {
-    const auto loaded = workspace_.stores.load(memory_, *address, std::min<unsigned>(use.bytes, 8));
-    access_.loaded = loaded.value;
-    access_.knows_loaded = loaded.known;
+    const auto loaded = workspace_.stores.load(memory_, address_, std::min<unsigned>(use.bytes, 8));
+    if (loaded.known) loaded_ = loaded.value;
     faulted_ = !loaded.readable;
   }
   return true;
+}
+
+Access LookAhead::access() const noexcept {
+  const Encoding& e = current_->encoding;
+  const bool is_string = current_->family == Family::string;
+  return {
+      .pc = instruction_,
+      .address = address_,
+      .loaded = *loaded_,
+      .bytes = is_string ? string_bytes_ : current_->use.bytes,
+      .displacement = e.displacement,
+      .length = e.length,
+      .element_bytes = std::uint8_t(is_string ? string_element_bytes(e) : 0),
+      .reads = current_->use.reads,
+      .writes = current_->use.writes || is_string,
+      .knows_loaded = bool(loaded_),
+      .stores_zero = stores_zero_,
+      .in_vector_register = current_->family == Family::floating,
+      .indexed = is_string || (e.index != Reg::none && e.base != Reg::r12 && e.base != Reg::none),
+      .tests_bits = e.map == 0 && (e.opcode & 0xfe) == 0xf6 && e.extension == 0,
+      .masked = e.masked};
 }
 
 Outcome LookAhead::stay() noexcept {
@@ -136,14 +175,13 @@ Outcome LookAhead::call(Value target) noexcept {
   return jump(target);
 }
 
-std::optional<Outcome> LookAhead::control(const Encoding& e) noexcept {
+Outcome LookAhead::branch(const Encoding& e) noexcept {
+  const Value taken = condition(e.opcode & 15);
+  return !taken ? stay() : *taken ? jump(registers_.pc.value + e.immediate) : Outcome::ran;
+}
+
+Outcome LookAhead::transfer(const Encoding& e) noexcept {
   const std::uint64_t relative = registers_.pc.value + e.immediate;
-  if (e.opcode >> 4 == (e.map == 0 ? 7 : 8) && e.map <= 1 && !e.vector) {
-    const auto taken = condition(e.opcode & 15);
-    return !taken ? stay() : *taken ? jump(relative) : Outcome::ran;
-  }
-  if (e.map != 0) return std::nullopt;
-  if (string_element_bytes(e) != 0) return string(e);
   switch (e.opcode) {
     case 0xe8: return call(relative);
     case 0xe9:
@@ -151,14 +189,8 @@ std::optional<Outcome> LookAhead::control(const Encoding& e) noexcept {
     case 0xc3: return jump(pop());
     case 0xff:
       if (e.extension == 2) return call(operand(e, 8));
-      if (e.extension == 4) return jump(operand(e, 8));
-      return e.extension < 2 || e.extension == 6 ? std::nullopt : std::optional(Outcome::dead_end);
-    default: {
-      const bool rare_transfer = e.opcode == 0xc2 || e.opcode == 0xc8 ||
-                                 (e.opcode >= 0xca && e.opcode <= 0xcf) ||
-                                 (e.opcode >= 0xe0 && e.opcode <= 0xe3);
-      return rare_transfer ? std::optional(Outcome::dead_end) : std::nullopt;
-    }
+      return e.extension == 4 ? jump(operand(e, 8)) : Outcome::dead_end;
+    default: return Outcome::dead_end;
   }
 }
 
@@ -168,21 +200,18 @@ Outcome LookAhead::string(const Encoding& e) noexcept {
   const unsigned size = string_element_bytes(e);
   const bool repeats = e.prefix >= Prefix::xf3, copies = e.opcode <= 0xa5;
   if (e.opcode >= 0xac) return Outcome::needs_processor;
-  const Value count = repeats ? get(Reg::rcx, 8, e) : 1, to = get(Reg::rdi, 8, e);
+  const Value count = repeats ? get(Reg::rcx, 8, e) : Value(1), to = get(Reg::rdi, 8, e);
   if (!count || !to) return stay();
   if (*count == 0) return Outcome::ran;
 
   const Value value = copies ? std::nullopt : get(Reg::rax, size, e);
   const std::uint64_t bytes = std::min(*count, most_elements) * size;
   has_access_ = true;
-  access_ = {};
-  access_.pc = instruction_;
-  access_.address = {*to};
-  access_.bytes = bytes;
-  access_.length = e.length;
-  access_.element_bytes = size;
-  access_.writes = access_.indexed = true;
-  access_.stores_zero = value == 0;
+  current_ = &fetch(instruction_);
+  address_ = {*to};
+  loaded_ = {};
+  string_bytes_ = bytes;
+  stores_zero_ = value == Value(0);
   if (bytes > most_logged || copies) return Outcome::needs_processor;
   for (std::uint64_t done = 0; done < bytes; done += size)
     workspace_.stores.store({*to + done}, size, value);
@@ -193,7 +222,7 @@ Outcome LookAhead::string(const Encoding& e) noexcept {
 
 void LookAhead::unmodelled(const Encoding& e) noexcept {
   registers_.forget(clobbers_of(e));
-  if (has_access_ && access_.writes) store_unknown(access_.address, access_.bytes);
+  if (has_access_ && current_->use.writes) store_unknown(address_, current_->use.bytes);
   if (uses_vector_registers(e)) return forget_vectors(e);
   known_flags_ = 0;
 }
@@ -205,49 +234,21 @@ void LookAhead::store_unknown(Address address, std::uint64_t bytes) noexcept {
 }
 
 void LookAhead::push(Value value) noexcept {
-  const Address sp = registers_.frame().sp - 8;
-  registers_.set(Reg::rsp, sp);
-  workspace_.stores.store(sp, 8, value);
+  const std::uint64_t sp = *registers_.value_of(Reg::rsp) - 8;
+  registers_.set_value(Reg::rsp, sp);
+  workspace_.stores.store({sp}, 8, value);
 }
 
-LookAhead::Value LookAhead::pop() noexcept {
-  const auto sp = registers_.get(Reg::rsp);
+Value LookAhead::pop() noexcept {
+  const Value sp = registers_.value_of(Reg::rsp);
   if (!sp) return std::nullopt;
-  registers_.set(Reg::rsp, *sp + 8);
-  return peek(*sp, 8);
+  registers_.set_value(Reg::rsp, *sp + 8);
+  return peek({*sp}, 8);
 }
 
-LookAhead::Value LookAhead::peek(Address address, unsigned bytes) const noexcept {
+Value LookAhead::peek(Address address, unsigned bytes) const noexcept {
   const auto loaded = workspace_.stores.load(memory_, address, bytes);
   return loaded.known && loaded.readable ? Value(loaded.value) : std::nullopt;
-}
-
-LookAhead::Value LookAhead::get(Reg reg, unsigned bytes, const Encoding& e) const noexcept {
-  const bool high = is_high_byte(reg, bytes, e);
-  const auto whole = registers_.get(high ? Reg(raw(reg) - 4) : reg);
-  if (!whole) return std::nullopt;
-  return whole->value >> (high ? 8 : 0) & mask_of(bytes);
-}
-
-void LookAhead::set(Reg reg, unsigned bytes, const Encoding& e, Value value) noexcept {
-  const int shift = is_high_byte(reg, bytes, e) ? 8 : 0;
-  if (shift != 0) reg = Reg(raw(reg) - 4);
-  // A write of four bytes clears the rest, and a smaller one keeps it.
-  const auto kept = bytes >= 4 ? Address{} : registers_.get(reg);
-  if (!value || !kept) return registers_.forget(bit(reg));
-  const std::uint64_t mask = mask_of(bytes) << shift;
-  registers_.set(reg, Address{(kept->value & ~mask) | (*value << shift & mask)});
-}
-
-LookAhead::Value LookAhead::operand(const Encoding& e, unsigned bytes) const noexcept {
-  if (!e.in_memory) return get(e.rm, bytes, e);
-  return access_.knows_loaded ? Value(access_.loaded) : std::nullopt;
-}
-
-void LookAhead::set_operand(const Encoding& e, unsigned bytes, Value value) noexcept {
-  if (!e.in_memory) return set(e.rm, bytes, e, value);
-  access_.stores_zero = value && (*value & mask_of(bytes)) == 0;
-  workspace_.stores.store(access_.address, bytes, value);
 }
 
 void LookAhead::set_flags(std::uint32_t written, std::uint32_t known,
@@ -260,7 +261,7 @@ std::optional<bool> LookAhead::flag(std::uint32_t bit) const {
   return known_flags_ & bit ? std::optional<bool>(flags_ & bit) : std::nullopt;
 }
 
-std::optional<bool> LookAhead::condition(unsigned code) const noexcept {
+Value LookAhead::condition(unsigned code) const noexcept {
   constexpr std::uint32_t needs[] = {
       overflow, carry, zero, carry | zero, sign, parity, sign | overflow, sign | overflow | zero};
   const std::uint32_t needed = needs[code / 2];

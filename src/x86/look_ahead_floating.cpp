@@ -9,8 +9,6 @@
 namespace jitsight::x86 {
 namespace {
 
-using Value = std::optional<std::uint64_t>;
-
 unsigned reg_index(const Encoding& e) { return raw(e.reg) + (e.high_reg ? 16 : 0); }
 unsigned rm_index(const Encoding& e) { return raw(e.rm) + (e.high_rm ? 16 : 0); }
 
@@ -72,12 +70,12 @@ double widened(std::uint64_t bits, unsigned bytes) {
 
 Value LookAhead::low_of_vector(unsigned index, unsigned bytes) const {
   if (vectors_[index].known_bytes < bytes) return std::nullopt;
-  return bytes == 8 ? vectors_[index].bits : std::uint32_t(vectors_[index].bits);
+  return vectors_[index].bits & mask_of(bytes);
 }
 
 LookAhead::Low LookAhead::vector_operand(const Encoding& e) const noexcept {
   if (!e.in_memory) return vectors_[rm_index(e)];
-  return access_.knows_loaded ? Low{access_.loaded, 8} : Low{};
+  return loaded_ ? Low{*loaded_, 8} : Low{};
 }
 
 void LookAhead::set_vector_operand(const Encoding& e, Low value) noexcept {
@@ -85,8 +83,8 @@ void LookAhead::set_vector_operand(const Encoding& e, Low value) noexcept {
     vectors_[rm_index(e)] = value;
     return;
   }
-  const unsigned bytes = std::min<unsigned>(access_.bytes, 8);
-  store_unknown(access_.address + bytes, access_.bytes - bytes);
+  const unsigned bytes = std::min<unsigned>(current_->use.bytes, 8);
+  store_unknown(address_ + bytes, current_->use.bytes - bytes);
   set_operand(e, bytes, value.known_bytes >= bytes ? Value(value.bits) : std::nullopt);
 }
 
@@ -98,7 +96,7 @@ void LookAhead::forget_vectors(const Encoding& e) noexcept {
   if (tests || compares_strings) known_flags_ = 0;
   if (compares_strings) vectors_[0] = {};
   if (e.reg == Reg::none) vectors_ = {};
-  if (e.reg == Reg::none || (has_access_ && access_.writes)) return;
+  if (e.reg == Reg::none || (has_access_ && current_->use.writes)) return;
   // Any of the three may be the destination.
   vectors_[reg_index(e)] = vectors_[first_index(e)] = {};
   if (!e.in_memory) vectors_[rm_index(e)] = {};
@@ -110,7 +108,7 @@ bool LookAhead::vector_move(const Encoding& e) noexcept {
   // Between registers, movss keeps the upper half of the word.
   const auto limited = [&](Low value) {
     if (e.prefix == Prefix::xf3 && !e.in_memory)
-      value.known_bytes = std::min<int>(value.known_bytes, 4);
+      value.known_bytes = std::min<std::uint64_t>(value.known_bytes, 4);
     return value;
   };
   switch (e.opcode) {
@@ -205,7 +203,7 @@ bool LookAhead::floating(const Encoding& e) noexcept {
   const std::uint8_t bytes = is_double(e) ? 8 : 4;
   const Low left = vectors_[opcode >> 1 == 0x2e >> 1 ? reg_index(e) : first_index(e)],
             right = vector_operand(e);
-  const std::uint8_t both = std::min(left.known_bytes, right.known_bytes);
+  const std::uint64_t both = std::min(left.known_bytes, right.known_bytes);
   Low& to = vectors_[reg_index(e)];
   switch (opcode) {
     case 0x2e:

@@ -6,7 +6,6 @@
 namespace jitsight::x86 {
 namespace {
 
-using Value = std::optional<std::uint64_t>;
 __extension__ using Wide = __int128;
 __extension__ using UnsignedWide = unsigned __int128;
 
@@ -21,8 +20,6 @@ enum Operation : unsigned {
   bit_xor,
   compare
 };
-
-constexpr std::uint64_t mask_of(unsigned bytes) { return ~std::uint64_t{0} >> (64 - 8 * bytes); }
 
 constexpr std::int64_t signed_of(std::uint64_t bits, unsigned bytes) {
   return std::int64_t(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes);
@@ -56,7 +53,7 @@ unsigned count_mask(unsigned bytes) { return bytes == 8 ? 63 : 31; }
 
 Value LookAhead::arithmetic(unsigned operation, unsigned bytes, Value left, Value right) noexcept {
   const bool uses_carry = operation == add_carry || operation == subtract_borrow;
-  const std::optional<bool> carried = uses_carry ? flag(carry) : false;
+  const Value carried = uses_carry ? condition(2) : Value(0);
   if (!left || !right || !carried) {
     known_flags_ = 0;
     return std::nullopt;
@@ -91,7 +88,7 @@ void LookAhead::arithmetic_form(const Encoding& e) noexcept {
   const Reg reg = form >= 4 ? Reg::rax : e.reg;
   Value in_reg = get(reg, bytes, e), other = form >= 4 ? Value(e.immediate) : operand(e, bytes);
   if (form < 4 && e.reg == e.rm && (operation == bit_xor || operation == subtract))
-    in_reg = other = 0;
+    in_reg = other = Value(0);
   const Value result = form < 2 ? arithmetic(operation, bytes, other, in_reg)
                                 : arithmetic(operation, bytes, in_reg, other);
   if (operation == compare) return;
@@ -182,11 +179,7 @@ bool LookAhead::moves(const Encoding& e) noexcept {
     case 0x89: set_operand(e, bytes, get(e.reg, bytes, e)); return true;
     case 0x8a:
     case 0x8b: set(e.reg, bytes, e, operand(e, bytes)); return true;
-    case 0x8d: {
-      const auto address = operand_address(e, 0, registers_, registers_.pc);
-      set(e.reg, full, e, address ? Value(address->value) : std::nullopt);
-      return true;
-    }
+    case 0x8d: set(e.reg, full, e, operand_address(e, 0, registers_, registers_.pc)); return true;
     case 0x90: return !(e.rex & 1);
     case 0x98:
       set(Reg::rax, full, e, sign_extended(get(Reg::rax, full / 2, e), full / 2));
@@ -285,8 +278,8 @@ bool LookAhead::two_byte(const Encoding& e) noexcept {
                  small = 1 + (e.opcode & 1);
   if (e.opcode >> 4 == 4 || e.opcode >> 4 == 9) {
     const auto holds = condition(e.opcode & 15);
-    if (e.opcode >> 4 == 9) return set_operand(e, 1, holds ? Value(*holds) : std::nullopt), true;
-    set(e.reg, full, e, !holds ? std::nullopt : *holds ? operand(e, full) : get(e.reg, full, e));
+    if (e.opcode >> 4 == 9) return set_operand(e, 1, holds), true;
+    set(e.reg, full, e, !holds ? holds : *holds ? operand(e, full) : get(e.reg, full, e));
     return true;
   }
   if (e.opcode >> 3 == 0xc8 >> 3 && full >= 4) {
@@ -315,7 +308,7 @@ bool LookAhead::two_byte(const Encoding& e) noexcept {
     case 0xa3:
     case 0xba: {
       const Value value = operand(e, full),
-                  index = e.opcode == 0xba ? e.immediate : get(e.reg, full, e);
+                  index = e.opcode == 0xba ? Value(e.immediate) : get(e.reg, full, e);
       if (!value || !index || (e.opcode == 0xba && e.extension != 4)) return false;
       set_flags(all_flags & ~zero, carry, *value >> (*index % (8 * full)) & 1);
       return true;

@@ -8,6 +8,7 @@
 
 #include "base/address.h"
 #include "base/ids.h"
+#include "x86/value.h"
 
 namespace jitsight::x86 {
 
@@ -59,6 +60,14 @@ class Registers {
   void set(Reg reg, std::optional<Address> value) {
     if (!value || reg == Reg::none) return forget(bit(reg));
     values_[raw(reg)] = *value;
+    known_ |= bit(reg);
+  }
+
+  Value value_of(Reg reg) const {
+    return known_ & bit(reg) ? Value(values_[raw(reg)].value) : Value();
+  }
+  void set_value(Reg reg, std::uint64_t value) {
+    values_[raw(reg)] = {value};
     known_ |= bit(reg);
   }
 

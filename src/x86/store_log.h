@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "base/memory.h"
+#include "x86/value.h"
 
 namespace jitsight::x86 {
 
@@ -20,14 +20,14 @@ class StoreLog {
   bool is_nearly_full() const { return size_ > words_.size() * 3 / 4; }
 
   // At most eight bytes. Without a value, they become unknown.
-  void store(Address address, unsigned bytes, std::optional<std::uint64_t> value) noexcept {
+  void store(Address address, unsigned bytes, Value value) noexcept {
     for_each_word(address, bytes, [&](Address at, std::uint64_t mask, int shift) {
       Word& word = slot_of(at);
       if (word.generation != generation_) {
         word = {at, 0, 0, 0, generation_};
         ++size_;
       }
-      word.value = (word.value & ~mask) | (shifted(value.value_or(0), shift) & mask);
+      word.value = (word.value & ~mask) | (shifted(*value, shift) & mask);
       word.written |= mask;
       word.unknown = value ? word.unknown & ~mask : word.unknown | mask;
     });
@@ -35,7 +35,7 @@ class StoreLog {
 
   struct Loaded {
     std::uint64_t value = 0;
-    bool known = true, readable = true;
+    std::uint32_t known = true, readable = true;
   };
 
   Loaded load(const Memory& memory, Address address, unsigned bytes) noexcept {

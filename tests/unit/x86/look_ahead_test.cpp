@@ -157,8 +157,8 @@ struct Trial {
     fully_known += all_known;
   }
 
-  template <typename T>
-  void check(const char* what, std::optional<T> predicted, T real) {
+  template <typename Prediction, typename T>
+  void check(const char* what, Prediction predicted, T real) {
     if (predicted && *predicted != real) wrong = what;
   }
 
@@ -166,7 +166,7 @@ struct Trial {
   PlainMemory memory;
   AddressRange code;
   alignas(64) std::array<std::uint64_t, 80> data;
-  std::array<std::optional<std::uint64_t>, 80> expected_data;
+  std::array<x86::Value, 80> expected_data;
   LookAhead::Workspace workspace{};
   std::optional<LookAhead> run;
   const char* wrong = nullptr;
