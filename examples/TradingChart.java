@@ -1,5 +1,6 @@
 import java.awt.image.BufferedImage;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import org.jfree.chart.ChartFactory;
 import org.jfree.chart.JFreeChart;
@@ -11,14 +12,38 @@ import org.jfree.data.xy.XYSeriesCollection;
 /**
  * Draws thirty years of daily prices on an axis that leaves out weekends and holidays, and prints
  * the time for a chart once warm. docs/case-studies.md finds the waste in it. Needs
- * libjfreechart-java. Usage: CHARTS.
+ * libjfreechart-java. Usage: CHARTS [fixed].
  */
 public class TradingChart {
   static final int DAYS = 30 * 365;
   static final int DAYS_BETWEEN_HOLIDAYS = 26;
 
-  static JFreeChart newChart() {
-    SegmentedTimeline timeline = SegmentedTimeline.newMondayThroughFridayTimeline();
+  /** Counts holidays by binary search. Each is one segment, and all are added before drawing. */
+  static class SearchingTimeline extends SegmentedTimeline {
+    private long[] starts;
+
+    SearchingTimeline() {
+      super(DAY_SEGMENT_SIZE, 5, 2);
+      setStartTime(firstMondayAfter1900());
+    }
+
+    private int countBefore(long time) {
+      int at = Arrays.binarySearch(starts, time);
+      return at >= 0 ? at : -at - 1;
+    }
+
+    @Override
+    public long getExceptionSegmentCount(long from, long to) {
+      if (starts == null) {
+        List<?> holidays = getExceptionSegments();
+        starts = holidays.stream().mapToLong(day -> ((Segment) day).getSegmentStart()).toArray();
+      }
+      long lastStart = to - DAY_SEGMENT_SIZE + 1;
+      return Math.max(0, countBefore(lastStart + 1) - countBefore(from));
+    }
+  }
+
+  static JFreeChart newChart(SegmentedTimeline timeline) {
     XYSeries prices = new XYSeries("Price");
     Random random = new Random(1);
     double price = 100;
@@ -36,7 +61,11 @@ public class TradingChart {
 
   public static void main(String[] args) {
     System.setProperty("java.awt.headless", "true");
-    JFreeChart chart = newChart();
+    JFreeChart chart =
+        newChart(
+            args.length > 1 && args[1].equals("fixed")
+                ? new SearchingTimeline()
+                : SegmentedTimeline.newMondayThroughFridayTimeline());
     long[] nanos = new long[Integer.parseInt(args[0])];
     BufferedImage image = null;
     for (int i = 0; i < nanos.length; i++) {

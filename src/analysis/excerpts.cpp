@@ -16,8 +16,8 @@ class Finder {
   Finder(const profile::Profile& profile, program::Sources& sources)
       : profile_(profile), sources_(sources) {}
 
-  void add(const Access& access) {
-    add(access.blamed, access.own);
+  void add(const Access& access, bool is_shown) {
+    add(access.blamed, access.own && is_shown);
     const std::vector<FrameIndex> frames = frames_of_stack(profile_, access.stack);
     const auto innermost = std::find_if(frames.rbegin(), frames.rend(), [&](FrameIndex index) {
       return is_java(profile_.frames[raw(index)]);
@@ -29,14 +29,14 @@ class Finder {
   std::vector<std::string> problems;
 
  private:
-  void add(FrameIndex index, bool own) {
+  void add(FrameIndex index, bool is_needed) {
     const profile::Frame& frame = profile_.frames[raw(index)];
     const profile::Method& method = profile_.method_of(frame);
     if (!is_java(frame) || frame.line == 0 || method.file.empty()) return;
     const auto& [lines, problem] = sources_.find(package_of(method), method.file);
     if (frame.line > lines.size()) {
       const std::string text = method.file + " " + (problem.empty() ? too_short : problem);
-      if (own && std::ranges::count(problems, text) == 0) problems.push_back(text);
+      if (is_needed && std::ranges::count(problems, text) == 0) problems.push_back(text);
       return;
     }
     const std::size_t first = frame.line - std::min<std::size_t>(context_lines, frame.line - 1);
@@ -72,9 +72,11 @@ Excerpts find_excerpts(profile::Profile& profile, const std::vector<std::optiona
   Finder finder(profile, sources);
   for (const std::optional<Waste>& waste : wastes) {
     if (!waste) continue;
+    const std::vector<const Finding*> shown = waste->shown();
     for (const Finding& finding : waste->findings) {
-      finder.add(finding.first);
-      finder.add(finding.second);
+      const bool is_shown = std::ranges::count(shown, &finding) > 0;
+      finder.add(finding.first, is_shown);
+      finder.add(finding.second, is_shown);
     }
   }
   if (!finder.problems.empty()) {

@@ -116,8 +116,7 @@ Finding finish(const Group& group, const profile::Profile& profile, const Blame&
 }
 
 std::vector<Finding> group_pairs(const profile::Profile& profile, const profile::Event& event,
-                                 WasteKind kind) {
-  const Blame blame(profile);
+                                 const Blame& blame, WasteKind kind) {
   SourcePaths paths(profile);
   std::map<std::uint64_t, Group> groups;
   for (const Verdict& verdict : event.verdicts) {
@@ -139,6 +138,41 @@ std::vector<Finding> group_pairs(const profile::Profile& profile, const profile:
   findings.reserve(groups.size());
   for (const auto& [lines, group] : groups) findings.push_back(finish(group, profile, blame, kind));
   return findings;
+}
+
+// From the event's samples, which are its wasted accesses.
+std::vector<WastefulMethod> rank_wasteful_methods(const profile::Profile& profile,
+                                                  const profile::Event& event, const Blame& blame) {
+  std::map<std::string_view, WastefulMethod> by_signature;
+  for (const profile::Sample& sample : event.samples) {
+    const profile::Frame& frame = profile.frames[raw(blame.frame_of(sample.stack))];
+    WastefulMethod& method = by_signature[profile.method_of(frame).signature];
+    method.method = frame.method;
+    method.own += sample.weight;
+  }
+  std::vector<WastefulMethod> methods;
+  methods.reserve(by_signature.size());
+  for (const auto& [signature, method] : by_signature) methods.push_back(method);
+  std::ranges::stable_sort(methods, std::greater(), &WastefulMethod::own);
+  methods.resize(std::min(methods.size(), max_wasteful_methods));
+
+  std::vector<std::uint8_t> of_place(profile.places.size());
+  for (std::size_t place = 0; place < of_place.size(); ++place) {
+    for (const profile::Frame& frame : profile.frames_of(PlaceId(place))) {
+      for (std::size_t i = 0; i < methods.size(); ++i) {
+        const std::string& signature = profile.methods[raw(methods[i].method)].signature;
+        if (profile.method_of(frame).signature == signature) of_place[place] |= 1U << i;
+      }
+    }
+  }
+  const std::vector<std::uint8_t> of_stack = profile::bits_of_stacks(profile, of_place);
+  for (const profile::Sample& sample : event.samples) {
+    for (std::size_t i = 0; i < methods.size(); ++i) {
+      if (of_stack[raw(sample.stack)] >> i & 1) methods[i].total += sample.weight;
+    }
+  }
+  std::ranges::stable_sort(methods, std::greater(), &WastefulMethod::total);
+  return methods;
 }
 
 const std::string& physical_method(const profile::Profile& profile, StackId stack) {
@@ -171,6 +205,16 @@ void divide_ticks(profile::Event& event) {
 }
 
 }  // namespace
+
+std::vector<const Finding*> Waste::shown() const {
+  std::vector<const Finding*> chosen;
+  for (const Finding& finding : findings) {
+    if (chosen.size() < shown_findings && finding.verdicts >= least_finding_verdicts) {
+      chosen.push_back(&finding);
+    }
+  }
+  return chosen;
+}
 
 std::string_view describe(WasteKind kind) {
   constexpr std::string_view texts[] = {
@@ -231,7 +275,9 @@ Waste find_waste(const profile::Profile& profile, const profile::Event& event) {
   waste.margin = wasted.margin();
   if (!waste.has_enough_verdicts()) return waste;
 
-  waste.findings = group_pairs(profile, event, waste.kind);
+  const Blame blame(profile);
+  waste.methods = rank_wasteful_methods(profile, event, blame);
+  waste.findings = group_pairs(profile, event, blame, waste.kind);
   // By time, weights are times already, and free of rounding.
   const bool by_estimate = event.weighting != "time";
   std::ranges::stable_sort(waste.findings, std::greater(), [&](const Finding& finding) {

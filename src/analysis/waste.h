@@ -13,7 +13,11 @@ namespace jitsight::analysis {
 
 // With fewer verdicts than this, the order of the findings would be chance.
 constexpr std::size_t least_verdicts = 50;
-constexpr std::size_t max_findings = 100;
+constexpr std::size_t max_findings = 100, max_wasteful_methods = 5;
+
+// Reports for people show this many findings, if each has this many verdicts: a pair that was seen
+// less often may be of any size.
+constexpr std::size_t shown_findings = 10, least_finding_verdicts = 3;
 
 struct Access {
   StackId stack{};
@@ -32,7 +36,15 @@ struct Finding {
   std::string_view meaning{};
 };
 
+// A repeated search shows as findings on several lines and in callees, which add up here.
+struct WastefulMethod {
+  MethodId method{};
+  std::uint64_t own = 0;    // The wasted weight that is blamed on its lines.
+  std::uint64_t total = 0;  // With that of its callees.
+};
+
 struct Waste {
+  std::vector<const Finding*> shown() const;
   bool has_enough_verdicts() const { return verdicts >= least_verdicts; }
 
   profile::WasteKind kind{};
@@ -41,6 +53,7 @@ struct Waste {
   bool knows_time = false;        // Otherwise findings are ranked by weight.
   std::vector<Finding> findings;  // The first `max_findings`, and none with too few verdicts.
   std::size_t all_findings = 0;
+  std::vector<WastefulMethod> methods;  // Of those with the most waste of their own, by total.
 };
 
 // What the event's fraction counts: "not read by this thread before it overwrote them".

@@ -16,11 +16,6 @@ using analysis::FrameIndex;
 using analysis::Report;
 using analysis::Waste;
 
-constexpr std::size_t shown_findings = 10;
-
-// A pair that was seen less often may be of any size.
-constexpr std::uint64_t least_finding_verdicts = 3;
-
 // Of a stack, the frames at the access and those from the blamed one outwards.
 constexpr std::size_t inner_frames = 3, outer_frames = 5;
 
@@ -120,6 +115,17 @@ std::string describe_finding(const Report& report, const Waste& waste, const Fin
   return text + fmt::format("    {}, at\n{}    {} at\n{}", role.first, first, role.second, second);
 }
 
+std::string describe_methods(const Report& report, const Waste& waste) {
+  std::string text = fmt::format("{:>8}{:>8}  of the waste is in\n", "own", "total");
+  for (const auto [id, own, total] : waste.methods) {
+    const profile::Method& method = report.profile.methods[raw(id)];
+    text += fmt::format("{:>8}{:>8}  {}\n", percent(own, waste.wasted_weight),
+                        percent(total, waste.wasted_weight),
+                        report.request.naming.signatures ? method.signature : method.name);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe_fraction(const profile::Event& event, const Waste& waste) {
@@ -177,15 +183,15 @@ std::string describe_findings(const Report& report, const profile::Event& event,
   std::string list;
   std::size_t shown = 0;
   std::uint64_t shown_weight = 0;
-  for (const Finding& finding : waste.findings) {
-    if (shown == shown_findings || finding.verdicts < least_finding_verdicts) continue;
-    list += describe_finding(report, waste, finding, ++shown);
-    shown_weight += finding.weight;
+  for (const Finding* finding : waste.shown()) {
+    list += describe_finding(report, waste, *finding, ++shown);
+    shown_weight += finding->weight;
   }
   if (shown == 0) {
     return fmt::format("{}: too few verdicts to rank. No pair was seen {} times.\n", title,
-                       least_finding_verdicts);
+                       analysis::least_finding_verdicts);
   }
+  if (shown > 1) list.insert(0, describe_methods(report, waste));
   if (shown < waste.all_findings) {
     list += fmt::format("\n... and {} more, with {} of the waste\n",
                         grouped(waste.all_findings - shown),

@@ -98,6 +98,17 @@ TEST(Waste, LinesOfTheJdkGoToTheNearestOwnFrame) {
   EXPECT_EQ(blamed(report, waste_of(report).findings[1].second), "java.util.HashMap.get:10");
 }
 
+TEST(Waste, AMethodsTotalHasItsCalleesOnceEvenInRecursion) {
+  Watched w("redundant-load");
+  const PlaceId main = w.java("main"), scan = w.java("scan"), test = w.java("test");
+  w.verdicts(20, {main, scan, scan}, {main, scan, scan});
+  w.verdicts(30, {main, scan, test}, {main, scan, test});
+  w.verdicts(10, {main, test}, {main, test});
+  const Report report = w.report();
+  EXPECT_THAT(waste_of(report).methods, ElementsAre(testing::FieldsAre(testing::_, 20, 50),
+                                                    testing::FieldsAre(testing::_, 40, 40)));
+}
+
 TEST(Waste, TwoLinesThatTakeTurnsAreOneCauseButTwoDeadStores) {
   const auto weights = [](const std::string& event) {
     Watched w(event);
