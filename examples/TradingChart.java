@@ -1,4 +1,6 @@
 import java.awt.image.BufferedImage;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -11,7 +13,7 @@ import org.jfree.data.xy.XYSeriesCollection;
 
 /**
  * Draws thirty years of daily prices on an axis that leaves out weekends and holidays, and prints
- * the time for a chart once warm. docs/case-studies.md finds the waste in it. Needs
+ * the median CPU time for a chart. docs/case-studies.md finds the waste in it. Needs
  * libjfreechart-java. Usage: CHARTS [fixed].
  */
 public class TradingChart {
@@ -68,10 +70,11 @@ public class TradingChart {
                 : SegmentedTimeline.newMondayThroughFridayTimeline());
     long[] nanos = new long[Integer.parseInt(args[0])];
     BufferedImage image = null;
+    ThreadMXBean clock = ManagementFactory.getThreadMXBean();
     for (int i = 0; i < nanos.length; i++) {
-      long start = System.nanoTime();
+      long start = clock.getCurrentThreadCpuTime();
       image = chart.createBufferedImage(800, 400);
-      nanos[i] = System.nanoTime() - start;
+      nanos[i] = clock.getCurrentThreadCpuTime() - start;
     }
     Arrays.sort(nanos);
     int[] pixels = image.getRGB(0, 0, image.getWidth(), image.getHeight(), null, 0, image.getWidth());
