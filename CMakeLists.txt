@@ -32,6 +32,7 @@ include(cmake/module.cmake)
 add_subdirectory(src/base)
 add_subdirectory(src/x86)
 add_subdirectory(src/recording)
+add_subdirectory(src/perfbridge)
 
 # In the JVM.
 add_subdirectory(src/hotspot)
@@ -49,6 +50,7 @@ add_subdirectory(src/export)
 add_subdirectory(src/control)
 
 add_subdirectory(src/cli)
+add_subdirectory(compat)
 
 if(JITSIGHT_TESTS)
   enable_testing()

@@ -7,6 +7,7 @@ const kindMeanings = {
   interpreted: 'Java code in the interpreter',
   c1: 'Java code from the quick compiler',
   c2: 'Java code from the optimising compiler',
+  compiled: 'Java code from either compiler, as Linux perf saw it',
   inlined: 'Java code compiled into its caller',
   stub: "The JVM's generated helper code",
   native: 'Native methods and libraries',

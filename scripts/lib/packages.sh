@@ -19,7 +19,7 @@ test_build_needs=(
   'librapidcheck-dev=<rapidcheck.h>'
 )
 test_needs=(
-  "${test_build_needs[@]}" "${workload_needs[@]}" npm=npm util-linux=unshare bsdutils=script
+  "${test_build_needs[@]}" "${workload_needs[@]}" npm=npm util-linux=unshare bsdutils=script binutils=objdump
 )
 lint_needs=(
   "${test_build_needs[@]}" nodejs=node npm=npm clang-format=clang-format clang-tidy=clang-tidy

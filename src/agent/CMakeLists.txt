@@ -12,7 +12,7 @@ find_path(JVMTI_INCLUDE jvmti.h HINTS $ENV{JAVA_HOME}/include ${beside_javac} ${
 file(GLOB agent_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER agent_sources EXCLUDE REGEX "/entry\\.cpp$")
 jitsight_module(agent SOURCES ${agent_sources}
-  USES hotspot_setup native_names recording sampling_setup Threads::Threads)
+  USES hotspot_setup native_names perfbridge recording sampling_setup Threads::Threads)
 target_include_directories(agent SYSTEM PUBLIC ${JVMTI_INCLUDE} ${JVMTI_INCLUDE}/linux)
 
 # SHARED for the soname, by which the command finds an agent whose file has gone.

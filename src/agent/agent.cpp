@@ -5,6 +5,7 @@
 #include <future>
 
 #include "agent/own_thread.h"
+#include "agent/perf_files.h"
 #include "agent/recording_job.h"
 #include "agent/request.h"
 #include "base/error.h"
@@ -39,11 +40,12 @@ class Agent {
   void load(JavaVM& java_vm, Request& request) {
     if (request.stop)
       throw Error("the option stop is for a running JVM: use 'jitsight stop -p PID'.");
+    jvm(java_vm).set_events({JVMTI_EVENT_VM_INIT}, true);
+    if (request.perf.any()) perf_files_.load(*jvm_, request.perf);
+    if (!request.records) return;
     if (waiting_) throw Error("this JVM is given the agent twice. The second is left out.");
-    jvm(java_vm);
     if (!request.await_settings()) return;
     jvm_->ask_for_full_debug_records(true);
-    jvm_->set_events({JVMTI_EVENT_VM_INIT}, true);
     waiting_ = std::move(request);
     std::packaged_task<Fd()> task(sampling::warm_up_perf_events);
     warm_up_ = task.get_future();
@@ -51,13 +53,17 @@ class Agent {
   }
 
   void attach(JavaVM& java_vm, Request& request) {
-    if (request.stop) return stop(request.client);
+    if (request.stop) return stop(request);
     JNIEnv* jni = nullptr;
     java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
     if (!jni) throw Error("the JVM is not ready. Try again.");
-    refuse_if_busy();
+    if (request.records) refuse_if_busy();
     jvm(java_vm).study(*jni);
-    if (!request.await_settings()) return;
+    if (request.perf.any()) {
+      jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
+      perf_files_.attach(*jvm_, request);
+    }
+    if (!request.records || !request.await_settings()) return;
     jvm_->ask_for_full_debug_records(false);
     start(*jni, request);
   }
@@ -104,8 +110,12 @@ class Agent {
     started->start(jni, std::move(request.client), [this] { set_job(nullptr); });
   }
 
-  void stop(const Client& client) {
-    const auto running = job();
+  void stop(const Request& request) {
+    const Client& client = request.client;
+    const std::string& only = request.stop_only;
+    const bool closed = perf_files_.stop(client, only != "jitdump", only != "perfmap", 20s);
+    const auto running = only.empty() ? job() : nullptr;
+    if (!running && (closed || !only.empty())) return client.say(Say::finished);
     if (!running) throw Error("nothing is being recorded in this JVM.");
     if (!running->stop(RecordingJob::Reason::asked, 20s)) {
       throw Error("the recording is stopping, but cannot finish its file yet.");
@@ -114,6 +124,12 @@ class Agent {
   }
 
   void vm_started(JNIEnv& jni) {
+    reporting_to(Client(), [&] {
+      if (!perf_files_.has_jobs()) return;
+      jvm_->study(jni);
+      jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
+      perf_files_.vm_started(*jvm_);
+    });
     if (!waiting_) return;
     reporting_to(waiting_->client, [&] { start(jni, *waiting_); });
     waiting_.reset();
@@ -133,6 +149,7 @@ class Agent {
     on.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { get().vm_started(*jni); };
     on.VMDeath = [](jvmtiEnv*, JNIEnv*) {
       with_job([](RecordingJob& job) { job.stop(RecordingJob::Reason::jvm_exit, 5s); });
+      reporting_to(Client(), [] { get().perf_files_.stop(Client(), true, true, 5s); });
     };
     on.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
       with_job([&](RecordingJob& job) { job.thread_started(*jni, thread); });
@@ -147,7 +164,9 @@ class Agent {
     };
     on.DynamicCodeGenerated = [](jvmtiEnv*, const char* name, const void* code, jint size) {
       reporting_to(Client(), [&] {
-        get().jvm_->stub_names().add(name, {Address::of(code), Address::of(code) + size});
+        const AddressRange stub{Address::of(code), Address::of(code) + size};
+        get().jvm_->stub_names().add(name, stub);
+        get().perf_files_.stub_generated(stub);
       });
     };
     return jvm_.emplace(java_vm, on);
@@ -157,6 +176,7 @@ class Agent {
   std::optional<Request> waiting_;  // For the JVM to finish starting.
   std::future<Fd> warm_up_;
   std::atomic<Nanos> pause_start_{};
+  PerfFiles perf_files_;
 
   std::mutex job_mutex_;  // Taken inside pauses, so never held across a call into the JVM.
   std::shared_ptr<RecordingJob> job_;
@@ -176,8 +196,17 @@ void load(JavaVM& java_vm, std::string_view options) noexcept {
   serve(options, [&](Request& request) { Agent::get().load(java_vm, request); });
 }
 
-bool attach(JavaVM& java_vm, std::string_view options) noexcept {
-  return serve(options, [&](Request& request) { Agent::get().attach(java_vm, request); });
+jint attach(JavaVM& java_vm, std::string_view options) noexcept {
+  jint failure = JNI_ERR;
+  const bool told = serve(options, [&](Request& request) {
+    try {
+      Agent::get().attach(java_vm, request);
+    } catch (const DumpRefused& refused) {
+      failure = refused.code;
+      throw;
+    }
+  });
+  return told ? JNI_OK : failure;
 }
 
 }  // namespace jitsight::agent

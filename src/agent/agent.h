@@ -10,7 +10,7 @@ namespace jitsight::agent {
 // Neither throws. A request that cannot be met gets a message, and the JVM runs on.
 void load(JavaVM& java_vm, std::string_view options) noexcept;
 
-// False if nobody could be told how it went.
-bool attach(JavaVM& java_vm, std::string_view options) noexcept;
+// Returns JNI_OK, unless it failed and no command could be told so.
+jint attach(JavaVM& java_vm, std::string_view options) noexcept;
 
 }  // namespace jitsight::agent

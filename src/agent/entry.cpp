@@ -8,5 +8,5 @@ extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void*)
 }
 
 extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void*) {
-  return jitsight::agent::attach(*vm, options ? options : "") ? JNI_OK : JNI_ERR;
+  return jitsight::agent::attach(*vm, options ? options : "");
 }

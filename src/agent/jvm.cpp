@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "agent/safe_memory.h"
 #include "base/error.h"
 #include "hotspot/thread.h"
 #include "sampling/signals.h"
@@ -16,14 +17,6 @@ hotspot::VmStructs read_structs(const Memory& memory, const JavaVM& java_vm) {
   void* library = ::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   return {memory,
           [&](const std::string& name) { return Address::of(::dlsym(library, name.c_str())); }};
-}
-
-// Calls `use` with a Memory that cannot crash the JVM.
-template <typename Use>
-auto with_safe_memory(Use use) {
-  if (sampling::fault_guard_is_first()) return use(sampling::GuardedMemory());
-  sampling::KernelMemory::Lines lines;
-  return use(sampling::KernelMemory(lines));
 }
 
 // Frees the local references that are made while it lives, and leaves no exception behind.

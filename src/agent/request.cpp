@@ -1,8 +1,29 @@
 #include "agent/request.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace jitsight::agent {
+namespace {
+
+// Beside a perf map or a jitdump, there is a recording only if one of its own options is given.
+void read_settings(Request& request, std::string options) {
+  request.perf = perfbridge::Options::extract(options);
+  request.records = !request.perf.any() || !options.empty();
+  try {
+    request.settings = parse_settings(options);
+  } catch (const Error&) {
+    if (!request.perf.older_tool) throw;
+    // The older tools pass over what they do not know, so their users' strings may hold anything.
+    request.records = false;
+    options.pop_back();
+    request.client.say(Say::notice,
+                       "left out " + in_quotes(options) + ", which is not understood.");
+  }
+  if (request.perf.duration > Nanos{}) request.settings.duration = request.perf.duration;
+}
+
+}  // namespace
 
 std::optional<Request> Request::parse(std::string_view options) {
   constexpr std::string_view control = "control=";
@@ -15,11 +36,14 @@ std::optional<Request> Request::parse(std::string_view options) {
       request.client = std::move(*client);
     } else if (lower_case(trim(option)) == "stop") {
       request.stop = true;
+    } else if (option == "stop=perfmap" || option == "stop=jitdump") {
+      request.stop = true;
+      request.stop_only = option.substr(option.find('=') + 1);
     } else {
       (rest += option) += ',';
     }
   }
-  request.settings = parse_settings(rest);
+  read_settings(request, rest);
   return request;
 }
 

@@ -3,6 +3,7 @@
 
 #include "agent/client.h"
 #include "base/settings.h"
+#include "perfbridge/options.h"
 
 namespace jitsight::agent {
 
@@ -15,6 +16,9 @@ struct Request {
 
   Client client;
   bool stop = false;
+  std::string stop_only;  // "perfmap" or "jitdump". Empty for everything.
+  perfbridge::Options perf;
+  bool records = true;
   Settings settings;
   Fd file;  // Empty: the agent creates it.
 };

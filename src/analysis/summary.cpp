@@ -57,7 +57,8 @@ std::uint8_t code_of(const profile::Frame& physical, std::string_view name) {
   switch (physical.kind) {
     case Kind::interpreted:
     case Kind::c1:
-    case Kind::c2: return java_code;
+    case Kind::c2:
+    case Kind::compiled: return java_code;
     case Kind::kernel: return kernel_code;
     case Kind::vm:
       return vm_code | (starts_with_any(name, jit_functions) ? jit_code : 0) |

@@ -3,6 +3,11 @@
 //   agent: ready | error      command: start + the output file's descriptor
 //   agent: notice*, started | error, then progress* and finished | error
 //
+// For a perf map or a jitdump, the options are in the string that the agent is loaded with:
+//
+//   agent: notice*, then kept | ready | error      command: path*, start
+//   agent: started | finished | error
+//
 // The command opens the file, so the JVM needs no rights to it. When the command says `stop` or
 // goes away, the agent stops. A JVM keeps the agent that it loaded first, so a later release must
 // still understand these messages: add kinds, and never change one.
@@ -28,6 +33,9 @@ enum class Say : char {
   stop = 'x',
   finished = 'f',
   error = 'e',
+  path = 'd',    // Each map, with its descriptor; or a dump's directory and then its source root.
+  kept = 'k',    // The path of a map or dump that was running already, and is now up to date.
+  closed = 'c',  // The path of a map or dump that `stop` has ended.
 };
 
 struct Message {

@@ -34,6 +34,7 @@ enum class Operands : std::uint8_t {
   none,
   files,    // Anywhere among the options.
   command,  // The first one ends the options.
+  raw,      // Every word is one, and the command reads them itself.
 };
 
 struct Command {

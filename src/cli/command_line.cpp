@@ -77,6 +77,7 @@ Arguments parse(CLI::App& parser, const Command& command, std::vector<std::strin
 }
 
 int run(const Command& command, std::vector<std::string> words) {
+  if (command.operands == Operands::raw) return command.run({{}, std::move(words)});
   CLI::App parser(command.summary);
   declare(parser, command);
   Arguments arguments;
@@ -100,6 +101,10 @@ void show_overview(std::ostream& out, const std::vector<Command>& commands) {
 }
 
 }  // namespace
+
+int run_subcommand(const Command& command, std::vector<std::string> words) {
+  return run(command, std::move(words));
+}
 
 int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
   if (words.empty()) {

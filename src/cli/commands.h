@@ -14,4 +14,7 @@ Command ps_command();
 Command doctor_command();
 Command stop_command();
 
+// Serving Linux perf.
+Command perf_command();
+
 }  // namespace jitsight::cli

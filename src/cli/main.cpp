@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
 
         // Reading them.
         report_command(),
+
+        // Serving Linux perf.
+        perf_command(),
     };
     return run_command_line(commands, {argv + 1, argv + argc});
   } catch (const std::exception& error) {

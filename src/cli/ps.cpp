@@ -14,7 +14,10 @@ namespace {
 using Row = std::array<std::string, 5>;
 
 std::string state_of(const control::Jvm& jvm) {
-  if (jvm.recording) return "recording";
+  std::string doing = jvm.recording ? ",recording" : "";
+  if (jvm.keeps_map) doing += ",perf map";
+  if (jvm.keeps_dump) doing += ",jitdump";
+  if (!doing.empty()) return doing.substr(1);
   const auto obstacle = control::obstacle_to_attach(jvm, ::geteuid());
   return obstacle ? obstacle->label : "ready";
 }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -12,6 +11,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/status_line.h"
+#include "cli/words.h"
 #include "control/checkup.h"
 #include "control/jvm.h"
 #include "control/launch.h"
@@ -22,9 +22,6 @@ namespace {
 
 using control::Recording;
 using control::Stage;
-
-// Not through stdio, which throws or keeps an error when standard error has been closed.
-void say(std::string_view text) { write_all(STDERR_FILENO, fmt::format("jitsight: {}\n", text)); }
 
 std::string describe_counts(std::uint64_t samples, std::uint64_t lost) {
   return fmt::format("{} sample{}{}", samples, samples == 1 ? "" : "s",
@@ -43,15 +40,6 @@ std::string describe_events(const Settings& settings) {
 std::string describe_jvm(const Recording& recording) {
   const std::string main = printable(base_name(recording.main));
   return fmt::format("process {}{}", recording.pid, main.empty() ? "" : " (" + main + ")");
-}
-
-std::string shell_word(const std::string& path) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._-+,@%", c); };
-  const std::string word = printable(path.starts_with('-') ? "./" + path : path);
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
 }
 
 // Tells the user what happens while it happens.

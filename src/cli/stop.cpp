@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/words.h"
 #include "control/jvm.h"
 #include "control/running_jvm.h"
 
@@ -13,17 +14,23 @@ int run(const Arguments& arguments) {
   const auto target = arguments.value("pid");
   if (!target) throw Error("stop needs -p PID|NAME. 'jitsight ps' shows which JVMs are recording.");
   const control::Process process = control::find_process(*target);
-  const std::string path = control::stop_recording(process);
-  fmt::print(stderr, "jitsight: stopped recording process {}, and wrote {}\n", process.pid(),
-             printable(path));
-  return 0;
+  const control::Stopped stopped = control::stop_agent(process);
+  if (!stopped.recording.empty()) {
+    say(fmt::format("stopped recording process {}, and wrote {}", process.pid(),
+                    printable(stopped.recording)));
+  }
+  for (const std::string& path : stopped.perf_files) {
+    say(fmt::format("closed {} of process {}", printable(path), process.pid()));
+  }
+  for (const std::string& problem : stopped.problems) say(printable(problem));
+  return stopped.problems.empty() ? 0 : 1;
 }
 
 }  // namespace
 
 Command stop_command() {
   return {.name = "stop",
-          .summary = "End the recording of a running JVM, and leave the JVM running",
+          .summary = "End a JVM's recording, perf map and jitdump, and leave the JVM running",
           .usage = "-p PID|NAME",
           .options = {{"-p,--pid", "PID|NAME", "The JVM; 'jitsight ps' lists them"}},
           .run = run};

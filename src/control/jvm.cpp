@@ -123,7 +123,9 @@ std::optional<Jvm> inspect(const Process& process) {
     jvm.runtime = Runtime::hotspot;
     jvm.musl = has_named(*mapped, "ld-musl-");
     const Names threads = process.thread_names();
-    jvm.recording = has_named(threads, "jitsight");
+    jvm.recording = std::ranges::count(threads, "jitsight") > 0;
+    jvm.keeps_map = has_named(threads, "jitsight map");
+    jvm.keeps_dump = has_named(threads, "jitsight dump");
     inspect_hotspot(jvm, process, *mapped, threads);
   }
   return jvm;

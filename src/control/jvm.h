@@ -38,7 +38,7 @@ struct Jvm {
   bool lost_socket = false;  // It made one, the file has gone, and it will not make another.
 
   std::string agent;  // The path of a libjitsight.so that it has loaded.
-  bool recording = false;
+  bool recording = false, keeps_map = false, keeps_dump = false;
 };
 
 // Empty if the process has ended.

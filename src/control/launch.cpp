@@ -25,49 +25,6 @@ constexpr int status_not_runnable = 126, status_not_found = 127, status_of_signa
 // JDK 8 ignores a longer variable altogether, and the user's own options with it.
 constexpr std::size_t max_variable_bytes = 1023;
 
-struct Variable {
-  const char* name;
-  std::string value;
-};
-
-Variable variable_with(const std::string& option) {
-  for (const char* name : {"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) {
-    const std::string users_own = std::getenv(name) ? std::getenv(name) : "";
-    const std::string value = users_own.empty() ? option : users_own + " " + option;
-    if (value.size() <= max_variable_bytes || users_own.size() > max_variable_bytes) {
-      return {name, value};
-    }
-  }
-  throw Error("neither JAVA_TOOL_OPTIONS nor _JAVA_OPTIONS has room for the agent within the " +
-              std::to_string(max_variable_bytes) + " bytes that JDK 8 reads. Shorten one of them.");
-}
-
-// Not posix_spawn, which refuses a script that has no "#!" line.
-pid_t spawn(std::vector<std::string> command, const Variable& options, const Signals& signals) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-
-  std::array<int, 2> ends{};
-  const pid_t child = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
-  if (child < 0) throw Error("cannot start a process: " + describe_errno());
-  if (child == 0) {
-    signals.release();
-    ::setenv(options.name, options.value.c_str(), 1);
-    ::execvp(words[0], words.data());
-    write_all(ends[1], std::to_string(errno));
-    ::_exit(status_not_found);
-  }
-  ::close(ends[1]);
-  const auto error = parse_integer<int>(read_to_end(Fd(ends[0]).get(), 16).value_or(""));
-  if (!error) return child;
-  ::waitpid(child, nullptr, 0);
-  throw NotRun(
-      "cannot run " + in_quotes(command[0]) + ": " + describe_errno(*error) +
-          (*error == ENOENT ? ". Check its name, and PATH." : ". Check that it is a program."),
-      *error == ENOENT ? status_not_found : status_not_runnable);
-}
-
 // Anyone can connect to an abstract name, and must not get a file of ours for it.
 bool is_ours(const ucred& peer) {
   return peer.uid == ::geteuid() || peer.uid == 0 || descends_from(peer.pid, ::getpid());
@@ -86,7 +43,10 @@ class Launch {
     const Variable options = variable_with(agent_option(agent_path(), address_));
     // If SIGCHLD were ignored, the exit status would be thrown away.
     std::signal(SIGCHLD, SIG_DFL);
-    child_ = spawn(command, options, signals_);
+    child_ = spawn(command, [&] {
+      signals_.release();
+      ::setenv(options.name, options.value.c_str(), 1);
+    });
     while (!wait_status_) handle_next();
 
     listener_ = Fd();
@@ -153,6 +113,43 @@ class Launch {
 
 }  // namespace
 
+Variable variable_with(const std::string& option) {
+  for (const char* name : {"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) {
+    const std::string users_own = std::getenv(name) ? std::getenv(name) : "";
+    const std::string value = users_own.empty() ? option : users_own + " " + option;
+    if (value.size() <= max_variable_bytes || users_own.size() > max_variable_bytes) {
+      return {name, value};
+    }
+  }
+  throw Error("neither JAVA_TOOL_OPTIONS nor _JAVA_OPTIONS has room for the agent within the " +
+              std::to_string(max_variable_bytes) + " bytes that JDK 8 reads. Shorten one of them.");
+}
+
+// Not posix_spawn, which refuses a script that has no "#!" line.
+pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_child) {
+  std::vector<char*> words;
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+
+  std::array<int, 2> ends{};
+  const pid_t child = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+  if (child < 0) throw Error("cannot start a process: " + describe_errno());
+  if (child == 0) {
+    in_child();
+    ::execvp(words[0], words.data());
+    write_all(ends[1], std::to_string(errno));
+    ::_exit(status_not_found);
+  }
+  ::close(ends[1]);
+  const auto error = parse_integer<int>(read_to_end(Fd(ends[0]).get(), 16).value_or(""));
+  if (!error) return child;
+  ::waitpid(child, nullptr, 0);
+  throw NotRun(
+      "cannot run " + in_quotes(command[0]) + ": " + describe_errno(*error) +
+          (*error == ENOENT ? ". Check its name, and PATH." : ". Check that it is a program."),
+      *error == ENOENT ? status_not_found : status_not_runnable);
+}
+
 Launched record_command(const std::vector<std::string>& command, const Settings& settings,
                         Observer& observer) {
   check_writable(expand_file_pattern(settings.file, ::getpid()));
@@ -169,12 +166,16 @@ int pass_on(int wait_status) {
 }
 
 std::string agent_option(const std::string& agent, const std::string& address) {
+  return agent_option_with(agent, "control=" + address);
+}
+
+std::string agent_option_with(const std::string& agent, const std::string& options) {
   if (contains(agent, "=") || contains(agent, "\"")) {
     throw Error("a JVM cannot load the agent from " + in_quotes(agent) +
                 ", because of the = or \" in that path. Move jitsight to another folder.");
   }
-  const std::string option = "-agentpath:" + agent + "=control=" + address;
-  return agent.find_first_of(" \t\n'") == std::string::npos ? option : '"' + option + '"';
+  const std::string option = "-agentpath:" + agent + "=" + options;
+  return option.find_first_of(" \t\n'") == std::string::npos ? option : '"' + option + '"';
 }
 
 }  // namespace jitsight::control

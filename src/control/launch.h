@@ -1,6 +1,7 @@
 // Runs a command, and records every JVM that it starts.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,17 @@ int pass_on(int wait_status);
 
 // The JVM option that loads the agent, quoted for JAVA_TOOL_OPTIONS.
 std::string agent_option(const std::string& agent, const std::string& address);
+std::string agent_option_with(const std::string& agent, const std::string& options);
+
+struct Variable {
+  const char* name;
+  std::string value;
+};
+
+// The environment variable that gives every JVM `option` beside the user's own.
+Variable variable_with(const std::string& option);
+
+// Calls `in_child` between fork and exec. Throws NotRun.
+pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_child);
 
 }  // namespace jitsight::control

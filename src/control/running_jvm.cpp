@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::chrono::seconds patience{30};
 
-// They are held during the attach too, which must not be left half done.
-std::vector<int> ending_signals() {
-  std::vector<int> signals{SIGINT, SIGTERM, SIGPIPE};
-  if (!is_ignored(SIGHUP)) signals.push_back(SIGHUP);
-  return signals;
-}
-
 void follow(Recorder& recorder, const Signals& signals) {
   while (!recorder.recording().is_over()) {
     std::array<pollfd, 2> waiting{{{recorder.fd(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
@@ -36,6 +29,12 @@ void follow(Recorder& recorder, const Signals& signals) {
 
 }  // namespace
 
+std::vector<int> ending_signals() {
+  std::vector<int> signals{SIGINT, SIGTERM, SIGPIPE};
+  if (!is_ignored(SIGHUP)) signals.push_back(SIGHUP);
+  return signals;
+}
+
 Recording record_running(const Process& process, const Settings& settings, Observer& observer) {
   const std::string path = expand_file_pattern(settings.file, process.pid());
   check_writable(path);
@@ -49,18 +48,25 @@ Recording record_running(const Process& process, const Settings& settings, Obser
   return recorder.recording();
 }
 
-std::string stop_recording(const Process& process) {
+Stopped stop_agent(const Process& process, const std::string& only) {
   const Jvm jvm = await_attachable(process);
-  if (!jvm.recording) {
+  if (!jvm.recording && !jvm.keeps_map && !jvm.keeps_dump) {
+    if (!only.empty()) return {};
     throw Error(fmt::format("process {} is not being recorded. 'jitsight ps' shows which JVMs are.",
                             jvm.pid));
   }
   const Signals signals(ending_signals());
-  const AgentCall call = call_agent(process, jvm, "stop");
+  const AgentCall call = call_agent(process, jvm, only.empty() ? "stop" : "stop=" + only);
+  Stopped stopped;
   for (const Nanos deadline = now() + patience; now() < deadline;) {
     const auto message = call.channel.receive(deadline - now());
     if (!message) break;
-    if (message->kind == Say::finished) return message->text;
+    if (message->kind == Say::closed) stopped.perf_files.push_back(message->text);
+    if (message->kind == Say::notice) stopped.problems.push_back(message->text);
+    if (message->kind == Say::finished) {
+      stopped.recording = message->text;
+      return stopped;
+    }
     if (message->kind == Say::error) {
       throw Error(fmt::format("process {}: {}", jvm.pid, printable(message->text)));
     }

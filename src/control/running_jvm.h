@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "control/process.h"
 #include "control/recorder.h"
@@ -11,7 +12,16 @@ namespace jitsight::control {
 // Returns when the time is up, on Ctrl-C or when the JVM ends; with `detach`, once it has started.
 Recording record_running(const Process& process, const Settings& settings, Observer& observer);
 
-// Returns the path of the finished file, as the JVM sees it.
-std::string stop_recording(const Process& process);
+// The paths of the finished files, as the JVM sees them.
+struct Stopped {
+  std::string recording;  // Empty if there was none.
+  std::vector<std::string> perf_files, problems;
+};
+
+// Ends the recording, the perf map and the jitdump; with `only`, the "perfmap" or the "jitdump".
+Stopped stop_agent(const Process& process, const std::string& only = "");
+
+// They are to be held during an attach, which must not be left half done.
+std::vector<int> ending_signals();
 
 }  // namespace jitsight::control

@@ -11,7 +11,7 @@ add_custom_command(
   VERBATIM)
 
 jitsight_module(export
-  SOURCES collapsed.cpp findings.cpp formats.cpp html.cpp json.cpp output.cpp overview.cpp text.cpp
+  SOURCES collapsed.cpp findings.cpp formats.cpp html.cpp json.cpp output.cpp overview.cpp svg.cpp text.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
 target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json)

@@ -14,6 +14,9 @@ void write_json(const analysis::Report& report, Output& out);
 void write_collapsed(const analysis::Report& report, Output& out);
 void write_html(const analysis::Report& report, Output& out);
 
+// A still flame graph, for the scripts of perf-map-agent. It is no format of `report`.
+void write_svg(const analysis::Report& report, Output& out);
+
 struct Format {
   std::string_view name;
   std::string_view extensions;  // Separated by spaces.

@@ -10,7 +10,7 @@ namespace jitsight::profile {
 
 std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, kind_count> names{
-      "interpreted", "c1", "c2", "inlined", "stub", "native", "vm", "kernel", "none"};
+      "interpreted", "c1", "c2", "inlined", "stub", "native", "vm", "kernel", "compiled", "none"};
   return names[raw(kind)];
 }
 

@@ -18,8 +18,20 @@ namespace jitsight::profile {
 constexpr std::size_t max_stack_frames = 1'000'000;
 constexpr std::uint64_t max_total_weight = std::uint64_t{1} << 53;  // Exact in a double.
 
+// `compiled` is Java code in a profile from Linux perf, which does not tell the compiler.
 // `none` is for frames that are no known code, such as [broken: REASON] and [unknown].
-enum class Kind : std::uint8_t { interpreted, c1, c2, inlined, stub, native, vm, kernel, none };
+enum class Kind : std::uint8_t {
+  interpreted,
+  c1,
+  c2,
+  inlined,
+  stub,
+  native,
+  vm,
+  kernel,
+  compiled,
+  none
+};
 constexpr std::size_t kind_count = raw(Kind::none) + 1;
 
 enum class Trust : std::uint8_t { exact, reported, coarse, repaired, doubtful };

@@ -28,6 +28,15 @@ export function install(folder) {
 /** Copies, because the checkout may be in a home folder that the ordinary user cannot enter. */
 export const { binary, agent } = install(scratch());
 
+/** One of the older tools' commands, beside `binary`. @param {string} name */
+export function compat(name) {
+  const folder = path.join(binary, '../../compat');
+  if (!fs.existsSync(folder)) {
+    fs.cpSync(path.join(buildFolder, 'compat'), folder, { recursive: true });
+  }
+  return path.join(folder, name);
+}
+
 /**
  * @param {(string | number)[]} args
  * @param {Options} [options]

@@ -1,0 +1,109 @@
+#include "control/perf_files.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/ids.h"
+#include "base/text.h"
+#include "control/agent_call.h"
+#include "control/attach.h"
+#include "control/file_view.h"
+#include "control/obstacle.h"
+#include "control/running_jvm.h"
+#include "control/signals.h"
+#include "perfbridge/perf_map.h"
+
+namespace jitsight::control {
+namespace {
+
+using perfbridge::map_path;
+
+constexpr std::chrono::seconds patience{60};
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(one, other, ignored);
+}
+
+void send_new_map(const Channel& channel, const std::string& path, const std::string& shown_as) {
+  const Fd file = perfbridge::create_map_file(path, shown_as);
+  if (::getuid() == 0) ::fchmod(file.get(), 0644);  // For the JVM's user, whatever root's umask.
+  channel.send(Say::path, shown_as, file.get());
+}
+
+// perf looks in a container's /tmp while the process lives, and in its own /tmp after that
+// (dso__find_perf_map). Every perf accepts a map that belongs to root or to its own user.
+void send_maps(const Channel& channel, const Process& process, const Jvm& jvm) {
+  send_new_map(channel, map_path(jvm.pid), map_path(jvm.pid));
+  const FileView files(process, jvm.status.user);
+  const Fd its_tmp = files.find("/tmp");
+  if (!its_tmp || is_same_file(path_of(its_tmp), "/tmp")) return;
+  const std::string inner = map_path(jvm.status.inner_pid);
+  const ActingAs acting(files.user());
+  send_new_map(channel, path_of(its_tmp) + "/" + std::string(base_name(inner)),
+               fmt::format("/proc/{}/root{}", jvm.pid, inner));
+}
+
+void send_orders(const Channel& channel, const Process& process, const Jvm& jvm,
+                 const perfbridge::Options& options) {
+  if (options.map) {
+    send_maps(channel, process, jvm);
+  } else {
+    for (const std::string& folder : {options.directory, options.source_root}) {
+      channel.send(Say::path, folder.empty() ? "" : std::filesystem::absolute(folder).string());
+    }
+  }
+  channel.send(Say::start);
+}
+
+}  // namespace
+
+std::string to_option_string(const perfbridge::Options& options) {
+  std::string text = options.map ? "perfmap," + options.naming.to_string() : "jitdump";
+  text += ",verbose=" + std::to_string(raw(options.verbosity));
+  if (options.duration) text += ",duration=" + format_duration(*options.duration);
+  if (options.for_call_graphs) text += ",callgraphs";
+  return text;
+}
+
+std::string outer_path(int pid, const std::string& path) {
+  const std::string through_root = fmt::format("/proc/{}/root{}", pid, path);
+  const bool is_elsewhere =
+      ::access(through_root.c_str(), F_OK) == 0 && !is_same_file(path, through_root);
+  return is_elsewhere ? through_root : path;
+}
+
+PerfFile request_perf_file(const Process& process, const perfbridge::Options& options) {
+  Jvm jvm = await_attachable(process);
+  // A map that was started inside a container has no copy out here.
+  if (options.map && jvm.keeps_map && ::access(map_path(jvm.pid).c_str(), F_OK) != 0) {
+    stop_agent(process, "perfmap");
+  }
+  const Signals signals(ending_signals());
+  const AgentCall call = call_agent(process, jvm, to_option_string(options));
+  PerfFile file;
+  while (const auto message = call.channel.receive(patience)) {
+    const Say kind = message->kind;
+    if (kind == Say::ready) send_orders(call.channel, process, jvm, options);
+    if (kind == Say::notice) file.notices.push_back(printable(message->text));
+    if (kind == Say::error) {
+      throw Error(fmt::format("process {}: {}", jvm.pid, printable(message->text)));
+    }
+    if (kind == Say::started || kind == Say::kept || kind == Say::finished) {
+      read_attach_reply(call.load_reply, patience);
+      file.path = options.map ? map_path(jvm.pid) : outer_path(jvm.pid, message->text);
+      file.is_live = kind != Say::finished;
+      file.was_running = kind == Say::kept;
+      return file;
+    }
+  }
+  throw Error(fmt::format(
+      "process {} ended, or did not answer. 'jitsight ps' shows whether it writes the file.",
+      jvm.pid));
+}
+
+}  // namespace jitsight::control

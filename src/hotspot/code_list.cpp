@@ -1,0 +1,74 @@
+#include "hotspot/code_list.h"
+
+#include <bit>
+
+#include "base/error.h"
+#include "hotspot/vm_structs.h"
+
+namespace jitsight::hotspot {
+namespace {
+
+Offset require(const VmStructs& structs, std::string_view field) {
+  const auto offset = structs.offset_of(field);
+  if (offset) return *offset;
+  throw Error("this JVM's code cannot be listed, because it does not export " + std::string(field) +
+              ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
+}
+
+// The top bit of each byte that is 0.
+constexpr std::uint64_t zero_bytes(std::uint64_t word) {
+  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+  return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
+}  // namespace
+
+CodeList::CodeList(const Vm& vm, const VmStructs& structs)
+    : vm_(vm),
+      heaps_(vm.code_heaps),
+      data_offset_(require(structs, "CodeBlob::_data_offset")),
+      method_code_(require(structs, "Method::_code")) {
+  std::ranges::sort(heaps_, {}, [](const CodeHeap& heap) { return heap.memory.begin; });
+}
+
+// In the segment map, 0 is the first segment of a block and 0xff one that was never given out.
+// Following the blocks' lengths instead would go astray when one is split meanwhile.
+// HotSpot: CodeHeap::mark_segmap_as_used, share/memory/heap.cpp.
+void CodeList::list_headers(const Memory& memory, std::vector<Address>& headers) const {
+  headers.clear();
+  for (const CodeHeap& heap : heaps_) {
+    const std::int64_t segments = (heap.memory.end - heap.memory.begin) >> heap.log2_segment_size;
+    for (std::int64_t first = 0; first < segments; first += 8) {
+      const Memory::Word word = memory.aligned_word(heap.segment_map + first);
+      // No eight blocks in a row are that small: the map is all zeros past the committed memory.
+      if (!word.readable || word.value == 0) break;
+      for (std::uint64_t starts = zero_bytes(word.value); starts != 0; starts &= starts - 1) {
+        const std::int64_t segment = first + std::countr_zero(starts) / 8;
+        headers.push_back(heap.memory.begin + (segment << heap.log2_segment_size) +
+                          vm_.layout.heap_block.size);
+      }
+      if (zero_bytes(~word.value) != 0) break;
+    }
+  }
+}
+
+std::optional<Blob> CodeList::blob_at(const Memory& memory, Address header) const {
+  Reader reader(memory);
+  const Address code = vm_.layout.blob.code.of(reader, header);
+  const Address data = header + reader.read<std::int32_t>(header + data_offset_);
+  auto blob = reader.ok() ? find_blob(memory, vm_, code) : std::nullopt;
+  if (!blob || blob->header != header) return std::nullopt;
+  if (data > code && data < blob->code.end) blob->code.end = data;
+  return blob;
+}
+
+Address CodeList::method_of(const Memory& memory, const Blob& blob) const {
+  return memory.address_at(blob.header + vm_.layout.nmethod.method).value_or(Address{});
+}
+
+bool CodeList::is_entry_of_method(const Memory& memory, const Blob& blob) const {
+  const Address method = blob.is_method() ? method_of(memory, blob) : Address{};
+  return method && memory.address_at(method + method_code_) == blob.header;
+}
+
+}  // namespace jitsight::hotspot

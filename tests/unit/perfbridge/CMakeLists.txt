@@ -1,0 +1,1 @@
+jitsight_unit_test(perfbridge SOURCES files_test.cpp naming_test.cpp USES perfbridge)
