@@ -220,6 +220,7 @@ void RecordingJob::drain() {
       // A JVM that has just started keeps adding threads.
       const bool early = sampling_ && now() < origin_ + 1s;
       sampler_.sources.ring.wait(early ? poll_interval / 5 : poll_interval);
+      sampler_.sources.tables.begin_era();
       drain_.read_ring();
       if (sampling_) threads_.scan();
       watch_handlers();
@@ -290,6 +291,7 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
 }
 
 void RecordingJob::paused(Nanos start, Nanos end) {
+  sampler_.sources.tables.begin_era();
   if (waste_) ++waste_->pauses;
   const sampling::PauseMessage pause{start, end};
   sampler_.sources.ring.write(sampling::MessageKind::pause, {sampling::bytes_of(pause)});

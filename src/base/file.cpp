@@ -18,17 +18,22 @@ Fd::~Fd() {
   errno = earlier_error;
 }
 
-Pages::Pages(std::size_t bytes, Commit commit)
-    : begin_(::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)),
-      bytes_(bytes) {
-  if (begin_ == MAP_FAILED) throw Error("cannot reserve memory: " + describe_errno());
-  // A huge page would turn the first touch into 2 MiB of resident memory.
-  ::madvise(begin_, bytes, MADV_NOHUGEPAGE);
-  if (commit == Commit::now) std::fill_n(as<char>(), bytes, 0);
+Pages::Pages(std::size_t bytes, Commit commit) {
+  constexpr std::size_t huge_page = 2 << 20;
+  const bool huge = commit == Commit::now;
+  if (huge) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
+  mapped_bytes_ = bytes + (huge ? huge_page : 0);
+  begin_ = mapped_ = ::mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped_ == MAP_FAILED) throw Error("cannot reserve memory: " + describe_errno());
+  std::size_t room = mapped_bytes_;
+  if (huge) std::align(huge_page, bytes, begin_, room);
+  // Elsewhere a huge page would turn the first touch into 2 MiB of resident memory.
+  ::madvise(begin_, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (huge) std::fill_n(as<char>(), bytes, 0);
 }
 
-Pages::~Pages() { ::munmap(begin_, bytes_); }
+Pages::~Pages() { ::munmap(mapped_, mapped_bytes_); }
 
 Fd open_to_read(const std::string& path) {
   return Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

@@ -31,7 +31,7 @@ class Fd {
 // Zeroed pages that cost nothing until they are touched.
 class Pages {
  public:
-  enum class Commit { on_touch, now };
+  enum class Commit { on_touch, now };  // `now` also asks for huge pages.
 
   explicit Pages(std::size_t bytes, Commit commit = Commit::on_touch);
   Pages(const Pages&) = delete;
@@ -44,8 +44,8 @@ class Pages {
   }
 
  private:
-  void* begin_;
-  std::size_t bytes_;
+  void *mapped_, *begin_;
+  std::size_t mapped_bytes_;
 };
 
 // Never blocks on a FIFO, and is not inherited by children.

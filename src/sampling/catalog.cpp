@@ -37,6 +37,34 @@ std::optional<KnownMethod> Catalog::method(Address method) noexcept {
   return KnownMethod{*id, view->bytecodes};
 }
 
+std::optional<KnownMethod> Catalog::running_method(Address method, Address bcp) noexcept {
+  CatalogTables& tables = sources_.tables;
+  const std::uint32_t era = std::atomic_ref(tables.era);
+  if (const auto recent = tables.recent_methods.find(method.value); recent && recent->era == era) {
+    const AddressRange bytecodes{{recent->bytecodes}, Address{recent->bytecodes} + recent->size};
+    if (!bcp || bytecodes.contains(bcp)) return KnownMethod{recent->id, bytecodes};
+  }
+  const auto known = this->method(method);
+  if (!known) return known;
+  const auto [begin, end] = known->bytecodes;
+  tables.recent_methods.put(method.value,
+                            {begin.value, std::uint64_t(end - begin), known->id, era});
+  return known;
+}
+
+void Catalog::prefetch(AddressRange stack) noexcept {
+  constexpr int most_words = 256;
+  const hotspot::Vm& vm = sources_.vm;
+  CatalogTables& tables = sources_.tables;
+  const Address end = std::min(stack.end, stack.begin.plus_words(most_words));
+  for (Address at{stack.begin.value & ~std::uint64_t{7}}; at < end; at = at + 8) {
+    const Memory::Word word = memory_.aligned_word(at);
+    if (!word.readable) break;
+    if (vm.code.contains({word.value}))
+      tables.sites.prefetch(site_key({word.value}, Arrival::from_java));
+  }
+}
+
 std::optional<MethodId> Catalog::define_method(const hotspot::MethodView& method) noexcept {
   const hotspot::Vm& vm = sources_.vm;
   const Address symbols[] = {method.holder_name, method.name, method.descriptor,
@@ -146,7 +174,7 @@ std::optional<Bytes> Catalog::describe_method_site(const hotspot::Blob& blob, Ar
   }
 
   for (std::size_t i = 0; i < count; ++i) {
-    const auto known = method(scratch_.scopes[i].method);
+    const auto known = running_method(scratch_.scopes[i].method, {});
     if (!known) return std::nullopt;
     scratch_.site_scopes[count - 1 - i] = {known->id,
                                            std::max(scratch_.scopes[i].bci, unknown_bci)};

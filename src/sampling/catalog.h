@@ -50,12 +50,24 @@ struct CatalogTables {
     std::uint64_t fingerprint, id;
   };
 
+  // A method that was checked in full during this era.
+  struct RecentMethod {
+    std::uint64_t bytecodes : 48, size : 16;
+    MethodId id;
+    std::uint32_t era;
+  };
+
+  // For each pause, since only a collection frees a class, and ten times a second, for the old
+  // versions of redefined methods.
+  void begin_era() noexcept { ++std::atomic_ref(era); }
+
   PlaceId next_place() noexcept { return PlaceId{std::atomic_ref(places).fetch_add(1) + 1}; }
 
   Cache<Site, 15> sites;
-  Cache<Method, 14> methods;
+  Cache<Method, 13> methods;
+  Cache<RecentMethod, 11> recent_methods;
   Cache<NativeSite, 13> native_sites;
-  std::uint32_t places, method_ids;
+  std::uint32_t places, method_ids, era;
   native::Images images;
 };
 
@@ -84,6 +96,15 @@ class Catalog {
       : memory_(memory), sources_(sources), scratch_(scratch) {}
 
   std::optional<KnownMethod> method(Address method) noexcept;
+
+  // Reads nothing of a method that was seen in this era, unless there is a `bcp` that does not fit
+  // it.
+  std::optional<KnownMethod> running_method(Address method, Address bcp) noexcept;
+
+  // A walk waits for one cache miss after another. This starts the likely ones all at once, from
+  // the words on the stack that look like return addresses.
+  void prefetch(AddressRange stack) noexcept;
+
   std::optional<Site> site(Address pc, Arrival arrival) noexcept;
   void note_whole_frame(Address pc, Arrival arrival, Site site) noexcept;
 

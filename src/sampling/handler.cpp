@@ -175,9 +175,14 @@ ThreadSlot* slot_for(Sampler& sampler, const siginfo_t& info) {
              std::size_t(info.si_fd) < sampler.slot_of_descriptor.size()) {
     index = sampler.slot_of_descriptor[info.si_fd];
   }
-  if (index >= sampler.slots.size() || sampler.slots[index].tid != ::syscall(SYS_gettid))
+  if (index >= sampler.slots.size()) return nullptr;
+  // Asking the kernel which thread this is takes as long as a short walk, so it is done once.
+  ThreadSlot& slot = sampler.slots[index];
+  const void* self = __builtin_thread_pointer();
+  if (slot.tid == 0 || (slot.thread_pointer != self && slot.tid != ::syscall(SYS_gettid)))
     return nullptr;
-  return &sampler.slots[index];
+  slot.thread_pointer = self;
+  return &slot;
 }
 
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {

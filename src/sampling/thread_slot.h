@@ -43,6 +43,7 @@ struct alignas(64) ThreadSlot {
   std::atomic<int> tid = 0;  // 0: free.
   std::atomic<ThreadId> id{};
   std::atomic<Address> java_thread{};
+  const void* thread_pointer = nullptr;
   Nanos quiet_until{};  // After a deep stack, so that the thread gets on between samples.
 
   std::array<Ticker, ticker_count> tickers;

@@ -79,7 +79,20 @@ class Walk {
     return known;
   }
 
+  // Most of the JVM keeps frame pointers, which tell ahead of time which rules will be needed.
+  void prefetch_native_callers() {
+    constexpr int most_frames = 48, largest_frame = 1 << 16;
+    Address fp = at_.fp, below = at_.sp;
+    for (int i = 0;
+         i < most_frames && fp >= below && fp - below < largest_frame && fp.value % 8 == 0; ++i) {
+      catalog_.sources().tables.native_sites.prefetch(memory_.aligned_word(fp + 8).value - 1);
+      below = fp + 16;
+      fp = {memory_.aligned_word(fp).value};
+    }
+  }
+
   bool native() {
+    if (count_ == 0) prefetch_native_callers();
     const auto site = catalog_.native_site(arrival_ == Arrival::interrupted ? at_.pc : at_.pc - 1);
     if (!site) {
       if (!is_interrupted()) return fail(Break::return_address);
@@ -161,7 +174,7 @@ class Walk {
     }
     const auto frame = stepper_.interpreted(registers());
     if (!frame) return fail(Break::interpreted_frame);
-    const auto method = catalog_.method(frame->method);
+    const auto method = catalog_.running_method(frame->method, frame->bcp);
     if (!method) return fail(Break::unreadable_method);
 
     // The running frame keeps its bcp in r13, and saves it before it uses r13 for anything else.
@@ -266,6 +279,7 @@ std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStar
     stack = {sp, sp + largest_stack};
     checked.java_thread = {};
   }
+  if (catalog.sources().vm.code.contains(start.registers.pc)) catalog.prefetch({sp, stack.end});
   return frames.first(Walk(memory, catalog, checked, stack, frames).run());
 }
 
