@@ -2,6 +2,7 @@ import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * More loops whose waste is known by construction. Usage: CASE CPU_SECONDS. Each case's accesses
@@ -162,6 +163,8 @@ public class WasteCases {
   /** The producer never reads its slots or `head`. */
   static void ring(long[] slots, AtomicLong head, AtomicLong tail) {
     long at = head.get();
+    // Spinning would make the number of stores depend on how the two threads are scheduled.
+    while (tail.get() < at) LockSupport.parkNanos(100_000);
     for (long end = tail.get() + slots.length; at < end; at++) {
       slots[(int) at & (slots.length - 1)] = at;
       head.lazySet(at + 1);
@@ -171,6 +174,7 @@ public class WasteCases {
   static void startConsumer(long[] slots, AtomicLong head, AtomicLong tail) {
     Thread consumer = new Thread(() -> {
       for (long at = 0; ; tail.lazySet(at)) {
+        LockSupport.parkNanos(100_000);
         for (long end = head.get(); at < end; at++) {
           if (slots[(int) at & (slots.length - 1)] != at) Runtime.getRuntime().halt(9);
         }
