@@ -75,7 +75,7 @@ testWithWatchpoints(inRotation(1), 'a ring buffer gives no unqualified dead stor
   const file = await recordWaste('dead-store', java(jdk, 'WasteCases', 'ring', seconds));
   const found = (await reportJson(file, '--include', 'WasteCases.ring')).events['dead-store'];
   assert.match(found.meaning, /not read by this thread/);
-  assert.ok(found.findings.length > 0, 'the producer does not read its slots');
+  assert.ok(found.verdicts >= 100, `only ${found.verdicts} of its stores were judged`);
   for (const { meaning, first } of found.findings) {
     assert.match(meaning, /not read by this thread/);
     assert.ok(!first.some(({ method }) => method.endsWith('.lazySet')), JSON.stringify(first));
