@@ -75,6 +75,10 @@ void warn_of_call_graphs(const Jvm& jvm, const Options& options, const Client& c
              "record', which needs none.");
 }
 
+void say_caveat(const PerfJob& job, const Client& client) {
+  if (const std::string text = job.caveat(); !text.empty()) client.say(Say::caveat, text);
+}
+
 bool needs_debug_records(const Options& options) {
   return options.dump || options.naming.unfolds();
 }
@@ -146,6 +150,7 @@ void PerfFiles::attach_map(Jvm& jvm, const Request& request) {
       // It has the names of code that is gone by now, which a new map would lack.
       if (old->options().naming == request.perf.naming && !old->options().duration &&
           old->is_intact()) {
+        say_caveat(*old, client);
         return client.say(Say::kept, old->path());
       }
       old->stop(patience_with_writing);
@@ -195,6 +200,7 @@ bool PerfFiles::stop(const Client& client, bool map, bool dump, Nanos patience) 
     any = true;
     try {
       job->stop(patience);
+      say_caveat(*job, client);
       client.say(Say::closed, job->path());
     } catch (const Error& error) {
       client.say(Say::notice, error.what());

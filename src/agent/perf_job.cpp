@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 using perfbridge::Verbosity;
 
 // The pause between looks is this many times what a look costs, which grows with the code cache.
-constexpr int pause_per_look = 300;
+constexpr int pause_per_look = 450;
 constexpr Nanos shortest_pause = 10ms, longest_pause = 1s;
 
 // A blob is built in microseconds, unless its thread loses the CPU.
@@ -65,16 +65,22 @@ bool PerfJob::is_intact() const {
   return running_ && intact_;
 }
 
+std::string PerfJob::caveat() const {
+  const std::lock_guard lock(mutex_);
+  return caveat_;
+}
+
 void PerfJob::log(Verbosity level, const std::string& text) const {
   if (level <= options_.verbosity) Client().say(Say::notice, text);
 }
 
 void PerfJob::run() {
-  std::string problem;
+  std::string problem, caveat;
   try {
     log(Verbosity::info, "writing " + printable(path_));
     follow();
     for (const auto& writer : writers_) writer->close();
+    caveat = writers_.front()->caveat();
     log(Verbosity::info,
         "closed " + printable(path_) + " after " + std::to_string(written_) + " pieces of code");
   } catch (const std::exception& error) {
@@ -86,6 +92,7 @@ void PerfJob::run() {
   std::unique_lock lock(mutex_);
   const bool nobody_hears = waiting_ == 0;
   problem_ = problem;
+  caveat_ = caveat;
   running_ = false;
   watch_.reset();
   changed_.notify_all();
@@ -116,8 +123,10 @@ void PerfJob::follow() {
 
     if (!hurry) continue;
     const bool intact = std::ranges::all_of(writers_, &perfbridge::Writer::is_intact);
+    std::string caveat = writers_.front()->caveat();
     lock.lock();
     intact_ = intact;
+    caveat_.swap(caveat);
     answered_ = request;
     changed_.notify_all();
   }

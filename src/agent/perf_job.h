@@ -29,8 +29,9 @@ class PerfJob : public std::enable_shared_from_this<PerfJob> {
 
   bool is_running() const;
 
-  // As of the last `catch_up`.
+  // As of the last `catch_up` or `stop`.
   bool is_intact() const;
+  std::string caveat() const;
 
   const perfbridge::Options& options() const { return options_; }
   const std::string& path() const { return path_; }
@@ -54,7 +55,7 @@ class PerfJob : public std::enable_shared_from_this<PerfJob> {
   std::uint64_t asked_ = 1, answered_ = 0;  // Requests to catch up. The start is the first.
   int waiting_ = 0;
   bool stopping_ = false, running_ = false, intact_ = true;
-  std::string problem_;
+  std::string problem_, caveat_;
 };
 
 }  // namespace jitsight::agent

@@ -36,6 +36,7 @@ enum class Say : char {
   path = 'd',    // Each map, with its descriptor; or a dump's directory and then its source root.
   kept = 'k',    // The path of a map or dump that was running already, and is now up to date.
   closed = 'c',  // The path of a map or dump that `stop` has ended.
+  caveat = 'w',  // What perf would get wrong by a map. It comes before `kept` or `closed`.
 };
 
 struct Message {

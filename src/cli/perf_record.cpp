@@ -145,14 +145,22 @@ void unpack_sources(const std::set<std::string>& paths, program::Sources& given,
   }
 }
 
+// The finished file is renamed into place, which must not happen to /dev/null or /dev/stdout.
+void check_replaceable(const std::string& path) {
+  check_writable(path);
+  const fs::file_status status = fs::symlink_status(path);
+  if (path == "-" || (fs::exists(status) && !fs::is_regular_file(status))) {
+    throw Error(in_quotes(path) + " is a link, a pipe or a device. Give the name of a plain file.");
+  }
+}
+
 }  // namespace
 
 int perf_record(const control::PerfArguments& arguments) {
   if (arguments.input) throw Error("--input is for 'jitsight perf flames'. Leave it out.");
   const std::string output = arguments.output.value_or("perf.data"), folder = output + ".src";
-  if (output == "-") throw Error("a jitdump cannot be injected into a pipe. Give -o a file.");
-  check_writable(output);
-  if (arguments.raw) check_writable(*arguments.raw);
+  check_replaceable(output);
+  if (arguments.raw) check_replaceable(*arguments.raw);
   program::Sources given(arguments.sources);
   PerfSession session(arguments, folder);
   const int status = session.record(output);

@@ -94,9 +94,11 @@ void PerfSession::close_files() {
                         "full disk, and at the JVM's standard error.",
                         printable(file.path)));
       } else if (file.was_running) {
-        control::request_perf_file(process, options_);
+        const auto again = control::request_perf_file(process, options_);
+        for (const std::string& notice : again.notices) say_once(notice);
       } else {
         const auto stopped = control::stop_agent(process, options_.map ? "perfmap" : "jitdump");
+        for (const std::string& caveat : stopped.caveats) say(printable(caveat));
         for (const std::string& problem : stopped.problems) say(printable(problem));
       }
     } catch (const std::exception& error) {

@@ -22,6 +22,7 @@ int run(const Arguments& arguments) {
   for (const std::string& path : stopped.perf_files) {
     say(fmt::format("closed {} of process {}", printable(path), process.pid()));
   }
+  for (const std::string& caveat : stopped.caveats) say(printable(caveat));
   for (const std::string& problem : stopped.problems) say(printable(problem));
   return stopped.problems.empty() ? 0 : 1;
 }

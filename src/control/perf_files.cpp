@@ -89,7 +89,8 @@ PerfFile request_perf_file(const Process& process, const perfbridge::Options& op
   while (const auto message = call.channel.receive(patience)) {
     const Say kind = message->kind;
     if (kind == Say::ready) send_orders(call.channel, process, jvm, options);
-    if (kind == Say::notice) file.notices.push_back(printable(message->text));
+    if (kind == Say::notice || kind == Say::caveat)
+      file.notices.push_back(printable(message->text));
     if (kind == Say::error) {
       throw Error(fmt::format("process {}: {}", jvm.pid, printable(message->text)));
     }

@@ -62,6 +62,7 @@ Stopped stop_agent(const Process& process, const std::string& only) {
     const auto message = call.channel.receive(deadline - now());
     if (!message) break;
     if (message->kind == Say::closed) stopped.perf_files.push_back(message->text);
+    if (message->kind == Say::caveat) stopped.caveats.push_back(message->text);
     if (message->kind == Say::notice) stopped.problems.push_back(message->text);
     if (message->kind == Say::finished) {
       stopped.recording = message->text;

@@ -15,7 +15,7 @@ Recording record_running(const Process& process, const Settings& settings, Obser
 // The paths of the finished files, as the JVM sees them.
 struct Stopped {
   std::string recording;  // Empty if there was none.
-  std::vector<std::string> perf_files, problems;
+  std::vector<std::string> perf_files, caveats, problems;
 };
 
 // Ends the recording, the perf map and the jitdump; with `only`, the "perfmap" or the "jitdump".

@@ -66,6 +66,9 @@ class Writer {
   // False once someone else has removed or rewritten the file.
   virtual bool is_intact() const = 0;
   virtual const std::string& path() const = 0;
+
+  // What perf would get wrong by this file, or "".
+  virtual std::string caveat() const { return ""; }
 };
 
 }  // namespace jitsight::perfbridge

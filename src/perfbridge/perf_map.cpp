@@ -39,13 +39,22 @@ Fd create_map_file(const std::string& path, const std::string& shown_as) {
 }
 
 void PerfMap::add(const Code& code) {
+  const std::size_t dead_before = dead_.size();
   evict(code.range);
+  if (!code.methods.empty() && dead_.size() > dead_before) ++reuses_;
   const std::size_t before = unwritten_.size();
   for (const NamedRange& entry : map_entries(code, naming_)) add_line(entry.range, entry.name);
   if (naming_.debug_dump_unfold_entries && !code.stretches.empty()) {
     write_all(STDOUT_FILENO, std::string_view(unwritten_).substr(before));
   }
   if (unwritten_.size() > batch_bytes) flush();
+}
+
+std::string PerfMap::caveat() const {
+  if (reuses_ == 0) return "";
+  return "compiled methods have taken the addresses of older code " + std::to_string(reuses_) +
+         " times. A map has no times, so perf gives the newer name to earlier samples there too. "
+         "'jitsight perf record' uses a jitdump, which tells them apart.";
 }
 
 void PerfMap::add_line(AddressRange range, std::string_view name) {

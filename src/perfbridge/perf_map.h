@@ -28,6 +28,7 @@ class PerfMap final : public Writer {
   void close() override;
   bool is_intact() const override { return file_.is_intact(); }
   const std::string& path() const override { return file_.path(); }
+  std::string caveat() const override;
 
  private:
   // Names are read back from the file, because unfolded ones would take more memory than the code.
@@ -48,7 +49,7 @@ class PerfMap final : public Writer {
   std::map<Address, Line> lines_;
   std::string unwritten_;
   std::map<std::uint64_t, std::uint32_t> dead_;  // The offsets and lengths of lines to erase.
-  std::uint64_t live_bytes_ = 0;
+  std::uint64_t live_bytes_ = 0, reuses_ = 0;
 };
 
 }  // namespace jitsight::perfbridge

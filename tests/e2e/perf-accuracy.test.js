@@ -36,11 +36,14 @@ Object.entries(workloads).forEach(([name, { since }], turn) => {
       await jvm.ended;
 
       readMap(mapPath(jvm.pid));
-      const { samples, unresolved, differing } = await compareRoutes(file);
+      const { samples, unresolved, differing, overwritten } = await compareRoutes(file);
       t.diagnostic(`${samples} samples, ${unresolved} unresolved, ${differing} named otherwise`);
+      if (overwritten > 0) t.diagnostic(`${overwritten} of those at addresses that were reused later`);
       assert.ok(samples > 100, `${samples} samples`);
       assert.ok(unresolved <= Math.ceil(0.001 * samples), `${unresolved} of ${samples} unresolved`);
-      assert.ok(differing <= 0.01 * samples, `${differing} of ${samples} have another name`);
+      // No map can name two owners of one address. Only clojure unloads code during its warm-up.
+      const avoidable = differing - (name === 'clojure' ? overwritten : 0);
+      assert.ok(avoidable <= 0.01 * samples, `${avoidable} of ${samples} have another name`);
     });
   }
 });

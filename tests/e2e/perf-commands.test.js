@@ -102,6 +102,10 @@ test('a missing perf, and one that cannot inject, are explained before any attac
   }
   const { stderr } = await jitsight(['perf', 'record', '-p', service.pid, '-o', '/proc/x']);
   assert.match(stderr, /cannot write '\/proc\/x'.*Choose another/);
+  const link = path.join(scratch(), 'link');
+  fs.symlinkSync(`${link}-target`, link);
+  const refused = await jitsight(['perf', 'record', '-p', service.pid, '-o', link]);
+  assert.match(refused.stderr, /is a link, a pipe or a device/);
   assert.doesNotMatch(fs.readFileSync(`/proc/${service.pid}/maps`, 'utf8'), /libjitsight/);
 });
 

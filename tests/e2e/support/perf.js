@@ -101,16 +101,21 @@ export function dumpsIn(folder) {
 export function readDump(file) {
   const bytes = fs.readFileSync(file);
   assert.equal(bytes.toString('latin1', 0, 4), 'DTiJ');
-  const names = [];
+  const names = [],
+    loads = [];
   let closed = false;
   for (let at = bytes.readUInt32LE(8); at < bytes.length; ) {
     const [id, size] = [bytes.readUInt32LE(at), bytes.readUInt32LE(at + 4)];
     assert.ok(size >= 16 && at + size <= bytes.length, 'the jitdump ends in half a record');
-    if (id === 0) names.push(bytes.toString('utf8', at + 56, bytes.indexOf(0, at + 56)));
+    if (id === 0) {
+      const [time, begin, length] = [8, 32, 40].map((i) => Number(bytes.readBigUInt64LE(at + i)));
+      loads.push({ time: time / 1e9, begin, end: begin + length });
+      names.push(bytes.toString('utf8', at + 56, bytes.indexOf(0, at + 56)));
+    }
     closed = id === 3;
     at += size;
   }
-  return { names, closed };
+  return { names, loads, closed };
 }
 
 /** A name of a map with `msig`, or without, as a jitdump spells it up to its descriptor. */
@@ -119,21 +124,30 @@ const asInDump = (/** @type {string} */ name) =>
 
 /**
  * Reads one recording through the map and through the jitdump, and counts where they differ.
+ * `overwritten` are those of them where the jitdump shows later code at the sample's address.
  * @param {string} file
  */
 export async function compareRoutes(file) {
   const byMap = await generatedSamples(file);
   const byDump = await generatedSamples(await inject(file));
-  const dumped = new Map(byDump.map((sample) => [`${sample.tid} ${sample.time}`, sample.name]));
+  const dumped = new Map(byDump.map((sample) => [`${sample.tid} ${sample.time}`, sample]));
   const named = byMap.filter(({ name }) => name !== '[unknown]');
   const differing = named.filter(({ tid, time, name }) => {
-    const other = dumped.get(`${tid} ${time}`) ?? '';
+    const other = dumped.get(`${tid} ${time}`)?.name ?? '';
     return other !== name && !other.startsWith(`${asInDump(name)}(`);
+  });
+  const folder = path.dirname(byDump.find(({ name }) => name !== '[unknown]')?.file ?? '');
+  const dump = fs.readdirSync(folder).find((name) => name.endsWith('.dump'));
+  const { loads } = readDump(`${folder}/${dump}`);
+  const overwritten = differing.filter(({ time, address }) => {
+    const at = parseInt(address, 16);
+    return loads.some((load) => load.time > time && load.begin <= at && at < load.end);
   });
   return {
     samples: byMap.length,
     unresolved: byMap.length - named.length,
     differing: differing.length,
+    overwritten: overwritten.length,
   };
 }
 

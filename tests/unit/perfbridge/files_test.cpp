@@ -69,6 +69,15 @@ TEST_F(Files, EachByteHasTheNameOfItsLatestOwner) {
   }));
 }
 
+TEST_F(Files, TheMapOwnsUpToReusedAddresses) {
+  PerfMap map = new_map();
+  map.add(tests::example_code());
+  EXPECT_EQ(map.caveat(), "");
+  map.add(tests::example_code());
+  map.add(tests::example_code());
+  EXPECT_THAT(map.caveat(), HasSubstr("older code 2 times"));
+}
+
 TEST_F(Files, EndlessReuseDoesNotGrowTheMap) {
   PerfMap map = new_map();
   Owners expected;
