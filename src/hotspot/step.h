@@ -19,6 +19,7 @@ struct InterpretedFrame {
 struct Recovered {
   x86::Frame caller;
   bool frame_was_whole = false;  // So `sized` is right whenever the code is at this pc.
+  bool is_same_frame = false;    // The pc was in a stub that the method had called at its own end.
 };
 
 struct EntryFrame {

@@ -116,7 +116,10 @@ std::optional<Recovered> Stepper::leave_method(const Blob& blob, const x86::Regi
       case Event::left: {
         // The exception handler jumps away with the frame still there.
         const auto caller = after_jump(run, false, sp);
-        return caller ? Recovered{*caller} : whole_here();
+        if (!caller) return whole_here();
+        Reader reader(memory_);
+        const bool in_stubs = at.pc >= vm_.layout.nmethod.stubs.of(reader, blob.header);
+        return Recovered{*caller, false, in_stubs && blob.code.contains(caller->pc)};
       }
       case Event::stuck: return std::nullopt;
     }

@@ -9,7 +9,7 @@ using Seen = PickerScratch::Seen;
 
 // In instructions. A volatile store's fence comes after the collector's barrier.
 constexpr int fence_distance = 48;
-constexpr int compiled_run = 300, interpreted_run = 1000;
+constexpr int compiled_run = 160, interpreted_run = 640;
 
 class Picker {
  public:
@@ -54,11 +54,12 @@ class Picker {
       if (outcome != Outcome::dead_end && run_.accessed(sources_.heap.bounds)) {
         note(run_.access(), step_ <= last_candidate);
         if (counts_[load] >= search_.left[load] && counts_[store] >= search_.left[store]) {
-          end =
-              std::min(end, search_.left[store] > 0 ? chosen_store_step_ + fence_distance : step_);
+          end = std::min(end, search_.left[store] > 0 ? last_store_step_ + fence_distance : step_);
         }
       }
       if (run_.was_fence() || outcome == Outcome::calls_out) mark_recent_stores();
+      if (step_ == last_candidate)
+        end = std::min(end, counts_[store] > 0 ? last_store_step_ + fence_distance : step_);
       if (outcome != Outcome::ran) return step_ > last_candidate ? Outcome::ran : outcome;
     }
     return Outcome::ran;
@@ -76,8 +77,8 @@ class Picker {
     const Seen& seen =
         room_[seen_++] = {access, std::uint16_t(step_), is_candidate && is_programs(access), false};
     if (is_of_kind(seen, load)) ++counts_[load];
-    if (is_of_kind(seen, store) && ++counts_[store] == search_.left[store])
-      chosen_store_step_ = step_;
+    if (is_of_kind(seen, store) && ++counts_[store] <= search_.left[store])
+      last_store_step_ = step_;
   }
 
   void mark_recent_stores() {
@@ -131,7 +132,7 @@ class Picker {
   std::span<Seen> room_;
   std::size_t seen_ = 0;
   std::array<std::uint32_t, 2> counts_{};
-  int step_ = 0, chosen_store_step_ = 0;
+  int step_ = 0, last_store_step_ = 0;  // Of those that may be picked.
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace jitsight::sampling {
 
 // A cache of fixed size that signal handlers share without a lock. Two that write one entry at once
 // may mix their words, but then its check no longer fits, and it reads as absent.
-// All zeros is an empty cache, and 0 is no key.
+// All zeros is an empty cache.
 template <typename Value, int log2_entries>
 class Cache {
   static_assert(sizeof(Value) == 16);
@@ -59,7 +59,7 @@ class Cache {
     std::atomic_ref(word).store(value, std::memory_order_release);
   }
   static std::uint64_t check_of(std::uint64_t key, Words words) {
-    return scatter(std::rotl(scatter(key + words[0]), 32) + words[1]);
+    return scatter(std::rotl(scatter(key + words[0]), 32) + words[1]) | 1;
   }
   Set& set_of(std::uint64_t key) { return sets_[scatter(key) >> (66 - log2_entries)]; }
 

@@ -52,19 +52,6 @@ std::optional<KnownMethod> Catalog::running_method(Address method, Address bcp) 
   return known;
 }
 
-void Catalog::prefetch(AddressRange stack) noexcept {
-  constexpr int most_words = 256;
-  const hotspot::Vm& vm = sources_.vm;
-  CatalogTables& tables = sources_.tables;
-  const Address end = std::min(stack.end, stack.begin.plus_words(most_words));
-  for (Address at{stack.begin.value & ~std::uint64_t{7}}; at < end; at = at + 8) {
-    const Memory::Word word = memory_.aligned_word(at);
-    if (!word.readable) break;
-    if (vm.code.contains({word.value}))
-      tables.sites.prefetch(site_key({word.value}, Arrival::from_java));
-  }
-}
-
 std::optional<MethodId> Catalog::define_method(const hotspot::MethodView& method) noexcept {
   const hotspot::Vm& vm = sources_.vm;
   const Address symbols[] = {method.holder_name, method.name, method.descriptor,

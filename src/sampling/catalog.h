@@ -101,10 +101,6 @@ class Catalog {
   // it.
   std::optional<KnownMethod> running_method(Address method, Address bcp) noexcept;
 
-  // A walk waits for one cache miss after another. This starts the likely ones all at once, from
-  // the words on the stack that look like return addresses.
-  void prefetch(AddressRange stack) noexcept;
-
   std::optional<Site> site(Address pc, Arrival arrival) noexcept;
   void note_whole_frame(Address pc, Arrival arrival, Site site) noexcept;
 

@@ -162,6 +162,10 @@ class Walk {
     const auto recovered = blob ? stepper_.recover(*blob, registers()) : std::nullopt;
     if (!recovered) return std::nullopt;
     if (recovered->frame_was_whole) catalog_.note_whole_frame(at_.pc, arrival_, site);
+    if (recovered->is_same_frame) {
+      --count_;
+      depth_left_ = std::min(depth_left_ + site.depth, frames_.size() - 1 - count_);
+    }
     return recovered->caller;
   }
 
@@ -279,7 +283,6 @@ std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStar
     stack = {sp, sp + largest_stack};
     checked.java_thread = {};
   }
-  if (catalog.sources().vm.code.contains(start.registers.pc)) catalog.prefetch({sp, stack.end});
   return frames.first(Walk(memory, catalog, checked, stack, frames).run());
 }
 
