@@ -9,7 +9,7 @@ import {
 } from './support/index.js';
 
 const count = 5,
-  seconds = 3;
+  seconds = 10;
 const targets = { percent: 3, verdicts: 200, mebibytes: 8 };
 
 /** @param {string} program */

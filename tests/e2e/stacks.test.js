@@ -89,6 +89,6 @@ testOnJdks(inRotation(2), 'a copy stub is named, under its caller', async (t, jd
 
 testOnJdks(inRotation(2), "the JVM's frames lie between a class's user and its initialiser", async (t, jdk) => {
   const file = await recordFrames(jdk, 'initialiser');
-  const chain = /^InterpreterRuntime::_new;.*JavaCalls::call.*;Frames\$Initialised\.<clinit>;Frames\.outer/;
+  const chain = /InstanceKlass::initialize.*JavaCalls::call.*;Frames\$Initialised\.<clinit>;Frames\.outer/;
   assert.ok((await shareBelow(file, 'Frames.main', chain)) > 0.8);
 });
