@@ -23,18 +23,20 @@ class Picker {
 
   Picks pick() {
     const Outcome outcome = run();
+    const bool blocked = outcome == Outcome::needs_processor || outcome == Outcome::calls_out;
+    const bool goes_on = blocked && search_.runs_left-- > 0;
     Picks picks;
-    picks.was_blocked = outcome == Outcome::needs_processor || outcome == Outcome::calls_out;
-    const bool goes_on = picks.was_blocked && search_.runs_left-- > 0;
     for (const AccessKind kind : access_kinds) {
       std::uint32_t& left = search_.left[kind];
-      if (goes_on && counts_[kind] < left) {
-        left -= counts_[kind];
+      const Hunt& hunt = hunts_[kind];
+      picks.was_blocked[kind] = blocked && hunt.is_open;
+      if (goes_on && hunt.is_open) {
+        left -= hunt.found;
         continue;
       }
       // Where such accesses are too sparse to reach the chosen one, any of those seen will do.
-      const std::uint32_t chosen = left <= counts_[kind] ? left : 1 + random_.below(counts_[kind]);
-      if (left > 0 && counts_[kind] > 0) picks.of[kind] = describe(nth(kind, chosen));
+      if (hunt.found > 0)
+        picks.of[kind] = describe(kind, hunt.found == left ? left : 1 + random_.below(hunt.found));
       left = 0;
     }
     picks.resume_at = run_.registers().pc;
@@ -42,43 +44,67 @@ class Picker {
   }
 
  private:
+  // For one kind of access, in this run.
+  struct Hunt {
+    bool is_open = false;
+    std::uint32_t found = 0;
+    int deadline = 0, extensions = 0;
+    int last_found_at = -fence_distance;
+  };
+
   Outcome run() {
     // A random length, so that the end of the run favours no part of a loop.
-    const int usual =
+    const int least =
         sources_.vm.interpreter.code.contains(run_.registers().pc) ? interpreted_run : compiled_run;
-    const int last_candidate =
-        search_.first_instruction_only ? 0 : usual + int(random_.below(usual));
-    int end = last_candidate + fence_distance;
-    for (step_ = 0; step_ <= end && seen_ < room_.size(); ++step_) {
+    usual_length_ = search_.first_instruction_only ? 0 : least + int(random_.below(least));
+    for (const AccessKind kind : access_kinds)
+      hunts_[kind] = {.is_open = search_.left[kind] > 0, .deadline = usual_length_};
+
+    for (step_ = 0; seen_ < room_.size(); ++step_) {
       const Outcome outcome = run_.step();
-      if (outcome != Outcome::dead_end && run_.accessed(sources_.heap.bounds)) {
-        note(run_.access(), step_ <= last_candidate);
-        if (counts_[load] >= search_.left[load] && counts_[store] >= search_.left[store]) {
-          end = std::min(end, search_.left[store] > 0 ? last_store_step_ + fence_distance : step_);
-        }
-      }
+      if (outcome != Outcome::dead_end && run_.accessed(sources_.heap.bounds)) note(run_.access());
       if (run_.was_fence() || outcome == Outcome::calls_out) mark_recent_stores();
-      if (step_ == last_candidate)
-        end = std::min(end, counts_[store] > 0 ? last_store_step_ + fence_distance : step_);
-      if (outcome != Outcome::ran) return step_ > last_candidate ? Outcome::ran : outcome;
+      if (outcome != Outcome::ran) return outcome;
+      for (const AccessKind kind : access_kinds) {
+        if (hunts_[kind].is_open && step_ >= hunts_[kind].deadline) close_or_extend(kind);
+      }
+      if (!hunts_[load].is_open && !hunts_[store].is_open &&
+          step_ >= hunts_[store].last_found_at + fence_distance)
+        break;
     }
     return Outcome::ran;
   }
 
-  static bool is_of_kind(const Seen& seen, AccessKind kind) {
-    const Access& access = seen.access;
-    // After an instruction that also writes, the value that it read is gone.
-    return seen.is_programs &&
-           (kind == store ? access.writes
-                          : access.reads && (!access.writes || access.knows_loaded));
+  // Code that computes for long between its accesses must count for its time as well. Following all
+  // of it would cost too much, so one run in three goes on, and stands for three.
+  void close_or_extend(AccessKind kind) {
+    constexpr int most_extensions = 2, growth = 4, odds = 3;
+    Hunt& hunt = hunts_[kind];
+    const bool tick_has_nothing_yet =
+        hunt.extensions == 0 && hunts_[load].found + hunts_[store].found == 0;
+    hunt.is_open = hunt.found == 0 && usual_length_ > 0 && hunt.extensions < most_extensions &&
+                   (tick_has_nothing_yet || random_.below(odds) == 0);
+    if (!hunt.is_open) return;
+    if (!tick_has_nothing_yet) search_.weights[kind] *= odds;
+    hunt.deadline *= growth;
+    ++hunt.extensions;
   }
 
-  void note(const Access& access, bool is_candidate) {
-    const Seen& seen =
-        room_[seen_++] = {access, std::uint16_t(step_), is_candidate && is_programs(access), false};
-    if (is_of_kind(seen, load)) ++counts_[load];
-    if (is_of_kind(seen, store) && ++counts_[store] <= search_.left[store])
-      last_store_step_ = step_;
+  void note(const Access& access) {
+    Seen& seen = room_[seen_++] = {access, std::uint16_t(step_), {}, false};
+    // After an instruction that also writes, the value that it read is gone.
+    seen.counts_as = {
+        hunts_[load].is_open && access.reads && (!access.writes || access.knows_loaded),
+        hunts_[store].is_open && access.writes};
+    if ((seen.counts_as[load] || seen.counts_as[store]) && !is_programs(access))
+      seen.counts_as = {};
+    for (const AccessKind kind : access_kinds) {
+      if (!seen.counts_as[kind]) continue;
+      Hunt& hunt = hunts_[kind];
+      if (hunt.found == 0 && hunt.extensions > 0) hunt.deadline = step_ + usual_length_;
+      hunt.last_found_at = step_;
+      hunt.is_open = ++hunt.found < search_.left[kind];
+    }
   }
 
   void mark_recent_stores() {
@@ -104,13 +130,9 @@ class Picker {
     return class_word && !heap.is_header(sources_.memory, offset, *class_word);
   }
 
-  std::size_t nth(AccessKind kind, std::uint32_t n) const {
-    std::size_t i = 0;
-    while (!is_of_kind(room_[i], kind) || --n > 0) ++i;
-    return i;
-  }
-
-  Pick describe(std::size_t index) {
+  Pick describe(AccessKind kind, std::uint32_t nth) {
+    std::size_t index = 0;
+    while (!room_[index].counts_as[kind] || --nth > 0) ++index;
     const Access& access = room_[index].access;
     const std::uint32_t lane =
         access.element_bytes ? access.element_bytes : std::min(access.bytes, 8U);
@@ -131,8 +153,8 @@ class Picker {
   x86::LookAhead run_;
   std::span<Seen> room_;
   std::size_t seen_ = 0;
-  std::array<std::uint32_t, 2> counts_{};
-  int step_ = 0, last_store_step_ = 0;  // Of those that may be picked.
+  std::array<Hunt, 2> hunts_;
+  int step_ = 0, usual_length_ = 0;
 };
 
 }  // namespace

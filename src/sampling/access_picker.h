@@ -35,6 +35,7 @@ struct Search {
   bool is_open() const { return left[load] + left[store] > 0; }
 
   std::array<std::uint32_t, 2> left{};  // How many more accesses of each kind. 0: none is wanted.
+  std::array<std::uint32_t, 2> weights{1, 1};  // How many ticks each pick stands for.
   int runs_left = 0;
   bool first_instruction_only = false;  // A counter has chosen it.
 };
@@ -50,18 +51,19 @@ struct Pick {
 struct Picks {
   std::array<std::optional<Pick>, 2> of;
   Address resume_at;  // Where the search goes on, if it is still open.
-  bool was_blocked = false;
+  std::array<bool, 2> was_blocked{};
 };
 
 struct PickerScratch {
   struct Seen {
     x86::Access access;
     std::uint16_t step;
-    bool is_programs, may_be_ordered;
+    std::array<bool, 2> counts_as;
+    bool may_be_ordered;
   };
 
   x86::LookAhead::Workspace workspace;
-  std::array<Seen, 400> trail;
+  std::array<Seen, 1024> trail;
 };
 
 struct PickerSources {

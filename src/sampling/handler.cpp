@@ -52,7 +52,7 @@ class Ticks {
   // on the way out of the kernel, so beside an event the timer counts for those alone.
   void timer_ticks(std::size_t role, std::uint32_t count) {
     if (role != for_cpu) {
-      waste_tick_.weight = 1;
+      waste_tick_.is_due = true;
     } else if (slot_.tickers[for_cpu].event < 0 || came_from_kernel()) {
       send(Event::cpu, count, came_from_kernel());
     }
@@ -63,7 +63,7 @@ class Ticks {
     if (ticker.in_first_period.exchange(false)) start_full_periods(ticker, sampler_.periods[role]);
     void* ring = ticker.ring;
     if (!ring) {
-      role == for_cpu ? void(send(Event::cpu, 1, false)) : void(waste_tick_.weight = 1);
+      role == for_cpu ? void(send(Event::cpu, 1, false)) : void(waste_tick_.is_due = true);
       return;
     }
     PerfRing(ring).read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
@@ -90,7 +90,7 @@ class Ticks {
   void counter_record(perf_event_header record, std::span<const std::uint64_t> words) {
     if (record.type == PERF_RECORD_SAMPLE && words.size() >= 2 &&
         sampler_.waste->heap.bounds.contains({words[1]})) {
-      waste_tick_ = {.weight = 1, .instruction = {words[0]}};
+      waste_tick_ = {.is_due = true, .instruction = {words[0]}};
     }
   }
 
@@ -222,9 +222,13 @@ void handle_signal(int, siginfo_t* info, void* context) noexcept {
   const int interrupted_errno = errno;
   ++running_handlers;
   if (Sampler* sampler = active_sampler) {
+    // With watchpoints the handler makes system calls, at which the thread is often preempted.
+    const clockid_t clock = sampler->waste ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+    const Nanos clock_at_start = sampler->waste ? read_clock(clock) : start;
     visit(*sampler, *info, *static_cast<ucontext_t*>(context), start);
     sampler->counters.signals.fetch_add(1, std::memory_order_relaxed);
-    sampler->counters.handler_nanos.fetch_add((now() - start).count(), std::memory_order_relaxed);
+    sampler->counters.handler_nanos.fetch_add((read_clock(clock) - clock_at_start).count(),
+                                              std::memory_order_relaxed);
   }
   --running_handlers;
   errno = interrupted_errno;

@@ -40,7 +40,7 @@ class Searcher {
 
   void run(WasteTick tick) {
     if (watcher_.handle_hits()) search();
-    if (tick.weight > 0) start(tick);
+    if (tick.is_due) start(tick);
     watcher_.finish();
     // At a high rate this work sets off the next tick, before the thread has come to the picks.
     const Nanos end = now();
@@ -53,7 +53,6 @@ class Searcher {
     give_up(Count::tick_unmodelled);
     visit_.slot.sampled.store(true, std::memory_order_relaxed);
     visit_.slot.last_waste_tick = visit_.time;
-    set_.search_weight = tick.weight;
     set_.search_has_armed = false;
     set_.search = {.left = {},
                    .runs_left = most_resumptions,
@@ -97,8 +96,9 @@ class Searcher {
       if (wanted[kind] == 0 || set_.search.left[kind] > 0) continue;
       const auto& pick = picks.of[kind];
       const bool armed =
-          pick && watcher_.watch(*pick, events_of[kind] & waste_.events, set_.search_weight);
-      const Count miss = pick || picks.was_blocked ? Count::tick_unmodelled : Count::tick_no_access;
+          pick && watcher_.watch(*pick, events_of[kind] & waste_.events, set_.search.weights[kind]);
+      const Count miss =
+          pick || picks.was_blocked[kind] ? Count::tick_unmodelled : Count::tick_no_access;
       waste_.count(events_of[kind], armed ? Count::tick_armed : miss);
       if (armed && !std::exchange(set_.search_has_armed, true))
         waste_.count(all_events, Count::java_ticks_armed);
@@ -125,7 +125,7 @@ void look_for_waste(const Visit& visit, WasteTick tick) noexcept {
   Waste& waste = *visit.sampler.waste;
   ThreadSlot& slot = visit.slot;
   if (visit.time < slot.waste_quiet_until) tick = {};
-  if (tick.weight > 0) {
+  if (tick.is_due) {
     const Address pc = tick.instruction ? tick.instruction : x86::Registers(visit.context).pc;
     const bool in_java = slot.java_thread.load() && visit.sampler.sources.vm.code.contains(pc);
     waste.count(all_events, in_java ? Count::java_ticks : Count::tick_outside_java);
@@ -134,10 +134,10 @@ void look_for_waste(const Visit& visit, WasteTick tick) noexcept {
 
   // Another thread may be taking the set away from this one, which it thought quiet.
   const bool owns = !slot.watches_in_use.exchange(true);
-  if (owns && !slot.watches && tick.weight > 0) slot.watches = open_watch_set(visit);
+  if (owns && !slot.watches && tick.is_due) slot.watches = open_watch_set(visit);
   if (owns && slot.watches) {
     Searcher(visit, *slot.watches.load()).run(tick);
-  } else if (tick.weight > 0) {
+  } else if (tick.is_due) {
     waste.short_of_sets = true;
     waste.count(all_events, Count::tick_no_descriptor);
   }

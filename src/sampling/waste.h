@@ -6,8 +6,8 @@
 namespace jitsight::sampling {
 
 struct WasteTick {
-  std::uint32_t weight = 0;  // 0: this signal brings none.
-  Address instruction;       // If a counter has chosen it.
+  bool is_due = false;
+  Address instruction;  // If a counter has chosen it.
 };
 
 // For every signal, because a watchpoint's may have merged with any other.

@@ -63,7 +63,6 @@ struct WatchSet {
   std::array<Watch, watchpoints_per_thread> watches;
   Search search;
   Address resume_at;
-  std::uint32_t search_weight = 0;
   bool search_has_armed = false;
   std::uint64_t collection_stamp = 0;
   Address allocation_top;  // At the last tick.
