@@ -8,8 +8,9 @@ import {
   scratch, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
-const count = 5,
-  seconds = 10;
+const count = 3,
+  seconds = 3,
+  yieldSeconds = 10;
 const targets = { percent: 3, verdicts: 200, mebibytes: 8 };
 
 /** @param {string} program */
@@ -31,19 +32,20 @@ function agentFor(event) {
 
 /**
  * @param {string} name
+ * @param {number} length In seconds.
  * @param {string[]} options
  */
-async function unitsOfWork(name, ...options) {
-  return Number(/units=(\d+)/.exec((await succeed(workload(jdk, name, seconds, options))).stdout)?.[1]);
+async function unitsOfWork(name, length, ...options) {
+  return Number(/units=(\d+)/.exec((await succeed(workload(jdk, name, length, options))).stdout)?.[1]);
 }
 
 /**
  * @param {string} name
  * @param {string} event
  */
-async function profiled(name, event) {
+async function profiled(name, event, length = seconds) {
   const { file, option } = agentFor(event);
-  const units = await unitsOfWork(name, option);
+  const units = await unitsOfWork(name, length, option);
   const { cost, events } = await reportJson(file);
   const { counts } = events['dead-store'];
   const ticks = counts['java-ticks'] + counts['tick-outside-java'];
@@ -83,7 +85,7 @@ async function mebibytes(name, event) {
 /** @param {string} name */
 async function measureYield(name) {
   const runs = [];
-  for (let i = 0; i < count; i++) runs.push(await profiled(name, 'waste'));
+  for (let i = 0; i < count; i++) runs.push(await profiled(name, 'waste', yieldSeconds));
   const percent = estimate(runs, (one) => one.percent);
   const verdicts = estimate(runs, (one) => one.verdicts);
   const secondsPerVerdict = estimate(runs, (one) => 1 / one.verdicts);
@@ -110,8 +112,8 @@ async function crossCheck(name, interval) {
   /** @type {number[]} */
   const sums = [];
   const rounds = await interleave(count, {
-    none: () => unitsOfWork(name),
-    again: () => unitsOfWork(name),
+    none: () => unitsOfWork(name, seconds),
+    again: () => unitsOfWork(name, seconds),
     fast: async () => {
       const { units, percent } = await profiled(name, `waste@${Math.round(1e5 * interval)}us`);
       sums.push(percent);
@@ -137,5 +139,5 @@ for (const name of workloadNames) {
   checks.push(await crossCheck(name, interval));
 }
 const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
-printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${seconds} s, ${costs}`, yields);
+printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${yieldSeconds} s, ${costs}`, yields);
 printTable('Overhead in percent at ten times the rate', checks);

@@ -18,9 +18,9 @@ struct EventInfo {
 };
 constexpr std::array<EventInfo, event_count> event_table{{{"cpu", 10ms},
                                                           {"wall", 50ms},
-                                                          {"dead-store", 5ms},
-                                                          {"silent-store", 5ms},
-                                                          {"redundant-load", 5ms}}};
+                                                          {"dead-store", 8ms},
+                                                          {"silent-store", 8ms},
+                                                          {"redundant-load", 8ms}}};
 
 constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 

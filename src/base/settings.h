@@ -16,7 +16,8 @@ namespace jitsight {
 enum class Event : std::uint8_t { cpu, wall, dead_store, silent_store, redundant_load };
 constexpr std::size_t event_count = 5;
 
-inline constexpr std::array waste_events = {Event::dead_store, Event::silent_store, Event::redundant_load};
+inline constexpr std::array waste_events = {Event::dead_store, Event::silent_store,
+                                            Event::redundant_load};
 
 // What picks the accesses that the waste events watch.
 enum class AccessSampler : std::uint8_t { automatic, pmu, look_ahead };
