@@ -1,48 +1,23 @@
 // What a profiler adds to the resident memory of a JVM at work.
-import fs from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  Running, besidePeer, estimate, interleave, isChosen, java, jdk, ourAgent, peerAgent, peerVariant,
-  printTable, withInterval, workload, workloadNames,
+  besidePeer, estimate, interleave, isChosen, java, jdk, ourAgent, peerAgent, peerVariant,
+  printTable, residentMebibytes, withInterval, workload, workloadNames,
 } from './support/index.js';
 
 const count = 5,
   seconds = 4,
   interval = '10ms';
 
-// Otherwise the heap's growth, and the compiler's scratch memory that malloc keeps, differ between
-// runs by more than a profiler adds.
-const steadyHeap = ['-Xms256m', '-Xmx256m', '-XX:+AlwaysPreTouch', '-XX:+UseSerialGC'];
-const steadyMalloc = { MALLOC_MMAP_THRESHOLD_: '16384' };
-
 /**
  * "classes" defines and unloads classes without end, which a profiler's tables must not follow.
  * @param {string} name
  * @param {string[]} options
  */
-function program(name, options) {
+function mebibytes(name, ...options) {
   const forever = 10 * seconds;
-  if (name === 'classes') return java(jdk, ...options, 'Stress', name, forever);
-  return workload(jdk, name, forever, options);
-}
-
-/**
- * The lowest reading in the last second.
- * @param {string} name
- * @param {string[]} options
- */
-async function mebibytes(name, ...options) {
-  const jvm = new Running(program(name, [...steadyHeap, ...options]), { env: steadyMalloc });
-  await sleep(1000 * (seconds - 1));
-  let lowest = Infinity;
-  for (let i = 0; i < 20; i++) {
-    await sleep(50);
-    const status = fs.readFileSync(`/proc/${jvm.pid}/status`, 'utf8');
-    lowest = Math.min(lowest, Number(/^VmRSS:\s+(\d+) kB/m.exec(status)?.[1]) / 1024);
-  }
-  jvm.signalGroup('SIGTERM');
-  await jvm.ended;
-  return lowest;
+  const command =
+    name === 'classes' ? java(jdk, ...options, 'Stress', name, forever) : workload(jdk, name, forever, options);
+  return residentMebibytes(command, seconds);
 }
 
 const rows = [];

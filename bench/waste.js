@@ -1,10 +1,8 @@
 // What `-e waste` costs and yields at its default rate. The overhead is added up and cross-checked
 // as in overhead.js, with traps counted as well as ticks.
-import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  Running, agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, run,
+  agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes, run,
   scratch, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
@@ -62,24 +60,11 @@ async function profiled(name, event, length = seconds) {
 }
 
 /**
- * The lowest reading in the last second, with the heap and malloc held steady as in memory.js.
  * @param {string} name
  * @param {string} event
  */
-async function mebibytes(name, event) {
-  const heap = ['-Xms256m', '-Xmx256m', '-XX:+AlwaysPreTouch', '-XX:+UseSerialGC'];
-  const command = workload(jdk, name, 10 * seconds, [...heap, agentFor(event).option]);
-  const jvm = new Running(command, { env: { MALLOC_MMAP_THRESHOLD_: '16384' } });
-  await sleep(1000 * (seconds - 1));
-  let lowest = Infinity;
-  for (let i = 0; i < 20; i++) {
-    await sleep(50);
-    const status = fs.readFileSync(`/proc/${jvm.pid}/status`, 'utf8');
-    lowest = Math.min(lowest, Number(/^VmRSS:\s+(\d+) kB/m.exec(status)?.[1]) / 1024);
-  }
-  jvm.signalGroup('SIGTERM');
-  await jvm.ended;
-  return lowest;
+function mebibytes(name, event) {
+  return residentMebibytes(workload(jdk, name, 10 * seconds, [agentFor(event).option]), seconds);
 }
 
 /** @param {string} name */

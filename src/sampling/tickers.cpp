@@ -155,8 +155,8 @@ void Tickers::check_first_periods(ThreadSlot& slot) {
     if (!ticker.in_first_period || ::read(ticker.event, &counted, sizeof counted) < 0 ||
         counted < ticker.first_period)
       continue;
-    if (ticker.in_first_period.exchange(false))
-      start_full_periods(ticker, sampler_.periods[plan.role]);
+    // The flag stays. If the kernel only dropped its ticks, the event is yet to stop itself once.
+    start_full_periods(ticker, sampler_.periods[plan.role]);
   }
 }
 

@@ -2,29 +2,11 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import {
-  full, inRotation, java, record, reportJson, reportStacks, supportedVersions, testOnJdks,
+  full, inRotation, java, record, reportJson, reportStacks, scenarios, supportedVersions, testOnJdks,
   underLimit, weight,
 } from './support/index.js';
 
 const seconds = full ? 2 : 1;
-
-const scenarios = {
-  classes: {},
-  threadchurn: {},
-  // Its 10,000 frames fit the default stack only if the compiler gets to them in time.
-  recursion: { flags: ['-Xss4m'] },
-  deopt: {},
-  codecache: { flags: ['-XX:ReservedCodeCacheSize=8m'] },
-  exceptions: {},
-  reflect: {},
-  megamorphic: {},
-  vthreads: { versions: [21, 25] },
-  io: { events: 'cpu@1ms,wall@1ms' },
-  spawn: {},
-  gc: {},
-  exit: { status: 3 },
-  halt: { status: 4 },
-};
 
 async function recordScenario(
   jdk,

@@ -38,6 +38,7 @@ const cases = {
   references: { 'silent-store': 0.5 },
   doubles: { 'silent-store': 0.5 },
   phases: { 'silent-store': 0.5 },
+  sparse: { 'silent-store': 0.5 },
   distant: { 'silent-store': 0.5 },
   copy: { 'silent-store': 1 },
   fill: { 'dead-store': 1, 'silent-store': 0 },
@@ -50,6 +51,7 @@ const cases = {
 
 const caseFlags = {
   statics: ['-XX:CompileCommand=dontinline,WasteCases::storeStatics'],
+  sparse: ['-XX:CompileCommand=dontinline,WasteCases::manySteps'],
   distant: ['-Xms512m'],
   // The call of a stub has no debug record of its own, so its caller must be a physical frame.
   copy: ['-XX:CompileCommand=dontinline,WasteCases::copy'],

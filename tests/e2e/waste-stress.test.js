@@ -3,29 +3,13 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  agent, full, inRotation, java, perfDescriptorCount, reportJson, scratch, start,
+  agent, full, inRotation, java, perfDescriptorCount, reportJson, scenarios, scratch, start,
   testWithWatchpoints, underLimit,
 } from './support/index.js';
 
-const scenarios = {
-  classes: {},
-  threadchurn: {},
-  recursion: {},
-  deopt: {},
-  codecache: { flags: ['-XX:ReservedCodeCacheSize=8m'] },
-  exceptions: {},
-  reflect: {},
-  megamorphic: {},
-  vthreads: { versions: [21, 25] },
-  io: {},
-  spawn: {},
-  gc: {},
-  exit: { status: 3 },
-  halt: { status: 4 },
-  threads2000: { under: underLimit('-n 2048'), budget: 204 },
-};
+const threads2000 = { under: underLimit('-n 2048'), budget: 204 };
 
-for (const [name, scenario] of Object.entries(scenarios)) {
+for (const [name, scenario] of Object.entries({ ...scenarios, threads2000 })) {
   const { versions, flags = [], status = 0, under = [], budget = 256 } = scenario;
   const title = `${name} behaves as unprofiled, within ${budget} descriptors`;
   testWithWatchpoints(inRotation(1, versions), title, async (t, jdk) => {

@@ -88,6 +88,30 @@ public class WasteCases {
     }
   }
 
+  static long manySteps(long s) {
+    for (int i = 0; i < 200; i++) s = next(s);
+    return s;
+  }
+
+  static void sparsePhase(long[] a) {
+    long s = state;
+    for (int i = 0; i < 64; i++) {
+      s = manySteps(s);
+      a[i] = i; // wasted: sparse
+    }
+    state = s;
+  }
+
+  /** Likewise, with several hundred instructions between the silent stores. */
+  static void sparse(long[] a, long[] b) {
+    for (long end = cpuTime() + 23_000_000; cpuTime() < end; ) {
+      for (int i = 0; i < 16; i++) sparsePhase(a);
+    }
+    for (long end = cpuTime() + 23_000_000; cpuTime() < end; ) {
+      for (int i = 0; i < 32; i++) fastPhase(b);
+    }
+  }
+
   /** 50% of stores are silent, and the whole of `large` is written between the two of a pair. */
   static void distant(long[] large, long[] near) {
     long s = state;
@@ -232,6 +256,7 @@ public class WasteCases {
         return repeated(50, () -> doubles(x, y));
       }
       case "phases": return () -> phases(a, b);
+      case "sparse": return () -> sparse(a, b);
       case "distant": {
         long[] large = new long[(100 << 20) / 8];
         return () -> distant(large, a);
