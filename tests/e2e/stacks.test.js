@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import {
   inRotation, java, jitsight, record, reportJson, reportStacks, scratch, start, supportedVersions,
-  testOnEachJdk, testOnJdks, weight, workload, workloads,
+  testOnEachJdk, testOnJdks, until, weight, workload, workloads,
 } from './support/index.js';
 
 const flags = ['-i', '1ms'];
@@ -34,8 +34,11 @@ for (const [name, { main, since }] of Object.entries(workloads)) {
   testOnJdks(inRotation(1, versions), `${name} has whole stacks when attached`, async (t, jdk) => {
     const jvm = start(t, workload(jdk, name, 60));
     const file = path.join(scratch(), 'test.data');
-    const { status, stderr } = await jitsight(['record', ...flags, '-d', '2', '-o', file, '-p', jvm.pid]);
-    assert.equal(status, 0, stderr);
+    await until('main to begin', async () => {
+      const { status, stderr } = await jitsight(['record', ...flags, '-d', '2', '-o', file, '-p', jvm.pid]);
+      assert.equal(status, 0, stderr);
+      return weight(await reportStacks(file), `${main}.main`) > 200;
+    });
     await assertWhole(t, file, main);
   });
 }
