@@ -43,7 +43,7 @@ bool Heap::is_atomic_object(const Memory& memory, const Vm& vm, Address object) 
   for (int i = 0; i < most_subclasses && klass && reader.ok(); ++i) {
     ByteStream name(memory,
                     reader.address_at(klass + vm.layout.klass_name) + vm.layout.symbol.body);
-    if (std::ranges::all_of(package, [&](char c) { return name.byte() == c; })) return true;
+    if (std::ranges::all_of(package, [&](char c) { return char(name.byte()) == c; })) return true;
     klass = reader.address_at(klass + superclass);
   }
   return false;

@@ -178,7 +178,7 @@ std::optional<Recovered> Stepper::recover(const Blob& blob,
 }
 
 std::optional<InterpretedFrame> Stepper::interpreted(const x86::Registers& at) const noexcept {
-  const auto [pc, sp, fp] = at.frame();
+  const Address sp = at.frame().sp, fp = at.frame().fp;
   if (fp < sp || !stack_.contains(fp) || fp.value % 8 != 0) return std::nullopt;
   Reader reader(memory_);
   // A method's entry pushes the slots one by one. Until then, their values are in registers.

@@ -44,8 +44,8 @@ std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp)
   Reader reader(memory);
   x86::Registers registers;
   registers.pc = reader.address_at(saved.plus_words(REG_RIP));
-  for (std::uint8_t i = 0; i < x86::context_slots.size(); ++i) {
-    registers.set(Reg{i}, reader.address_at(saved.plus_words(x86::context_slots[i])));
+  for (std::size_t i = 0; i < x86::context_slots.size(); ++i) {
+    registers.set(Reg(i), reader.address_at(saved.plus_words(x86::context_slots[i])));
   }
   return reader.ok() ? std::optional(registers) : std::nullopt;
 }
