@@ -18,9 +18,9 @@ struct EventInfo {
 };
 constexpr std::array<EventInfo, event_count> event_table{{{"cpu", 10ms},
                                                           {"wall", 50ms},
-                                                          {"dead-store", 8ms},
-                                                          {"silent-store", 8ms},
-                                                          {"redundant-load", 8ms}}};
+                                                          {"dead-store", 10ms},
+                                                          {"silent-store", 10ms},
+                                                          {"redundant-load", 10ms}}};
 
 constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 
