@@ -8,7 +8,6 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
-#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -31,10 +30,9 @@ std::string local_time() {
 // /dev/stdout and its kin lead to whatever a descriptor is, which can be a regular file. Renaming
 // such a link would take it away from the whole machine.
 bool names_descriptor(const std::string& path) {
-  std::array<char, 32> target{};
-  std::ignore = ::readlink(path.c_str(), target.data(), target.size() - 1);
+  const std::string target = read_link(path);
   return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
-         std::string_view(target.data()).starts_with("/proc/self/fd/");
+         target.starts_with("/proc/self/fd/");
 }
 
 bool is_being_recorded(const std::string& path) {
