@@ -73,10 +73,13 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
                          .main = command.substr(0, command.find(' ')),
                          .agent_version = JITSIGHT_VERSION,
                          .started_at = read_clock(CLOCK_REALTIME) + (origin_ - now())});
-  for (const auto& [event, interval] : settings_.events) {
+  for (const EventRequest& request : settings_.events) {
+    const Event event = request.event;
     recording::EventStatus status;
-    status.name = event_name(event);
-    status.interval = interval;
+    status.name = request.name();
+    status.interval = request.interval;
+    status.unit = unit_of(event);
+    status.period = request.period;
     status.sampler = event == Event::cpu ? tickers_.cpu_sampler() : "wall-timer";
     if (std::ranges::count(waste_events, event) > 0) {
       status.sampler = tickers_.counts_accesses() ? "pmu" : "look-ahead";

@@ -18,9 +18,7 @@ class SamplerMemory {
                         *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records(),
                         settings.wants_waste()},
             .depth = settings.depth,
-
-            .shortest_interval =
-                std::ranges::min(settings.events, {}, &EventRequest::interval).interval,
+            .shortest_interval = settings.shortest_interval(),
             .signal = signal,
             .slots = {slots_.as<sampling::ThreadSlot>(), sampling::max_threads},
             .slot_of_descriptor = {descriptors_.as<sampling::SlotIndex>(), Sampler::max_descriptor},

@@ -12,15 +12,31 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::uint64_t default_allocation_period = 512 << 10;
+
 struct EventInfo {
   std::string_view name;
-  Nanos default_interval;
+  Nanos default_interval{};
+  std::uint64_t default_period = 0;
+  WeightUnit unit = WeightUnit::samples;
 };
-constexpr std::array<EventInfo, event_count> event_table{{{"cpu", 10ms},
-                                                          {"wall", 50ms},
-                                                          {"dead-store", 10ms},
-                                                          {"silent-store", 10ms},
-                                                          {"redundant-load", 10ms}}};
+constexpr std::array<EventInfo, raw(Event::counter)> event_table{
+    {{"cpu", 10ms},
+     {"wall", 50ms},
+     {"dead-store", 10ms},
+     {"silent-store", 10ms},
+     {"redundant-load", 10ms},
+     {"reuse", 10ms},
+     {"false-sharing", 10ms},
+     {"objects", 2ms},
+     {"numa", 2ms},
+     {"alloc", {}, default_allocation_period, WeightUnit::bytes},
+     {"live", {}, default_allocation_period, WeightUnit::bytes},
+     {"lock", {}, Nanos(100us).count(), WeightUnit::nanoseconds}}};
+
+constexpr std::string_view unbuilt_events[] = {"alloc",   "live", "lock",  //
+
+                                               "objects", "numa", "reuse", "false-sharing"};
 
 constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 
@@ -47,6 +63,58 @@ Nanos parse_interval(std::string_view text, const std::string& what) {
   return interval;
 }
 
+constexpr std::string_view multiples = "kmg";
+
+// "512k", "1 MiB", "4096". A `kilo` of 1024 is for bytes.
+std::optional<std::uint64_t> parse_amount(std::string_view text, std::uint64_t kilo) {
+  const std::string lower = lower_case(trim(text));
+  const std::size_t digits = std::min(lower.size(), lower.find_first_not_of("0123456789"));
+  auto amount = parse_integer<std::uint64_t>(std::string_view(lower).substr(0, digits));
+  std::string_view suffix = trim(std::string_view(lower).substr(digits));
+  if (!amount) return std::nullopt;
+  if (const auto power = suffix.empty() ? suffix.npos : multiples.find(suffix[0]);
+      power != suffix.npos) {
+    for (std::size_t i = 0; i <= power; ++i) amount = std::min(*amount, UINT64_MAX / kilo) * kilo;
+    suffix.remove_prefix(1);
+  }
+  return suffix.empty() || (kilo == 1024 && (suffix == "b" || suffix == "ib")) ? amount
+                                                                               : std::nullopt;
+}
+
+std::uint64_t parse_size(std::string_view text, const std::string& what) {
+  const auto bytes = parse_amount(text, 1024);
+  if (!bytes)
+    throw Error(what + ": " + in_quotes(text) + " is not a size. Write it like 512k or 2m.");
+  if (*bytes < 1 << 10 || *bytes > 1 << 30) {
+    throw Error(what + ": " + in_quotes(text) + " is outside the limits, which are 1k and 1g.");
+  }
+  return *bytes;
+}
+
+std::string format_size(std::uint64_t bytes) {
+  std::string suffix;
+  for (const char multiple : multiples) {
+    if (bytes % 1024 != 0) break;
+    bytes /= 1024;
+    suffix = multiple;
+  }
+  return std::to_string(bytes) + suffix;
+}
+
+// A rate of 0 stands for the default until `build` knows what that is.
+EventRequest with_rate(Event event, std::optional<std::string_view> rate, const std::string& what) {
+  if (!rate) return {event};
+  switch (unit_of(event)) {
+    case WeightUnit::bytes: return {.event = event, .period = parse_size(*rate, what)};
+    case WeightUnit::samples: return {event, parse_interval(*rate, what)};
+    case WeightUnit::nanoseconds: break;
+  }
+  // No wait is shorter than a nanosecond, so that keeps them all.
+  const Nanos wait = std::max(parse_duration(*rate, what), 1ns);
+  if (wait > 1h) throw Error(what + ": " + in_quotes(*rate) + " is over the limit of 1h.");
+  return {.event = event, .period = std::uint64_t(wait.count())};
+}
+
 int parse_signal(std::string_view text) {
   std::string name = lower_case(text), choices;
   if (name.starts_with("sig")) name.erase(0, 3);
@@ -70,7 +138,7 @@ std::uint32_t parse_depth(std::string_view text) {
 std::string known_events() {
   std::string names;
   for (const EventInfo& info : event_table) (names += names.empty() ? "" : ", ") += info.name;
-  return names + " and waste, which is those three";
+  return names + " and waste, which is the three kinds of wasted access";
 }
 
 // People type look_ahead and dead_store as well.
@@ -97,6 +165,20 @@ bool is_waste(const EventRequest& request) {
 
 std::string_view event_name(Event event) { return event_table[raw(event)].name; }
 
+WeightUnit unit_of(Event event) {
+  return is_counter(event) ? WeightUnit::samples : event_table[raw(event)].unit;
+}
+
+std::string EventRequest::name() const {
+  return is_counter(event) ? counter : std::string(event_name(event));
+}
+
+std::string EventRequest::spelling() const {
+  if (is_counter(event)) return counter + "@" + std::to_string(period);
+  if (unit_of(event) == WeightUnit::bytes) return name() + "@" + format_size(period);
+  return name() + "@" + format_duration(period == 0 ? interval : Nanos(period));
+}
+
 std::string signal_name(int signal) {
   const auto* found = std::ranges::find(usable_signals, signal, &SignalInfo::number);
   if (found == usable_signals.end()) return "signal " + std::to_string(signal);
@@ -105,10 +187,32 @@ std::string signal_name(int signal) {
   return name;
 }
 
-std::optional<Nanos> Settings::interval_of(Event event) const {
+const EventRequest* Settings::find(Event event) const {
   const auto found = std::ranges::find(events, event, &EventRequest::event);
-  if (found == events.end()) return std::nullopt;
-  return found->interval;
+  return found == events.end() ? nullptr : &*found;
+}
+
+std::optional<Nanos> Settings::interval_of(Event event) const {
+  return wants(event) ? std::optional(find(event)->interval) : std::nullopt;
+}
+
+Nanos Settings::shortest_interval() const {
+  Nanos shortest = 1h;
+  for (const EventRequest& request : events) {
+    if (request.interval != 0ns) shortest = std::min(shortest, request.interval);
+  }
+  return shortest;
+}
+
+std::optional<std::uint64_t> Settings::allocation_period() const {
+  for (const Event event : {Event::alloc, Event::live}) {
+    if (wants(event)) return find(event)->period;
+  }
+  return tracks_objects() ? std::optional(default_allocation_period) : std::nullopt;
+}
+
+bool Settings::tracks_objects() const {
+  return wants(Event::live) || wants(Event::objects) || wants(Event::numa);
 }
 
 std::optional<Nanos> Settings::waste_interval() const {
@@ -125,19 +229,21 @@ void SettingsBuilder::add_event(std::string_view text) {
     throw Error("unknown event " + in_quotes(trim(text.substr(0, at))) + ". The events are " +
                 known_events() + ".");
   }
-  // An interval of 0 stands for the default until `build` knows what that is.
-  const Nanos interval =
-      at == std::string_view::npos ? 0ns : parse_interval(text.substr(at + 1), "rate of " + name);
-  if (name != "waste") return add_event(static_cast<Event>(info - event_table.begin()), interval);
-  for (const Event event : waste_events) add_event(event, interval);
+  if (std::ranges::count(unbuilt_events, name) > 0) {
+    throw Error("the event " + name + " is not in this version of jitsight.");
+  }
+  const auto rate = at == text.npos ? std::nullopt : std::optional(text.substr(at + 1));
+  const std::string what = "rate of " + name;
+  if (name != "waste") return add_event(with_rate(Event(info - event_table.begin()), rate, what));
+  for (const Event event : waste_events) add_event(with_rate(event, rate, what));
 }
 
-void SettingsBuilder::add_event(Event event, Nanos interval) {
-  const auto earlier = settings_.interval_of(event);
+void SettingsBuilder::add_event(const EventRequest& request) {
+  const EventRequest* earlier = settings_.find(request.event);
   if (!earlier) {
-    settings_.events.push_back({event, interval});
-  } else if (*earlier != interval) {
-    throw Error("the event " + std::string(event_name(event)) +
+    settings_.events.push_back(request);
+  } else if (*earlier != request) {
+    throw Error("the event " + request.name() +
                 " is given twice, at different rates. Keep one of them.");
   }
 }
@@ -182,9 +288,20 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
 Settings SettingsBuilder::build() const {
   Settings settings = settings_;
   if (settings.events.empty()) settings.events.push_back({Event::cpu, 0ns});
+  std::uint64_t given_size = 0;
+  for (const EventRequest& request : settings.events) {
+    if (unit_of(request.event) != WeightUnit::bytes || request.period == 0) continue;
+    if (given_size != 0 && given_size != request.period) {
+      throw Error("alloc and live share one sampler, so they need one rate. Give only one.");
+    }
+    given_size = request.period;
+  }
   for (EventRequest& request : settings.events) {
-    if (request.interval != 0ns) continue;
-    request.interval = interval_.value_or(event_table[raw(request.event)].default_interval);
+    if (request.interval != 0ns || request.period != 0) continue;
+    const EventInfo& info = event_table[raw(request.event)];
+    if (info.default_interval != 0ns) request.interval = interval_.value_or(info.default_interval);
+    request.period =
+        info.unit == WeightUnit::bytes && given_size != 0 ? given_size : info.default_period;
   }
   for (const EventRequest& request : settings.events) {
     if (!is_waste(request) || request.interval == settings.waste_interval()) continue;
@@ -209,8 +326,7 @@ Settings parse_settings(std::string_view options) {
 std::string to_option_string(const Settings& settings) {
   std::string options = "depth=" + std::to_string(settings.depth);
   for (const EventRequest& request : settings.events) {
-    options += ",event=" + std::string(event_name(request.event)) + "@" +
-               format_duration(request.interval);
+    options += ",event=" + request.spelling();
   }
   options += ",delay=" + format_duration(settings.delay);
   if (settings.duration) options += ",duration=" + format_duration(*settings.duration);

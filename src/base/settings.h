@@ -10,11 +10,29 @@
 #include <vector>
 
 #include "base/time.h"
+#include "base/unit.h"
 
 namespace jitsight {
 
-enum class Event : std::uint8_t { cpu, wall, dead_store, silent_store, redundant_load };
-constexpr std::size_t event_count = 5;
+// The perf events of a recording are numbered from `counter` on, in the order of their mention.
+enum class Event : std::uint8_t {
+  cpu,
+  wall,
+  dead_store,
+  silent_store,
+  redundant_load,
+  reuse,
+  false_sharing,
+  objects,
+  numa,
+  alloc,
+  live,
+  lock,
+  counter
+};
+constexpr std::size_t max_counters = 8, event_count = std::size_t(Event::counter) + max_counters;
+
+constexpr bool is_counter(Event event) { return event >= Event::counter; }
 
 inline constexpr std::array waste_events = {Event::dead_store, Event::silent_store,
                                             Event::redundant_load};
@@ -22,14 +40,19 @@ inline constexpr std::array waste_events = {Event::dead_store, Event::silent_sto
 // What picks the accesses that the waste events watch.
 enum class AccessSampler : std::uint8_t { automatic, pmu, look_ahead };
 
-std::string_view event_name(Event event);
+std::string_view event_name(Event event);  // Not for counters.
+WeightUnit unit_of(Event event);
 
 constexpr std::uint32_t max_depth = 65'536;
 
 struct EventRequest {
   Event event;
-  Nanos interval;
+  Nanos interval{};          // Of an event that a clock samples. Otherwise 0.
+  std::uint64_t period = 0;  // Of any other: the bytes, nanoseconds or counts between samples.
+  std::string counter{};     // "cycles:precise=2"
 
+  std::string name() const;
+  std::string spelling() const;  // "alloc@512k"
   bool operator==(const EventRequest&) const = default;
 };
 
@@ -44,7 +67,19 @@ struct Settings {
   AccessSampler sampler = AccessSampler::automatic;
   bool pmu_on_page_faults = false;  // A stand-in for precise counters, to test their path.
 
+  // For JXPerf's option strings.
+  bool tolerates_rounding = false;     // Floating-point values within 1% count as equal.
+  std::vector<std::string> notices{};  // What is recorded in place of what they ask for.
+
+  const EventRequest* find(Event event) const;  // Null if it is not recorded.
+  bool wants(Event event) const { return find(event) != nullptr; }
   std::optional<Nanos> interval_of(Event event) const;
+  Nanos shortest_interval() const;
+
+  // The bytes between sampled allocations, if any event needs them.
+  std::optional<std::uint64_t> allocation_period() const;
+  // Whether the sampled objects are followed for as long as they live.
+  bool tracks_objects() const;
 
   // The waste events share one rate.
   std::optional<Nanos> waste_interval() const;
@@ -59,7 +94,7 @@ class SettingsBuilder {
 
  private:
   void add_event(std::string_view text);
-  void add_event(Event event, Nanos interval);
+  void add_event(const EventRequest& request);
 
   Settings settings_;
   std::optional<Nanos> interval_;

@@ -31,8 +31,7 @@ std::string describe_counts(std::uint64_t samples, std::uint64_t lost) {
 std::string describe_events(const Settings& settings) {
   std::string text;
   for (const EventRequest& request : settings.events) {
-    text += fmt::format("{}{}@{}", text.empty() ? "" : ",", event_name(request.event),
-                        format_duration(request.interval));
+    text += (text.empty() ? "" : ",") + request.spelling();
   }
   return text;
 }

@@ -21,8 +21,17 @@ class StackLoader {
     profile.stacks.push_back({StackId{}, places.add_broken("missing from the recording")});
     profile.stacks.push_back({StackId{}, places.add_broken("no frames")});
     for (const recording::Stack& stack : recorded) {
-      const StackId parent = stack.parent == StackId{} ? StackId{} : find(stack.parent);
-      profile.stacks.push_back({parent, places.find(stack.place)});
+      StackId parent = stack.parent == StackId{} ? StackId{} : find(stack.parent);
+      const PlaceId place = places.find(stack.place);
+      // Which of the JVM's stubs took the slow path says nothing about an allocation or a wait.
+      const auto kind_of = [&](PlaceId id) { return profile.places[raw(id)].kind; };
+      const bool is_type = kind_of(place) == recording::PlaceKind::allocated_type ||
+                           kind_of(place) == recording::PlaceKind::lock_type;
+      if (const Stack caller = profile.stacks[raw(parent)];
+          is_type && kind_of(caller.place) == recording::PlaceKind::stub) {
+        parent = caller.parent;
+      }
+      profile.stacks.push_back({parent, place});
     }
   }
 
@@ -126,8 +135,11 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                                .thread = threads[sample.thread],
                                .stack = stacks.find(sample.stack),
                                .state = sample.state,
-                               .in_pause = is_in_pause(source.pauses, sample.time)});
+                               .in_pause = is_in_pause(source.pauses, sample.time),
+                               .count = sample.count});
     }
+    event.unit = status.unit;
+    event.period = status.period;
     event.weighting = clean_text(status.weighting);
     for (const auto& [name, value] : status.counts) {
       event.counts.push_back({clean_text(name), std::min(value, max_total_weight)});

@@ -96,6 +96,7 @@ void add_event(Profile& all, Event& event) {
     same->sampler += (same->sampler.empty() ? "" : "+") + event.sampler;
   }
   same->interval = std::max(same->interval, event.interval);
+  same->period = std::max(same->period, event.period);
   same->lost += event.lost;
   append(same->samples, event.samples);
   add_verdicts(*same, event);

@@ -185,6 +185,17 @@ std::string java_class_name(std::string_view internal_name) {
   return name;
 }
 
+std::string java_type_name(std::string_view descriptor) {
+  const std::size_t dimensions = descriptor.find_first_not_of('[');
+  if (dimensions == npos) return "?";
+  const bool is_class = descriptor[dimensions] == 'L';
+  const std::size_t end = is_class ? descriptor.find(';', dimensions) : dimensions;
+  std::string name = is_class ? java_class_name(descriptor.substr(0, end).substr(dimensions + 1))
+                              : std::string(primitive_name(descriptor[dimensions]));
+  for (std::size_t i = 0; i < dimensions; ++i) name += "[]";
+  return end == npos ? name : name += descriptor.substr(end + 1);
+}
+
 Method java_method(const recording::Method& method) {
   const std::string name = java_class_name(method.holder) + "." + method.name;
   return {clean_frame(name), clean_frame(name + java_parameters(method.descriptor)),

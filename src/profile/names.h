@@ -21,6 +21,9 @@ std::string clean_frame(std::string_view bytes);
 // "Foo$$Lambda$12+0x0000000800c01000" becomes "Foo$$Lambda", so that equal stacks merge.
 std::string java_class_name(std::string_view internal_name);
 
+// "[Ljava/lang/String;" becomes "java.lang.String[]". What follows the descriptor stays.
+std::string java_type_name(std::string_view descriptor);
+
 Method java_method(const recording::Method& method);
 
 Method native_function(const std::string& symbol, std::string_view library);

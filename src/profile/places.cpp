@@ -140,6 +140,10 @@ Frame PlaceLoader::only_frame(const recording::Place& place) {
     case PlaceKind::broken: return {.method = add_plain_method("[broken: " + place.name + "]")};
     case PlaceKind::partial: return {.method = add_plain_method("[partial]")};
     case PlaceKind::truncated: return {.method = add_plain_method("[truncated]")};
+    case PlaceKind::allocated_type:
+      return {.method = add_plain_method("[new " + java_type_name(place.name) + "]")};
+    case PlaceKind::lock_type:
+      return {.method = add_plain_method("[lock " + java_type_name(place.name) + "]")};
     default: return {.method = unknown_method, .kind = java_kind_of(place.kind)};
   }
 }

@@ -85,12 +85,25 @@ struct Thread {
 };
 
 struct Sample {
-  Nanos time;  // Of its last tick, since the start of its own recording.
-  std::uint64_t weight;
+  Nanos time;            // Of its last tick, since the start of its own recording.
+  std::uint64_t weight;  // In the unit of its event.
   ThreadId thread;
   StackId stack;
   recording::ThreadState state;
-  bool in_pause;  // Taken during a collection pause.
+  bool in_pause;            // Taken during a collection pause.
+  std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
+};
+
+// A wall tick at which `thread` waited for a monitor, and what its holder was doing.
+struct Hold {
+  static constexpr recording::ThreadState state{
+      .jvm = recording::JvmState::blocked, .waiting = true, .on_monitor = true};
+
+  Nanos time;
+  std::uint64_t weight;
+  ThreadId thread;
+  StackId stack;
+  Sample holder;  // Its weight means nothing.
 };
 
 // How the watch on one sampled access was decided.
@@ -120,6 +133,13 @@ struct Event {
   std::string weighting{};
   std::vector<Verdict> verdicts{};
   std::vector<recording::Count> counts{};
+
+  // Weights in bytes or nanoseconds are estimates of the whole, and each row is one sample.
+  WeightUnit unit = WeightUnit::samples;
+  // Where `interval` is 0: the bytes, nanoseconds of waiting or perf counts between samples.
+  std::uint64_t period = 0;
+
+  std::vector<Hold> holds{};  // For wall.
 };
 
 // One file that went into the profile.

@@ -33,10 +33,13 @@ using Tag = protozero::pbf_tag_type;
 // clang-format off
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
-  verdicts
+  verdicts, holds
 };
 enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
-enum class EventField : Tag { name = 1, sampler, interval, lost, weighting, count_names, count_values };
+enum class EventField : Tag {
+  name = 1, sampler, interval, lost, weighting, count_names, count_values,
+  unit, period
+};
 enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
 enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines, bytecodes };
 enum class LibraryField : Tag { id = 1, kind, path, build_id };
@@ -45,15 +48,17 @@ enum class PlaceField : Tag {
   id = 1, kind, scopes, name, library, offset, compile_id, at_call, coarse
 };
 enum class StacksField : Tag { first_id = 1, parent_distances, places };
-enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states };
+enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states, counts };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
+enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights };
 enum class PauseField : Tag { start = 1, length };
 enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished };
 enum class NoticeField : Tag { code = 1, message };
 // clang-format on
 
 // The bits of a sample's state.
-constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16;
+constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16,
+                        on_monitor_bit = 32;
 
 // Between the names of an event's counts.
 constexpr char count_name_separator = ' ';

@@ -108,6 +108,10 @@ void take(const Record<EventField>& r, Contents& contents) {
   using F = EventField;
   EventStatus status{r.text(F::name), r.text(F::sampler), r.time(F::interval), r.number(F::lost),
                      r.text(F::weighting)};
+  // A unit of a later version still adds up, so its shares are right.
+  const auto unit = r.kind<WeightUnit>(F::unit);
+  status.unit = unit > WeightUnit::nanoseconds ? WeightUnit::samples : unit;
+  status.period = std::min(r.number(F::period), max_time - 1);
   const std::string names = r.text(F::count_names);
   std::size_t start = 0;
   for (const std::uint64_t value : r.packed(F::count_values)) {
@@ -188,15 +192,31 @@ void take(const Record<SamplesField>& r, Contents& contents) {
   const auto stacks = r.column(F::stacks, times.size());
   const auto weights = r.column(F::weights, times.size());
   const auto states = r.column(F::states, times.size());
+  const auto counts = r.packed(F::counts);
+  if (!counts.empty() && counts.size() != times.size()) throw Malformed();
   std::vector<Sample>& samples = event_named(contents, r.text(F::event)).samples;
   for (std::size_t i = 0; i < times.size(); ++i) {
     samples.push_back({.time = times[i],
                        .thread = ThreadId(threads[i]),
                        .stack = StackId(stacks[i]),
-                       .weight = std::uint32_t(weights[i]),
+                       .weight = weights[i],
                        .state = {.jvm = JvmState(states[i] & jvm_state_mask),
                                  .waiting = (states[i] & waiting_bit) != 0,
-                                 .in_kernel = (states[i] & in_kernel_bit) != 0}});
+                                 .in_kernel = (states[i] & in_kernel_bit) != 0,
+                                 .on_monitor = (states[i] & on_monitor_bit) != 0},
+                       .count = counts.empty() ? 0 : std::uint32_t(counts[i])});
+  }
+}
+
+void take(const Record<HoldsField>& r, Contents& contents) {
+  using F = HoldsField;
+  const auto times = r.times(F::time_steps);
+  const auto waiters = r.column(F::waiters, times.size());
+  const auto holders = r.column(F::holders, times.size());
+  const auto weights = r.column(F::weights, times.size());
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    contents.holds.push_back(
+        {times[i], ThreadId(waiters[i]), ThreadId(holders[i]), std::uint32_t(weights[i])});
   }
 }
 
@@ -257,6 +277,7 @@ void take_chunk(std::string_view payload, Contents& contents) {
       case ChunkField::progress: take(Record<ProgressField>(fields), contents); break;
       case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
       case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
+      case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
       default: break;
     }
   }

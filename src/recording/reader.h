@@ -26,6 +26,7 @@ struct Contents {
   std::vector<Symbol> symbols;
   std::vector<Place> places;
   std::vector<Stack> stacks;
+  std::vector<Hold> holds;
   std::vector<Pause> pauses;
   std::vector<Notice> notices;
 

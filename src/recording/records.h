@@ -8,6 +8,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "base/unit.h"
 
 namespace jitsight::recording {
 
@@ -31,6 +32,8 @@ struct EventStatus {
   std::uint64_t lost = 0;
   std::string weighting{};  // Waste events only: "time" or "accesses".
   std::vector<Count> counts{};
+  WeightUnit unit = WeightUnit::samples;
+  std::uint64_t period = 0;  // In place of an interval: the bytes, nanoseconds or counts.
 };
 
 // A thread under one name. A renamed thread gets a new id.
@@ -80,6 +83,8 @@ enum class PlaceKind : std::uint8_t {
   broken = 7,
   partial = 8,
   truncated = 9,
+  allocated_type = 10,
+  lock_type = 11,
 };
 
 constexpr std::int32_t entry_bci = -1, unknown_bci = -2;
@@ -97,7 +102,7 @@ struct Place {
   PlaceId id{};
   PlaceKind kind{};
   std::vector<Scope> scopes{};  // Java code. The physical method first, then what it inlined.
-  std::string name{};           // A stub's name, or why a walk broke.
+  std::string name{};           // A stub's name, why a walk broke, or a type's descriptor.
   LibraryId library{};
   std::uint64_t offset = 0;  // In the library, or in the compiled code.
   std::uint32_t compile_id = 0;
@@ -115,16 +120,25 @@ enum class JvmState : std::uint8_t { none = 0, java = 1, native = 2, vm = 3, blo
 
 struct ThreadState {
   JvmState jvm = JvmState::none;
-  bool waiting = false;    // Asleep in a system call.
-  bool in_kernel = false;  // Running in the kernel, whether or not the stack has kernel frames.
+  bool waiting : 1 = false;     // Asleep in a system call.
+  bool in_kernel : 1 = false;   // Running in the kernel, even if the stack has no kernel frames.
+  bool on_monitor : 1 = false;  // Trying to enter a monitor that another thread holds.
 };
 
 struct Sample {
   Nanos time{};
   ThreadId thread{};
   StackId stack{};
-  std::uint32_t weight = 1;  // How many ticks it stands for. `time` is that of the last.
+  std::uint64_t weight = 1;  // In the event's unit. Of many ticks, `time` is that of the last.
   ThreadState state;
+  std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
+};
+
+// At a wall tick, one thread was trying to enter a monitor that another held.
+struct Hold {
+  Nanos time{};
+  ThreadId waiter{}, holder{};  // `holder` is 0 if it could not be told.
+  std::uint32_t weight = 1;     // In ticks.
 };
 
 // How the watch on one sampled access was decided.

@@ -4,6 +4,7 @@
 
 #include <protozero/pbf_builder.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
@@ -92,6 +93,8 @@ void Writer::add(const EventStatus& event) {
       .time(F::interval, event.interval)
       .number(F::lost, event.lost)
       .text(F::weighting, event.weighting)
+      .number(F::unit, raw(event.unit))
+      .number(F::period, event.period)
       .text(F::count_names, count_names)
       .column(F::count_values, event.counts, [](const Count& count) { return count.value; });
 }
@@ -194,7 +197,8 @@ void Writer::add_verdict(std::string_view event, const Verdict& verdict) {
 }
 
 std::size_t Writer::pending_bytes() const {
-  std::size_t bytes = payload_.size() + stacks_.size() * sizeof(Stack);
+  std::size_t bytes =
+      payload_.size() + stacks_.size() * sizeof(Stack) + holds_.size() * sizeof(Hold);
   for (const auto& [event, samples] : samples_) bytes += samples.size() * sizeof(Sample);
   for (const auto& [event, verdicts] : verdicts_) bytes += verdicts.size() * sizeof(Verdict);
   return bytes;
@@ -212,16 +216,30 @@ void Writer::encode_stacks() {
 
 void Writer::encode_samples(const std::string& event, const std::vector<Sample>& samples) {
   using F = SamplesField;
-  Record<F>(payload_, ChunkField::samples)
-      .text(F::event, event)
+  Record<F> record(payload_, ChunkField::samples);
+  record.text(F::event, event)
       .time_steps(F::time_steps, samples)
       .column(F::threads, samples, [](const Sample& s) { return raw(s.thread); })
       .column(F::stacks, samples, [](const Sample& s) { return raw(s.stack); })
       .column(F::weights, samples, [](const Sample& s) { return s.weight; })
       .column(F::states, samples, [](const Sample& s) {
         return raw(s.state.jvm) | (s.state.waiting ? waiting_bit : 0) |
-               (s.state.in_kernel ? in_kernel_bit : 0);
+               (s.state.in_kernel ? in_kernel_bit : 0) | (s.state.on_monitor ? on_monitor_bit : 0);
       });
+  if (std::ranges::any_of(samples, &Sample::count)) {
+    record.column(F::counts, samples, [](const Sample& s) { return s.count; });
+  }
+}
+
+void Writer::encode_holds() {
+  if (holds_.empty()) return;
+  using F = HoldsField;
+  Record<F>(payload_, ChunkField::holds)
+      .time_steps(F::time_steps, holds_)
+      .column(F::waiters, holds_, [](const Hold& h) { return raw(h.waiter); })
+      .column(F::holders, holds_, [](const Hold& h) { return raw(h.holder); })
+      .column(F::weights, holds_, [](const Hold& h) { return h.weight; });
+  holds_.clear();
 }
 
 void Writer::encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts) {
@@ -238,6 +256,7 @@ void Writer::encode_verdicts(const std::string& event, const std::vector<Verdict
 
 void Writer::flush() {
   encode_stacks();
+  encode_holds();
   for (auto& [event, samples] : samples_) {
     if (!samples.empty()) encode_samples(event, samples);
     samples.clear();

@@ -22,6 +22,7 @@ class Writer {
   void add(const Library& library);
   void add(const Symbol& symbol);
   void add(const Place& place);
+  void add(const Hold& hold) { holds_.push_back(hold); }
   void add(const Pause& pause);
   void add(const Progress& progress);
   void add(const Notice& notice);
@@ -37,6 +38,7 @@ class Writer {
 
  private:
   void encode_stacks();
+  void encode_holds();
   void encode_samples(const std::string& event, const std::vector<Sample>& samples);
   void encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts);
 
@@ -45,6 +47,7 @@ class Writer {
   std::string payload_;
   std::vector<Stack> stacks_;
   std::uint32_t stack_count_ = 0;
+  std::vector<Hold> holds_;
   std::map<std::string, std::vector<Sample>, std::less<>> samples_;
   std::map<std::string, std::vector<Verdict>, std::less<>> verdicts_;
 };
