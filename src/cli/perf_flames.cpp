@@ -1,8 +1,6 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <map>
 
@@ -10,6 +8,7 @@
 #include "base/id_map.h"
 #include "base/output_file.h"
 #include "base/text.h"
+#include "cli/deliver.h"
 #include "cli/perf_session.h"
 #include "cli/words.h"
 #include "export/formats.h"
@@ -148,21 +147,6 @@ class ProfileBuilder {
   int pid_ = -1;  // 0 once there are several.
 };
 
-void write_graph(const analysis::Report& report, decltype(exports::Format::write) write,
-                 const std::string& path) {
-  std::signal(SIGXFSZ, SIG_IGN);
-  const OutputFile file = OutputFile::create(path, ::getpid());
-  try {
-    exports::Output out(file.fd.get(), in_quotes(file.path));
-    write(report, out);
-    out.flush();
-  } catch (...) {
-    file.discard();
-    throw;
-  }
-  say("wrote " + printable(file.path));
-}
-
 }  // namespace
 
 int perf_flames(const control::PerfArguments& arguments) {
@@ -192,7 +176,8 @@ int perf_flames(const control::PerfArguments& arguments) {
   if (profile.events.empty()) {
     throw Error("perf took no samples. Record for longer, or while the program is busy.");
   }
-  write_graph(analysis::make_report(std::move(profile), {}), write, output);
+  const analysis::Report report = analysis::make_report(std::move(profile), {});
+  say("wrote " + printable(write_whole_file(output, [&](auto& out) { write(report, out); })));
   return status;
 }
 

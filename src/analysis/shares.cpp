@@ -1,0 +1,231 @@
+#include "analysis/shares.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace jitsight::analysis {
+namespace {
+
+constexpr std::size_t slice_count = 64;
+
+// A weight, divided by when it was sampled.
+using Slices = std::array<double, slice_count>;
+
+struct Weight {
+  void add(const Weight& more, double sign) {
+    for (std::size_t i = 0; i < slice_count; ++i) slices[i] += sign * more.slices[i];
+    unsettled += sign * more.unsettled;
+  }
+
+  Slices slices{};
+  double unsettled = 0;
+};
+
+// Whether the code in a place runs at its final speed, and is not the JVM at work.
+bool is_settled(const profile::Profile& profile, const profile::Place& place, bool caller_is) {
+  using profile::Kind;
+  const Kind kind = profile.frames[place.first_frame].kind;
+  if (kind == Kind::interpreted || kind == Kind::c1 || kind == Kind::vm) return false;
+  return caller_is || kind == Kind::c2 || place.kind == recording::PlaceKind::native_wrapper;
+}
+
+double sum_of(std::span<const double> weights) {
+  return std::accumulate(weights.begin(), weights.end(), 0.0);
+}
+
+// Cuts the time that an event covers into equal slices.
+class Slicer {
+ public:
+  explicit Slicer(const profile::Event& event) : interval_(event.interval) {
+    const auto cover = [&](Nanos time) {
+      first_ = std::min(first_, time);
+      last_ = std::max(last_, time);
+    };
+    for (const profile::Sample& sample : event.samples) cover(sample.time);
+    for (const profile::Verdict& verdict : event.verdicts) cover(verdict.time);
+  }
+
+  bool has_times() const { return last_ > first_; }
+
+  void add(Slices& slices, Nanos time, std::uint64_t weight) const {
+    slices[slice_at(time)] += double(weight);
+  }
+
+  // One row of a sleeping thread stands for all the ticks that it slept through.
+  void add(Slices& slices, const profile::Sample& sample) const {
+    const double slept = sample.state.waiting ? double(sample.weight - 1) : 0;
+    const double back = std::min(slept * double(interval_.count()), double(sample.time.count()));
+    const std::size_t end = slice_at(sample.time) + 1;
+    const std::size_t begin = slice_at(sample.time - Nanos(std::int64_t(back)));
+    for (auto i = begin; i < end; ++i) slices[i] += double(sample.weight) / double(end - begin);
+  }
+
+ private:
+  std::size_t slice_at(Nanos time) const {
+    if (time <= first_) return 0;
+    const double part = double((time - first_).count()) / double((last_ - first_).count());
+    return std::min(slice_count - 1, std::size_t(part * slice_count));
+  }
+
+  Nanos interval_, first_ = Nanos::max(), last_ = Nanos::min();
+};
+
+// From the differences between neighbouring slices (von Neumann's estimator), to which a program
+// that moves on to its next phase adds only one term.
+double variance_of(const Slices& part, const Slices& whole, std::size_t slices_joined) {
+  const double all = sum_of(whole), share = sum_of(part) / all;
+  const auto excess = [&](std::size_t at) {
+    return sum_of(std::span(part).subspan(at, slices_joined)) -
+           share * sum_of(std::span(whole).subspan(at, slices_joined));
+  };
+  double squares = 0;
+  for (std::size_t at = slices_joined; at < slice_count; at += slices_joined) {
+    const double step = excess(at) - excess(at - slices_joined);
+    squares += step * step;
+  }
+  const double count = double(slice_count) / double(slices_joined);
+  return squares / (2 * (count - 1)) * count / (all * all);
+}
+
+// Walks the tree of stacks once, however deep it is, with a running sum of the samples passed. A
+// method's total is what that sum gains while its outermost frame is on the path.
+class Tally {
+ public:
+  Tally(const Report& report, const profile::Event& event, const Slicer& slicer)
+      : self(report.labels.texts.size()),
+        total(self.size()),
+        report_(report),
+        event_(event),
+        slicer_(slicer),
+        nodes_(report.profile.stacks.size()),
+        next_samples_(event.samples.size()),
+        depths_(self.size()) {
+    link();
+    for (std::uint32_t at = nodes_[0].first_child; at != 0;) {
+      enter(at);
+      std::uint32_t next = nodes_[at].first_child;
+      for (; next == 0 && at != 0; at = raw(report.profile.stacks[at].parent)) {
+        leave();
+        next = nodes_[at].next_sibling;
+      }
+      at = next;
+    }
+  }
+
+  std::vector<Weight> self, total;
+
+ private:
+  struct Node {
+    std::uint32_t first_child = 0, next_sibling = 0;
+    std::uint32_t first_sample = 0;  // Counted from 1.
+  };
+  struct Step {
+    std::size_t path_size;
+    bool reached_callee, settled;
+  };
+
+  void link() {
+    for (std::uint32_t i = 0; i < event_.samples.size(); ++i) {
+      next_samples_[i] = std::exchange(nodes_[raw(event_.samples[i].stack)].first_sample, i + 1);
+    }
+    for (auto i = std::uint32_t(nodes_.size() - 1); i > 0; --i) {
+      if (nodes_[i].first_sample == 0 && nodes_[i].first_child == 0) continue;
+      Node& parent = nodes_[raw(report_.profile.stacks[i].parent)];
+      nodes_[i].next_sibling = std::exchange(parent.first_child, i);
+    }
+  }
+
+  std::uint32_t label_of(std::uint32_t shown) const {
+    return raw(report_.labels.frames[shown].label);
+  }
+
+  void enter(std::uint32_t stack) {
+    const profile::Profile& profile = report_.profile;
+    const profile::Place& place = profile.places[raw(profile.stacks[stack].place)];
+    Step& step = steps_.emplace_back(Step{path_.size(), steps_.back().reached_callee,
+                                          is_settled(profile, place, steps_.back().settled)});
+    for (auto i = place.first_frame; i < place.first_frame + place.frame_count; ++i) {
+      step.reached_callee |= has_callees() && report_.callees[raw(profile.frames[i].method)];
+      if (step.reached_callee) break;
+      const std::uint32_t label = path_.emplace_back(label_of(report_.labels.of_frame[i]));
+      if (depths_[label]++ == 0) total[label].add(passed_, -1);
+    }
+    if (has_callees() && !step.reached_callee) return;
+    for (auto number = nodes_[stack].first_sample; number != 0;
+         number = next_samples_[number - 1]) {
+      const profile::Sample& sample = event_.samples[number - 1];
+      const auto count_in = [&](Weight& weight) {
+        slicer_.add(weight.slices, sample);
+        if (!step.settled && !sample.state.waiting) weight.unsettled += double(sample.weight);
+      };
+      count_in(passed_);
+      if (!path_.empty()) count_in(self[path_.back()]);
+      if (!report_.labels.naming.threads) continue;
+      count_in(total[label_of(report_.labels.of_thread[raw(sample.thread)])]);
+    }
+  }
+
+  void leave() {
+    for (; path_.size() > steps_.back().path_size; path_.pop_back()) {
+      if (--depths_[path_.back()] == 0) total[path_.back()].add(passed_, 1);
+    }
+    steps_.pop_back();
+  }
+
+  bool has_callees() const { return !report_.callees.empty(); }
+
+  const Report& report_;
+  const profile::Event& event_;
+  const Slicer& slicer_;
+  std::vector<Node> nodes_;
+  std::vector<std::uint32_t> next_samples_, depths_, path_;
+  std::vector<Step> steps_{Step{}};
+  Weight passed_;
+};
+
+// Kish's number: a few heavy rows among light ones are worth little more than themselves.
+template <typename Row>
+double equal_observations(const std::vector<Row>& rows) {
+  double sum = 0, squares = 0;
+  for (const Row& row : rows) {
+    sum += double(row.weight);
+    squares += double(row.weight) * double(row.weight);
+  }
+  return rows.empty() ? 0 : sum * sum / squares;
+}
+
+}  // namespace
+
+Shares measure_shares(const Report& report, std::size_t event_index) {
+  const profile::Event& event = report.profile.events[event_index];
+  const Slicer slicer(event);
+  Slices sampled{}, judged{};
+  for (const profile::Sample& sample : event.samples) slicer.add(sampled, sample);
+  for (const profile::Verdict& v : event.verdicts) slicer.add(judged, v.time, v.weight);
+  const Slices& whole = event.waste_kind() ? judged : sampled;
+
+  Shares shares;
+  shares.whole = std::round(sum_of(whole));
+  shares.observations = event.waste_kind()                  ? equal_observations(event.verdicts)
+                        : event.unit == WeightUnit::samples ? shares.whole
+                                                            : equal_observations(event.samples);
+  const auto share_of = [&](const Weight& part) -> Share {
+    const double weight = std::round(sum_of(part.slices));
+    if (weight <= 0) return {};
+    // Work that repeats in rounds of about one slice evens out over longer ones.
+    const double variance =
+        std::min(variance_of(part.slices, whole, 1), variance_of(part.slices, whole, 4));
+    return {weight / shares.whole, slicer.has_times() ? variance : 0,
+            part.unsettled / shares.whole};
+  };
+  shares.all = share_of({sampled});
+  const Tally tally(report, event, slicer);
+  std::ranges::transform(tally.self, std::back_inserter(shares.self), share_of);
+  std::ranges::transform(tally.total, std::back_inserter(shares.total), share_of);
+  return shares;
+}
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,80 @@
+#include "cli/deliver.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/text.h"
+#include "cli/words.h"
+#include "control/signals.h"
+
+namespace jitsight::cli {
+namespace {
+
+void write_to(int fd, const std::string& name, const WriteExport& write) {
+  exports::Output out(fd, name);
+  write(out);
+  out.flush();
+}
+
+std::string link_to(const Fd& file) { return "/proc/self/fd/" + std::to_string(file.get()); }
+
+// A file with no name goes with the process, even after kill -9. Not every file system has them,
+// and a device, a pipe or a link at `path` is not to be replaced by one.
+Fd open_nameless_beside(const std::string& path) {
+  struct stat existing {};
+  if (::lstat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) return {};
+  const std::string folder = path.substr(0, path.size() - base_name(path).size()) + ".";
+  Fd file(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  return file && ::access(link_to(file).c_str(), F_OK) == 0 ? std::move(file) : Fd();
+}
+
+void give_name(const Fd& nameless, const std::string& path) {
+  if (::unlink(path.c_str()) != 0 || ::linkat(AT_FDCWD, link_to(nameless).c_str(), AT_FDCWD,
+                                              path.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    throw Error("cannot write " + in_quotes(path) + ": " + describe_errno() +
+                ". Choose another output file.");
+  }
+}
+
+}  // namespace
+
+std::string write_whole_file(const std::string& path, const WriteExport& write) {
+  // Past 'ulimit -f' the write must fail and be undone, and not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const Fd nameless = open_nameless_beside(path);
+  if (nameless) write_to(nameless.get(), in_quotes(path), write);
+
+  // From here the file has a name, so these wait until it is whole.
+  std::optional<control::Signals> held(std::in_place,
+                                       std::vector{SIGINT, SIGTERM, SIGHUP, SIGQUIT});
+  const OutputFile file = OutputFile::create(path, ::getpid());
+  if (!file.created) held.reset();  // The reader of a pipe may never come.
+  try {
+    if (nameless && file.created) {
+      give_name(nameless, file.path);
+    } else {
+      write_to(file.fd.get(), in_quotes(file.path), write);
+    }
+  } catch (...) {
+    file.discard();
+    throw;
+  }
+  if (const auto signal = held ? held->take() : std::nullopt)
+    control::suffer(int(signal->ssi_signo));
+  return file.path;
+}
+
+void deliver(const std::optional<std::string>& pattern, int pid, const WriteExport& write) {
+  if (!pattern) return write_to(STDOUT_FILENO, "standard output", write);
+  const std::string path = expand_file_pattern(*pattern, pid);
+  if (const std::string written = write_whole_file(path, write); written != path) {
+    say(in_quotes(path) + " is in use, so the report is in " + in_quotes(written));
+  }
+}
+
+}  // namespace jitsight::cli

@@ -1,0 +1,114 @@
+#include "cli/report_options.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/text.h"
+
+namespace jitsight::cli {
+namespace {
+
+// The values of an option that may be repeated, and may list several with commas.
+std::vector<std::string> listed(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> items;
+  for (const std::string& value : arguments.values(option)) {
+    for (const std::string_view item : split(trim(value), ',')) items.emplace_back(item);
+  }
+  return items;
+}
+
+void check_values_are_given(const Arguments& arguments) {
+  for (const auto& [option, values] : arguments.options) {
+    for (const std::string& value : values) {
+      if (value.find_first_not_of(" \t,") == std::string::npos) {
+        throw Error("--" + option + " is empty. Give it a value, or leave it out.");
+      }
+    }
+  }
+}
+
+profile::Period period_of(const Arguments& arguments) {
+  profile::Period period;
+  if (const auto from = arguments.value("from")) period.from = parse_duration(*from, "--from");
+  if (const auto to = arguments.value("to")) period.to = parse_duration(*to, "--to");
+  if (period.to && *period.to <= period.from.value_or(Nanos{})) {
+    throw Error("--to must be later than --from. Both count from the start of the recording.");
+  }
+  return period;
+}
+
+analysis::SortBy sort_of(const Arguments& arguments) {
+  const std::string typed = arguments.value("sort").value_or("self");
+  const std::string name = lower_case(trim(typed));
+  if (name == "self") return analysis::SortBy::self;
+  if (name == "total") return analysis::SortBy::total;
+  throw Error("--sort: " + in_quotes(typed) + " is not an order. Choose self or total.");
+}
+
+}  // namespace
+
+std::vector<Option> with_report_options(std::vector<Option> own) {
+  own.insert(
+      own.end(),
+      {{"-o,--output", "FILE", "Write to a file. Without -f, its extension gives the format."},
+       {"--sort", "self|total", "Rank methods by their own time (default), or with callees"},
+       {"--callers", "METHOD", "Show who calls a method, such as HashMap.get"},
+       {"--threads", "", "Start each stack with its thread's name"},
+       {"--lines", "", "Tell the lines of a method apart"},
+       {"--signatures", "", "Show parameter types, and so tell overloads apart"},
+       {"--source", "PATH", "Show the source lines of findings, from a folder, jar or src.zip",
+        true},
+       {"--physical", "", "Leave out inlined frames"},
+       {"--no-repair", "", "Take the compiler's debug records as they are"},
+       {"--thread", "GLOB", "Keep the threads whose name matches", true},
+       {"--state", "STATE", "Keep running, waiting, java, native, vm or blocked", true},
+       {"--include", "GLOB", "Keep the stacks that hold a matching method", true},
+       {"--exclude", "GLOB", "Drop the stacks that hold a matching method", true},
+       {"--from", "TIME", "Start this long after the start of the recording, such as 10s"},
+       {"--to", "TIME", "End this long after the start of the recording"}});
+  return own;
+}
+
+analysis::Request request_of(const Arguments& arguments) {
+  check_values_are_given(arguments);
+  analysis::Request request{.events = listed(arguments, "event"),
+                            .period = period_of(arguments),
+                            .filter = {.threads = arguments.values("thread"),
+                                       .include = arguments.values("include"),
+                                       .exclude = arguments.values("exclude")},
+                            .physical = arguments.has("physical"),
+                            .naming = {.threads = arguments.has("threads"),
+                                       .lines = arguments.has("lines"),
+                                       .signatures = arguments.has("signatures")},
+                            .sort = sort_of(arguments),
+                            .callers = arguments.value("callers"),
+                            .sources = arguments.values("source"),
+                            .repair = !arguments.has("no-repair")};
+  for (const std::string& state : listed(arguments, "state")) {
+    request.filter.states.push_back(profile::parse_state(state));
+  }
+  return request;
+}
+
+std::optional<std::string> output_of(const Arguments& arguments,
+                                     const std::vector<std::string>& inputs) {
+  const auto output = arguments.value("output");
+  if (!output || output == "-") return std::nullopt;
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(input, *output, absent)) {
+      throw Error(in_quotes(*output) + " is the recording to read. Choose another output file.");
+    }
+  }
+  check_writable(expand_file_pattern(*output, 0));
+  return output;
+}
+
+const exports::Format& format_of(const Arguments& arguments) {
+  if (const auto name = arguments.value("format")) return exports::format_named(*name);
+  return exports::format_of_file(arguments.value("output").value_or(""));
+}
+
+}  // namespace jitsight::cli

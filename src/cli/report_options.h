@@ -1,0 +1,25 @@
+// The options that `report` and `diff` share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+#include "cli/command.h"
+#include "export/formats.h"
+
+namespace jitsight::cli {
+
+// A command's own options, -e and -f among them, and then the shared ones.
+std::vector<Option> with_report_options(std::vector<Option> own);
+
+analysis::Request request_of(const Arguments& arguments);
+
+// Empty for standard output. Throws if it cannot be written, or is one of the inputs.
+std::optional<std::string> output_of(const Arguments& arguments,
+                                     const std::vector<std::string>& inputs);
+
+const exports::Format& format_of(const Arguments& arguments);
+
+}  // namespace jitsight::cli
