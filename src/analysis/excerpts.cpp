@@ -25,6 +25,17 @@ class Finder {
     if (innermost != frames.rend()) add(*innermost, false);
   }
 
+  void add(const ObjectFinding& finding, bool is_shown) {
+    if (finding.first) add(*finding.first, is_shown);
+    add(finding.second, is_shown);
+  }
+
+  void add(std::span<const ObjectFinding> findings) {
+    const std::vector<const ObjectFinding*> shown = Objects::shown(findings);
+    for (const ObjectFinding& finding : findings)
+      add(finding, std::ranges::count(shown, &finding) > 0);
+  }
+
   Excerpts excerpts;
   std::vector<std::string> problems;
 
@@ -67,6 +78,7 @@ std::string describe_problems(const std::vector<std::string>& problems) {
 }  // namespace
 
 Excerpts find_excerpts(profile::Profile& profile, const std::vector<std::optional<Waste>>& wastes,
+                       const std::vector<std::optional<Objects>>& objects,
                        program::Sources& sources) {
   if (sources.empty()) return {};
   Finder finder(profile, sources);
@@ -78,6 +90,12 @@ Excerpts find_excerpts(profile::Profile& profile, const std::vector<std::optiona
       finder.add(finding.first, is_shown);
       finder.add(finding.second, is_shown);
     }
+  }
+  for (const std::optional<Objects>& found : objects) {
+    if (!found) continue;
+    finder.add(found->findings);
+    finder.add(found->sites);
+    for (const Bloat& bloat : found->bloat) finder.add(bloat.accesses, false);
   }
   if (!finder.problems.empty()) {
     profile.warnings.push_back({"missing-source", describe_problems(finder.problems)});

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/access.h"
+#include "analysis/objects.h"
 #include "analysis/waste.h"
 #include "profile/profile.h"
 #include "program/sources.h"
@@ -25,6 +26,7 @@ using Excerpts = std::map<FrameIndex, Excerpt>;
 // For the blamed frame and the innermost Java frame of each access. A file of the developer's own
 // that is missing or does not fit gives a warning.
 Excerpts find_excerpts(profile::Profile& profile, const std::vector<std::optional<Waste>>& wastes,
+                       const std::vector<std::optional<Objects>>& objects,
                        program::Sources& sources);
 
 }  // namespace jitsight::analysis

@@ -48,17 +48,20 @@ Report make_report(profile::Profile profile, const Request& request) {
   if (request.physical) profile::drop_inlined_frames(profile);
   profile::keep_period(profile, request.period);
   sample_wasted_accesses(profile);
+  sample_object_accesses(profile);
   std::vector<Summary> summaries = summarize(profile);
   warn_about_run(profile, summaries);
   if (selects_samples(request.filter)) {
     profile::keep_matching(profile, request.filter);
     sample_wasted_accesses(profile);
+    sample_object_accesses(profile);
     summaries = summarize(profile);
   }
   warn_about_samples(profile, summaries, request.is_filtered());
 
   auto wastes = find_wastes(profile, request.is_filtered());
-  Excerpts excerpts = find_excerpts(profile, wastes, sources);
+  auto objects = find_objects(profile);
+  Excerpts excerpts = find_excerpts(profile, wastes, objects, sources);
 
   Labels labels(profile, request.naming);
   auto callees = request.callers ? find_callees(profile, *request.callers) : std::vector<bool>();
@@ -68,7 +71,8 @@ Report make_report(profile::Profile profile, const Request& request) {
           std::move(labels),
           std::move(callees),
           std::move(wastes),
-          std::move(excerpts)};
+          std::move(excerpts),
+          std::move(objects)};
 }
 
 }  // namespace jitsight::analysis

@@ -9,6 +9,7 @@
 #include "analysis/excerpts.h"
 #include "analysis/labels.h"
 #include "analysis/methods.h"
+#include "analysis/objects.h"
 #include "analysis/summary.h"
 #include "analysis/waste.h"
 #include "profile/filter.h"
@@ -48,6 +49,7 @@ struct Report {
   std::vector<bool> callees;                 // The methods that --callers names, or empty.
   std::vector<std::optional<Waste>> wastes;  // One for each event.
   Excerpts excerpts;
+  std::vector<std::optional<Objects>> objects;  // One for each event.
 };
 
 // Throws if the request names an event or a method that the profile lacks, or unreadable sources.

@@ -100,9 +100,10 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
                      "with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
                      100 * coarse)});
   }
-  const bool has_waste = std::ranges::any_of(
-      profile.events, [](const profile::Event& event) { return event.waste_kind().has_value(); });
-  if (!has_waste &&
+  const bool has_own_warning = std::ranges::any_of(profile.events, [](const profile::Event& event) {
+    return event.waste_kind() || event.object_kind();
+  });
+  if (!has_own_warning &&
       std::ranges::all_of(summaries, [](const Summary& s) { return s.samples == 0; })) {
     profile.warnings.push_back(
         {"no-samples", filtered ? "No sample passes the filters. Loosen them, or leave them out."

@@ -65,33 +65,6 @@ std::string describe_excerpt(const analysis::Excerpt& excerpt, std::uint32_t lin
   return text;
 }
 
-// Innermost first, like a Java stack trace. The blamed frame has an arrow.
-std::string describe_stack(const Report& report, const Access& access) {
-  const profile::Profile& profile = report.profile;
-  std::vector<FrameIndex> frames = analysis::frames_of_stack(profile, access.stack);
-  std::ranges::reverse(frames);
-  const profile::Place& leaf = profile.places[raw(profile.stacks[raw(access.stack)].place)];
-  const std::size_t blamed = std::ranges::find(frames, access.blamed) - frames.begin();
-  const std::size_t end = std::min(frames.size(), blamed + outer_frames);
-  std::string text;
-  for (std::size_t i = 0; i < end; ++i) {
-    if (i == inner_frames && blamed > i + 2) {
-      text += fmt::format("{:8}... {} frames\n", "", grouped(blamed - 1 - i));
-      i = blamed - 1;
-    }
-    text += fmt::format("{:>7} {}\n", i == blamed ? "->" : "",
-                        describe_frame(report, frames[i], leaf.coarse && i < leaf.frame_count));
-    const auto excerpt = report.excerpts.find(frames[i]);
-    if (i <= blamed && excerpt != report.excerpts.end()) {
-      text += describe_excerpt(excerpt->second, profile.frames[raw(frames[i])].line, i == blamed);
-    }
-  }
-  if (end < frames.size()) {
-    text += fmt::format("{:8}... {}\n", "", counted(frames.size() - end, "more frame"));
-  }
-  return text;
-}
-
 std::string describe_finding(const Report& report, const Waste& waste, const Finding& finding,
                              std::size_t rank) {
   std::string text = fmt::format("\n{:<4}{} of the waste", fmt::format("{}.", rank),
@@ -128,6 +101,32 @@ std::string describe_methods(const Report& report, const Waste& waste) {
 
 }  // namespace
 
+std::string describe_stack(const Report& report, const Access& access) {
+  const profile::Profile& profile = report.profile;
+  std::vector<FrameIndex> frames = analysis::frames_of_stack(profile, access.stack);
+  std::ranges::reverse(frames);
+  const profile::Place& leaf = profile.places[raw(profile.stacks[raw(access.stack)].place)];
+  const std::size_t blamed = std::ranges::find(frames, access.blamed) - frames.begin();
+  const std::size_t end = std::min(frames.size(), blamed + outer_frames);
+  std::string text;
+  for (std::size_t i = 0; i < end; ++i) {
+    if (i == inner_frames && blamed > i + 2) {
+      text += fmt::format("{:8}... {} frames\n", "", grouped(blamed - 1 - i));
+      i = blamed - 1;
+    }
+    text += fmt::format("{:>7} {}\n", i == blamed ? "->" : "",
+                        describe_frame(report, frames[i], leaf.coarse && i < leaf.frame_count));
+    const auto excerpt = report.excerpts.find(frames[i]);
+    if (i <= blamed && excerpt != report.excerpts.end()) {
+      text += describe_excerpt(excerpt->second, profile.frames[raw(frames[i])].line, i == blamed);
+    }
+  }
+  if (end < frames.size()) {
+    text += fmt::format("{:8}... {}\n", "", counted(frames.size() - end, "more frame"));
+  }
+  return text;
+}
+
 std::string describe_fraction(const profile::Event& event, const Waste& waste) {
   if (!waste.has_enough_verdicts()) return "too few verdicts to tell";
   return fmt::format("{} ± {:.1f} of {}{}", rough_percent(waste.fraction),
@@ -161,7 +160,7 @@ std::vector<std::string> describe_counts(const profile::Event& event) {
       add(others, name, value);
     }
   }
-  if (const std::uint64_t java = event.count("java-ticks"); java > 0) {
+  if (const std::uint64_t java = event.count("java-ticks"); java > 0 && event.waste_kind()) {
     ticks += fmt::format("{}{} of those in Java code armed some watch", ticks.empty() ? "" : "; ",
                          percent(event.count("java-ticks-armed"), java));
   }

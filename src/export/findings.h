@@ -16,6 +16,9 @@ std::string describe_verdicts(const profile::Event& event, const analysis::Waste
 // What became of the ticks and the watches: a line for each family of counts.
 std::vector<std::string> describe_counts(const profile::Event& event);
 
+// Innermost first, like a Java stack trace. The blamed frame has an arrow.
+std::string describe_stack(const analysis::Report& report, const analysis::Access& access);
+
 // Whole lines.
 std::string describe_findings(const analysis::Report& report, const profile::Event& event,
                               const analysis::Waste& waste);

@@ -5,19 +5,18 @@
 
 #include "base/text.h"
 #include "export/formats.h"
+#include "export/json_parts.h"
 
 namespace jitsight::exports {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using analysis::CallTree;
 using analysis::Report;
 using analysis::share;
 
 constexpr int schema = 1;
 
-// The list of stacks ends at whichever of these comes first.
-constexpr std::size_t max_stacks = 100, max_listed_frames = 100'000;
+constexpr std::size_t max_stacks = 100;
 
 // The shares of `total` that are not zero, under the names of the enumerators.
 template <typename Enum>
@@ -122,23 +121,6 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   return entry;
 }
 
-Json access_of(const Report& report, const analysis::Access& access) {
-  Json frames = Json::array();
-  for (const analysis::FrameIndex index : analysis::frames_of_stack(report.profile, access.stack)) {
-    const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
-    Json entry = frame_of(report, frame);
-    if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {
-      entry["source"] = trim(found->second.lines[frame.line - found->second.first_line]);
-    }
-    frames.push_back(std::move(entry));
-  }
-  return frames;
-}
-
-Json blamed_frame_of(const Report& report, const analysis::Access& access) {
-  return frame_of(report, report.labels.frames[report.labels.of_frame[raw(access.blamed)]]);
-}
-
 Json findings_of(const Report& report, const analysis::Waste& waste) {
   Json findings = Json::array();
   std::size_t listed_frames = 0;
@@ -209,6 +191,23 @@ Json cost_of(const std::vector<profile::Source>& sources) {
 
 }  // namespace
 
+Json access_of(const Report& report, const analysis::Access& access) {
+  Json frames = Json::array();
+  for (const analysis::FrameIndex index : analysis::frames_of_stack(report.profile, access.stack)) {
+    const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
+    Json entry = frame_of(report, frame);
+    if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {
+      entry["source"] = trim(found->second.lines[frame.line - found->second.first_line]);
+    }
+    frames.push_back(std::move(entry));
+  }
+  return frames;
+}
+
+Json blamed_frame_of(const Report& report, const analysis::Access& access) {
+  return frame_of(report, report.labels.frames[report.labels.of_frame[raw(access.blamed)]]);
+}
+
 std::string json_string(const std::string& text) { return Json(text).dump(); }
 
 void write_json(const Report& report, Output& out) {
@@ -229,6 +228,10 @@ void write_json(const Report& report, Output& out) {
   Json& events = root["events"] = Json::object();
   for (std::size_t i = 0; i < profile.events.size(); ++i) {
     const profile::Event& event = profile.events[i];
+    if (const auto& objects = report.objects[i]) {
+      events[event.name] = objects_of(report, event, *objects);
+      continue;
+    }
     const auto& waste = report.wastes[i];
     events[event.name] =
         waste ? waste_of(report, event, *waste) : event_of(report, event, report.summaries[i]);

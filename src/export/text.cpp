@@ -2,6 +2,7 @@
 
 #include "export/findings.h"
 #include "export/formats.h"
+#include "export/objects.h"
 #include "export/overview.h"
 #include "profile/names.h"
 
@@ -25,6 +26,13 @@ std::uint64_t least_weight(std::uint64_t total, std::uint64_t percent) {
 void write_waste_overview(const profile::Event& event, const analysis::Waste& waste, Output& out) {
   out.write("\n" + wrapped(event.name + ": " + describe_fraction(event, waste), "", "    "));
   out.print("  {}\n", describe_verdicts(event, waste));
+  for (const std::string& line : describe_counts(event)) out.write(wrapped(line, "  ", "    "));
+}
+
+void write_objects_overview(const profile::Event& event, const analysis::Objects& objects,
+                            Output& out) {
+  out.write("\n" + wrapped(event.name + ": " + describe_objects(event, objects), "", "    "));
+  out.print("  {}\n", describe_object_sampling(event, objects));
   for (const std::string& line : describe_counts(event)) out.write(wrapped(line, "  ", "    "));
 }
 
@@ -159,6 +167,10 @@ void write_text(const Report& report, Output& out) {
       write_waste_overview(events[i], *waste, out);
       continue;
     }
+    if (const auto& objects = report.objects[i]) {
+      write_objects_overview(events[i], *objects, out);
+      continue;
+    }
     const analysis::Summary& summary = report.summaries[i];
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
@@ -173,11 +185,13 @@ void write_text(const Report& report, Output& out) {
     const std::uint64_t samples = report.summaries[i].samples;
     const auto& waste = report.wastes[i];
     if (waste) out.write("\n" + describe_findings(report, events[i], *waste));
+    const auto& objects = report.objects[i];
+    if (objects) out.write("\n" + describe_object_findings(report, events[i], *objects));
     if (samples == 0 || (waste && !waste->has_enough_verdicts())) continue;
     if (report.request.naming.threads) write_threads(report, events[i], samples, out);
     if (report.request.callers) {
       write_callers(report, events[i], samples, out);
-    } else if (!waste) {
+    } else if (!waste && !objects) {
       const CallTree tree = report.tree(events[i], FoldBy::frame);
       write_methods(report, events[i], tree, out);
       write_call_tree(report, events[i], tree, out);

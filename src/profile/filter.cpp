@@ -53,6 +53,11 @@ StackId sampled_stack(const Sample& sample) { return sample.stack; }
 // Only wasted pairs have a second stack, so to match that too would raise the wasted share.
 StackId sampled_stack(const Verdict& verdict) { return verdict.first; }
 
+StackId sampled_stack(const recording::Access& access) { return access.second; }
+
+recording::ThreadState state_of(const Sample& sample) { return sample.state; }
+recording::ThreadState state_of(const auto& /*access*/) { return Verdict::state; }
+
 // "waste" stands for those of its events that the profile has.
 std::vector<std::string> expand_names(const Profile& profile,
                                       const std::vector<std::string>& names) {
@@ -113,7 +118,10 @@ void keep_period(Profile& profile, Period period) {
       sample.time = std::min(sample.time, to - Nanos(1));
     }
     std::erase_if(event.samples, [](const Sample& sample) { return sample.weight == 0; });
-    std::erase_if(event.verdicts, [&](const Verdict& v) { return v.time < from || v.time >= to; });
+    const auto is_outside = [&](const auto& row) { return row.time < from || row.time >= to; };
+    std::erase_if(event.verdicts, is_outside);
+    std::erase_if(event.accesses, is_outside);
+    std::erase_if(event.allocations, is_outside);
   }
   for (Source& source : profile.sources) {
     std::erase_if(source.pauses,
@@ -126,6 +134,7 @@ void keep_matching(Profile& profile, const Filter& filter) {
     for (Event& event : profile.events) {
       std::erase_if(event.samples, std::not_fn(passes));
       std::erase_if(event.verdicts, std::not_fn(passes));
+      std::erase_if(event.accesses, std::not_fn(passes));
     }
   };
   if (!filter.threads.empty()) {
@@ -134,7 +143,7 @@ void keep_matching(Profile& profile, const Filter& filter) {
   }
   if (!filter.states.empty()) {
     keep([&](const auto& row) {
-      return std::ranges::any_of(filter.states, [&](State s) { return is_in(row.state, s); });
+      return std::ranges::any_of(filter.states, [&](State s) { return is_in(state_of(row), s); });
     });
   }
   if (!filter.include.empty() || !filter.exclude.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -79,6 +80,55 @@ std::unordered_map<ThreadId, ThreadId> add_threads(const std::vector<recording::
   return ids;
 }
 
+Member member_of(const recording::Member& recorded) {
+  Member member{clean_text(recorded.type.starts_with('[') ? java_type_name(recorded.type)
+                                                          : java_class_name(recorded.type)),
+                "", recorded.kind};
+  switch (recorded.kind) {
+    case MemberKind::field:
+    case MemberKind::static_field: member.field = clean_text(recorded.field); break;
+    case MemberKind::element: break;
+    case MemberKind::header: member.field = "(header)"; break;
+    case MemberKind::length: member.field = "length"; break;
+    default: member.kind = MemberKind::unknown;
+  }
+  return member;
+}
+
+// Member 0 of the profile stands for the objects that were not found.
+std::unordered_map<MemberId, MemberId> add_members(const std::vector<recording::Member>& recorded,
+                                                   Profile& profile) {
+  std::unordered_map<MemberId, MemberId> ids;
+  profile.members.push_back({"[unknown]"});
+  for (const recording::Member& member : recorded) {
+    ids[member.id] = MemberId(profile.members.size());
+    profile.members.push_back(member_of(member));
+  }
+  return ids;
+}
+
+// Without the [new TYPE] that an allocation's stack ends in.
+StackId site_of(const Profile& profile, StackId stack) {
+  const Stack leaf = profile.stacks[raw(stack)];
+  const bool is_type = profile.places[raw(leaf.place)].kind == recording::PlaceKind::allocated_type;
+  return is_type ? leaf.parent : stack;
+}
+
+void take_samples_for_allocations(Profile& profile, Event& event) {
+  constexpr std::size_t before_type = std::string_view("[new ").size();
+  std::unordered_map<PlaceId, MemberId> types;
+  for (const Sample& sample : std::exchange(event.samples, {})) {
+    const auto [site, place] = profile.stacks[raw(sample.stack)];
+    if (site == StackId{} || site_of(profile, sample.stack) != site) continue;
+    const auto [type, is_new] = types.try_emplace(place, MemberId(profile.members.size()));
+    if (is_new) {
+      const std::string& name = profile.method_of(profile.frames_of(place).front()).name;
+      profile.members.push_back({name.substr(before_type, name.size() - before_type - 1)});
+    }
+    event.allocations.push_back({sample.time, site, type->second, sample.weight, sample.count});
+  }
+}
+
 bool is_in_pause(const std::vector<recording::Pause>& pauses, Nanos time) {
   const auto after = std::ranges::upper_bound(pauses, time, {}, &recording::Pause::start);
   return after != pauses.begin() && time - after[-1].start <= after[-1].length;
@@ -124,8 +174,9 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   const StackLoader stacks(contents.stacks, places, profile);
   check_depth(profile, path);
   auto threads = add_threads(contents.threads, profile);
+  auto members = add_members(contents.members, profile);
 
-  for (const auto& [status, samples, verdicts] : contents.events) {
+  for (const auto& [status, samples, verdicts, accesses] : contents.events) {
     Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
     event.samples.reserve(samples.size());
     for (const recording::Sample& sample : samples) {
@@ -149,6 +200,16 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
       event.verdicts.push_back({v.time, v.weight, threads[v.thread], stacks.find(v.first),
                                 stacks.find(v.second), v.wasted});
     }
+    for (recording::Access access : accesses) {
+      access.thread = threads[access.thread];
+      access.first_thread = threads[access.first_thread];
+      if (access.first != StackId{}) access.first = site_of(profile, stacks.find(access.first));
+      access.second = stacks.find(access.second);
+      access.member = members[access.member];
+      access.first_member = members[access.first_member];
+      if (access.weight != 0) event.accesses.push_back(access);
+    }
+    if (event.object_kind()) take_samples_for_allocations(profile, event);
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }

@@ -11,6 +11,9 @@
 namespace jitsight::profile {
 namespace {
 
+// The one count that is a fact about the machine, and no sum.
+constexpr std::string_view node_count = "nodes";
+
 template <typename Id>
 Id shifted(Id id, std::size_t by) {
   return Id(raw(id) + by);
@@ -37,7 +40,9 @@ void rescale(Event& event, Nanos interval) {
   check_total_weight(event, scale);
   scale_weights(event.samples, scale);
   scale_weights(event.verdicts, scale);
+  scale_weights(event.accesses, scale);
   for (recording::Count& count : event.counts) {
+    if (count.name == node_count) continue;
     count.value = std::llround(std::min(double(count.value) * scale, double(max_total_weight)));
   }
   event.lost = std::llround(double(event.lost) * scale);
@@ -76,10 +81,14 @@ void add_verdicts(Event& all, Event& more) {
   }
   if (all.weighting.empty()) all.weighting = more.weighting;
   append(all.verdicts, more.verdicts);
+  append(all.accesses, more.accesses);
+  append(all.allocations, more.allocations);
   for (const recording::Count& count : more.counts) {
     const auto same = std::ranges::find(all.counts, count.name, &recording::Count::name);
     if (same == all.counts.end()) {
       all.counts.push_back(count);
+    } else if (count.name == node_count) {
+      same->value = std::max(same->value, count.value);
     } else {
       same->value = std::min(same->value + count.value, max_total_weight);
     }
@@ -120,6 +129,18 @@ void add_profile(Profile& all, Profile more) {
       verdict.first = shifted(verdict.first, stack_shift);
       verdict.second = shifted(verdict.second, stack_shift);
     }
+    for (recording::Access& access : event.accesses) {
+      access.thread = shifted(access.thread, all.threads.size());
+      access.first_thread = shifted(access.first_thread, all.threads.size());
+      if (access.first != StackId{}) access.first = shifted(access.first, stack_shift);
+      access.second = shifted(access.second, stack_shift);
+      access.member = shifted(access.member, all.members.size());
+      access.first_member = shifted(access.first_member, all.members.size());
+    }
+    for (Allocation& allocation : event.allocations) {
+      allocation.stack = shifted(allocation.stack, stack_shift);
+      allocation.type = shifted(allocation.type, all.members.size());
+    }
     add_event(all, event);
   }
   append(all.sources, more.sources);
@@ -127,6 +148,7 @@ void add_profile(Profile& all, Profile more) {
   append(all.methods, more.methods);
   append(all.frames, more.frames);
   append(all.places, more.places);
+  append(all.members, more.members);
   append(all.warnings, more.warnings);
 }
 

@@ -33,6 +33,14 @@ std::optional<WasteKind> Event::waste_kind() const {
   return std::nullopt;
 }
 
+std::optional<ObjectKind> Event::object_kind() const {
+  if (name == "objects") return ObjectKind::objects;
+  if (name == "numa") return ObjectKind::numa;
+  if (name == "reuse") return ObjectKind::reuse;
+  if (name == "false-sharing") return ObjectKind::false_sharing;
+  return std::nullopt;
+}
+
 std::uint64_t Event::count(std::string_view count_name) const {
   const auto found = std::ranges::find(counts, count_name, &recording::Count::name);
   return found == counts.end() ? 0 : found->value;
@@ -51,6 +59,7 @@ void check_total_weight(const Event& event, double scale) {
   auto total = double(event.lost);
   for (const Sample& sample : event.samples) total += double(sample.weight);
   for (const Verdict& verdict : event.verdicts) total += double(verdict.weight);
+  for (const recording::Access& access : event.accesses) total += double(access.weight);
   if (total * scale > double(max_total_weight)) {
     throw Error("the event " + in_quotes(event.name) +
                 " is over the limit of 2^53 samples, which no JVM reaches. Record again.");

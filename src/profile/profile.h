@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "recording/accesses.h"
 #include "recording/records.h"
 
 namespace jitsight::profile {
@@ -120,8 +121,26 @@ struct Verdict {
 
 enum class WasteKind : std::uint8_t { dead_store, silent_store, redundant_load };
 
+// A part of any object of one class.
+struct Member {
+  std::string type;     // "java.util.HashMap$Node", "int[]" or "[unknown]"
+  std::string field{};  // Or "length", or "(header)". Empty for an element, and where unknown.
+  MemberKind kind{};
+};
+
+// A sampled allocation, with estimates of what it stands for.
+struct Allocation {
+  Nanos time;
+  StackId stack;
+  MemberId type;
+  std::uint64_t bytes, count;
+};
+
+enum class ObjectKind : std::uint8_t { objects, numa, reuse, false_sharing };
+
 struct Event {
   std::optional<WasteKind> waste_kind() const;
+  std::optional<ObjectKind> object_kind() const;
   std::uint64_t count(std::string_view count_name) const;  // 0 if there is none.
 
   std::string name, sampler;
@@ -140,6 +159,10 @@ struct Event {
   std::uint64_t period = 0;
 
   std::vector<Hold> holds{};  // For wall.
+
+  // For the events with an `object_kind`. The ids are the profile's, and `first` may be 0.
+  std::vector<recording::Access> accesses{};
+  std::vector<Allocation> allocations{};
 };
 
 // One file that went into the profile.
@@ -168,6 +191,7 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Place> places;
   std::vector<Stack> stacks{Stack{}};
+  std::vector<Member> members;
   std::vector<Warning> warnings;
 };
 

@@ -33,7 +33,8 @@ using Tag = protozero::pbf_tag_type;
 // clang-format off
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
-  verdicts, holds
+  verdicts, holds,
+  member = 20, accesses
 };
 enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
 enum class EventField : Tag {
@@ -51,6 +52,11 @@ enum class StacksField : Tag { first_id = 1, parent_distances, places };
 enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states, counts };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
 enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights };
+enum class MemberField : Tag { id = 1, kind, type, field };
+enum class AccessesField : Tag {
+  event = 1, time_steps, threads, weights, firsts, seconds, members, writes, sites, page_nodes,
+  cpu_nodes, gaps, first_members, first_threads, relations, distances
+};
 enum class PauseField : Tag { start = 1, length };
 enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished };
 enum class NoticeField : Tag { code = 1, message };

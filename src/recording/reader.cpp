@@ -82,7 +82,7 @@ class Record {
   }
 
  private:
-  static constexpr Tag max_fields = 16;
+  static constexpr Tag max_fields = 20;
 
   std::array<std::uint64_t, max_fields> numbers_{};
   std::array<std::string_view, max_fields> bytes_{};
@@ -239,6 +239,41 @@ void take(const Record<VerdictsField>& r, Contents& contents) {
   }
 }
 
+void take(const Record<MemberField>& r, Contents& contents) {
+  using F = MemberField;
+  contents.members.push_back(
+      {r.number<MemberId>(F::id), r.kind<MemberKind>(F::kind), r.text(F::type), r.text(F::field)});
+}
+
+void take(const Record<AccessesField>& r, Contents& contents) {
+  using F = AccessesField;
+  std::vector<Access> rows;
+  for (const Nanos time : r.times(F::time_steps)) rows.push_back({time});
+  // A column of zeros is left out.
+  const auto column = [&]<typename T>(F field, T Access::*part, std::uint64_t most = UINT32_MAX) {
+    const auto values = r.packed(field);
+    if (!values.empty() && values.size() != rows.size()) throw Malformed();
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      rows[i].*part = T(values.empty() || values[i] > most ? 0 : values[i]);
+  };
+  column(F::threads, &Access::thread);
+  column(F::weights, &Access::weight);
+  column(F::firsts, &Access::first);
+  column(F::seconds, &Access::second);
+  column(F::members, &Access::member);
+  column(F::writes, &Access::writes, Access::first_writes | Access::second_writes);
+  column(F::sites, &Access::site, raw(SiteEvidence::observed));
+  column(F::page_nodes, &Access::page_node, UINT16_MAX);
+  column(F::cpu_nodes, &Access::cpu_node, UINT16_MAX);
+  column(F::gaps, &Access::gap, max_time);
+  column(F::first_members, &Access::first_member);
+  column(F::first_threads, &Access::first_thread);
+  column(F::relations, &Access::relation, raw(Relation::neighbours));
+  column(F::distances, &Access::distance, UINT8_MAX);
+  std::vector<Access>& accesses = event_named(contents, r.text(F::event)).accesses;
+  accesses.insert(accesses.end(), rows.begin(), rows.end());
+}
+
 void take(const Record<PauseField>& r, Contents& contents) {
   contents.pauses.push_back({r.time(PauseField::start), r.time(PauseField::length)});
 }
@@ -278,6 +313,8 @@ void take_chunk(std::string_view payload, Contents& contents) {
       case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
       case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
       case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
+      case ChunkField::member: take(Record<MemberField>(fields), contents); break;
+      case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
       default: break;
     }
   }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "recording/accesses.h"
 #include "recording/records.h"
 
 namespace jitsight::recording {
@@ -12,6 +13,7 @@ struct EventContents {
   EventStatus status;
   std::vector<Sample> samples;
   std::vector<Verdict> verdicts{};
+  std::vector<Access> accesses{};
 };
 
 // All that the whole chunks of a file hold. After damage, ids may refer to records that are
@@ -27,6 +29,7 @@ struct Contents {
   std::vector<Place> places;
   std::vector<Stack> stacks;
   std::vector<Hold> holds;
+  std::vector<Member> members;
   std::vector<Pause> pauses;
   std::vector<Notice> notices;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "base/error.h"
 #include "recording/fields.h"
@@ -160,6 +161,15 @@ void Writer::add(const Place& place) {
       .number(F::coarse, place.coarse);
 }
 
+void Writer::add(const Member& member) {
+  using F = MemberField;
+  Record<F>(payload_, ChunkField::member)
+      .number(F::id, raw(member.id))
+      .number(F::kind, raw(member.kind))
+      .text(F::type, member.type)
+      .text(F::field, member.field);
+}
+
 void Writer::add(const Pause& pause) {
   using F = PauseField;
   Record<F>(payload_, ChunkField::pause).time(F::start, pause.start).time(F::length, pause.length);
@@ -196,11 +206,16 @@ void Writer::add_verdict(std::string_view event, const Verdict& verdict) {
   batch_of(verdicts_, event).push_back(verdict);
 }
 
+void Writer::add_access(std::string_view event, const Access& access) {
+  batch_of(accesses_, event).push_back(access);
+}
+
 std::size_t Writer::pending_bytes() const {
   std::size_t bytes =
       payload_.size() + stacks_.size() * sizeof(Stack) + holds_.size() * sizeof(Hold);
   for (const auto& [event, samples] : samples_) bytes += samples.size() * sizeof(Sample);
   for (const auto& [event, verdicts] : verdicts_) bytes += verdicts.size() * sizeof(Verdict);
+  for (const auto& [event, accesses] : accesses_) bytes += accesses.size() * sizeof(Access);
   return bytes;
 }
 
@@ -254,6 +269,30 @@ void Writer::encode_verdicts(const std::string& event, const std::vector<Verdict
       .column(F::wasted, verdicts, [](const Verdict& v) { return v.wasted ? 1U : 0U; });
 }
 
+void Writer::encode_accesses(const std::string& event, const std::vector<Access>& accesses) {
+  using F = AccessesField;
+  Record<F> record(payload_, ChunkField::accesses);
+  record.text(F::event, event).time_steps(F::time_steps, accesses);
+  const auto column = [&](F field, auto value_of) {
+    const auto number = [&](const Access& a) { return std::uint64_t(std::invoke(value_of, a)); };
+    if (std::ranges::any_of(accesses, number)) record.column(field, accesses, number);
+  };
+  column(F::threads, &Access::thread);
+  column(F::weights, &Access::weight);
+  column(F::firsts, &Access::first);
+  column(F::seconds, &Access::second);
+  column(F::members, &Access::member);
+  column(F::writes, &Access::writes);
+  column(F::sites, &Access::site);
+  column(F::page_nodes, &Access::page_node);
+  column(F::cpu_nodes, &Access::cpu_node);
+  column(F::gaps, [](const Access& a) { return a.gap.count(); });
+  column(F::first_members, &Access::first_member);
+  column(F::first_threads, &Access::first_thread);
+  column(F::relations, &Access::relation);
+  column(F::distances, &Access::distance);
+}
+
 void Writer::flush() {
   encode_stacks();
   encode_holds();
@@ -264,6 +303,10 @@ void Writer::flush() {
   for (auto& [event, verdicts] : verdicts_) {
     if (!verdicts.empty()) encode_verdicts(event, verdicts);
     verdicts.clear();
+  }
+  for (auto& [event, accesses] : accesses_) {
+    if (!accesses.empty()) encode_accesses(event, accesses);
+    accesses.clear();
   }
 
   ChunkHeader header{};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "recording/accesses.h"
 #include "recording/records.h"
 
 namespace jitsight::recording {
@@ -23,12 +24,14 @@ class Writer {
   void add(const Symbol& symbol);
   void add(const Place& place);
   void add(const Hold& hold) { holds_.push_back(hold); }
+  void add(const Member& member);
   void add(const Pause& pause);
   void add(const Progress& progress);
   void add(const Notice& notice);
   StackId add_stack(StackId parent, PlaceId place);
   void add_sample(std::string_view event, const Sample& sample);
   void add_verdict(std::string_view event, const Verdict& verdict);
+  void add_access(std::string_view event, const Access& access);
 
   // Roughly.
   std::size_t pending_bytes() const;
@@ -41,6 +44,7 @@ class Writer {
   void encode_holds();
   void encode_samples(const std::string& event, const std::vector<Sample>& samples);
   void encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts);
+  void encode_accesses(const std::string& event, const std::vector<Access>& accesses);
 
   Fd file_;
   std::size_t written_ = 0;
@@ -50,6 +54,7 @@ class Writer {
   std::vector<Hold> holds_;
   std::map<std::string, std::vector<Sample>, std::less<>> samples_;
   std::map<std::string, std::vector<Verdict>, std::less<>> verdicts_;
+  std::map<std::string, std::vector<Access>, std::less<>> accesses_;
 };
 
 }  // namespace jitsight::recording

@@ -1,0 +1,22 @@
+// What the files that write the JSON report share.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "analysis/report.h"
+
+namespace jitsight::exports {
+
+using Json = nlohmann::ordered_json;
+
+// A list of stacks or findings ends once it has this many frames.
+constexpr std::size_t max_listed_frames = 100'000;
+
+// From root to leaf.
+Json access_of(const analysis::Report& report, const analysis::Access& access);
+Json blamed_frame_of(const analysis::Report& report, const analysis::Access& access);
+
+Json objects_of(const analysis::Report& report, const profile::Event& event,
+                const analysis::Objects& objects);
+
+}  // namespace jitsight::exports
