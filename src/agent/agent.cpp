@@ -4,8 +4,10 @@
 
 #include <future>
 
+#include "agent/experiment.h"
 #include "agent/own_thread.h"
 #include "agent/perf_files.h"
+#include "agent/recompile.h"
 #include "agent/recording_job.h"
 #include "agent/request.h"
 #include "base/error.h"
@@ -40,11 +42,14 @@ class Agent {
   void load(JavaVM& java_vm, Request& request) {
     if (request.stop)
       throw Error("the option stop is for a running JVM: use 'jitsight stop -p PID'.");
+    if (request.verify)
+      throw Error("the option verify is for a running JVM: use 'jitsight verify'.");
     jvm(java_vm).set_events({JVMTI_EVENT_VM_INIT}, true);
     if (request.perf.any()) perf_files_.load(*jvm_, request.perf);
     if (!request.records) return;
     if (waiting_) throw Error("this JVM is given the agent twice. The second is left out.");
     if (!request.await_settings()) return;
+    if (request.settings.recompile) jvm_->insist_on_full_debug_records();
     jvm_->ask_for_full_debug_records(true);
     waiting_ = std::move(request);
     std::packaged_task<Fd()> task(sampling::warm_up_perf_events);
@@ -59,12 +64,14 @@ class Agent {
     if (!jni) throw Error("the JVM is not ready. Try again.");
     if (request.records) refuse_if_busy();
     jvm(java_vm).study(*jni);
+    if (request.verify) return start_experiment(*jvm_, request.client);
     if (request.perf.any()) {
       jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
       perf_files_.attach(*jvm_, request);
     }
     if (!request.records || !request.await_settings()) return;
     jvm_->ask_for_full_debug_records(false);
+    if (request.settings.recompile) recompile_if_coarse(*jvm_, *jni, request.client);
     start(*jni, request);
   }
 

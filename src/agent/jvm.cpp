@@ -60,7 +60,22 @@ void Jvm::ask_for_full_debug_records(bool before_any_compilation) {
   if (!flag) return;
   bool& value = *reinterpret_cast<bool*>(flag->value.value);
   if (!flag->set_by_user) value = true;
-  all_code_has_full_records_ |= value && (before_any_compilation || flag->set_by_user);
+  if (value && (before_any_compilation || flag->set_by_user)) all_code_has_full_records_ = true;
+}
+
+// No class is ever redefined. But while an agent could, each compilation depends on every method
+// that it inlines (the `evol_method` dependency).
+void Jvm::insist_on_full_debug_records() {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_redefine_classes = true;
+  const auto flag = structs_.flag("DebugNonSafepoints");
+  if (!flag || jvmti_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE)
+    throw Error("this JVM's compilers cannot be asked for full debug records. Use its server VM.");
+  *reinterpret_cast<bool*>(flag->value.value) = true;
+}
+
+bool Jvm::knows_where_methods_are_inlined() const {
+  return all_code_is_new_ || structs_.flag_is_on("AlwaysRecordEvolDependencies");
 }
 
 void Jvm::study(JNIEnv& jni) {

@@ -4,6 +4,7 @@
 
 #include <jvmti.h>
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,11 +34,18 @@ class Jvm {
   void ask_for_full_debug_records(bool before_any_compilation);
   bool all_code_has_full_records() const { return all_code_has_full_records_; }
 
+  // The same whatever the user chose. The compilers also note from now on which methods they
+  // inline, so that the JVM can find that code again.
+  void insist_on_full_debug_records();
+  bool knows_where_methods_are_inlined() const;
+  void note_all_code_is_new() { all_code_has_full_records_ = all_code_is_new_ = true; }
+
   // Once the JVM has started. Throws if it is not understood.
   void study(JNIEnv& jni);
   const hotspot::Vm& vm() const { return *vm_; }
   const hotspot::VmStructs& structs() const { return structs_; }
 
+  jvmtiEnv& jvmti() const { return *jvmti_; }
   StubNames& stub_names() { return stub_names_; }
 
   std::string system_property(JNIEnv& jni, const char* name) const;
@@ -56,7 +64,7 @@ class Jvm {
   const sampling::GuardedMemory memory_;
   const hotspot::VmStructs structs_;
   jvmtiEnv* jvmti_ = nullptr;
-  bool all_code_has_full_records_ = false;
+  std::atomic<bool> all_code_has_full_records_ = false, all_code_is_new_ = false;
   StubNames stub_names_;
   std::optional<hotspot::Vm> vm_;
   jfieldID eetop_ = nullptr;

@@ -36,6 +36,8 @@ std::optional<Request> Request::parse(std::string_view options) {
       request.client = std::move(*client);
     } else if (lower_case(trim(option)) == "stop") {
       request.stop = true;
+    } else if (option == "verify") {
+      request.verify = true;
     } else if (option == "stop=perfmap" || option == "stop=jitdump") {
       request.stop = true;
       request.stop_only = option.substr(option.find('=') + 1);

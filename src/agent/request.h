@@ -15,7 +15,7 @@ struct Request {
   bool await_settings();
 
   Client client;
-  bool stop = false;
+  bool stop = false, verify = false;
   std::string stop_only;  // "perfmap" or "jitdump". Empty for everything.
   perfbridge::Options perf;
   bool records = true;

@@ -8,6 +8,11 @@
 //   agent: notice*, then kept | ready | error      command: path*, start
 //   agent: started | finished | error
 //
+// For `verify`, each order's text says how long the agent is to wait for the next:
+//
+//   agent: ready | error      command: methods | prepare | uninline      agent: notice*, and again
+//   command: stop      agent: finished | error
+//
 // The command opens the file, so the JVM needs no rights to it. When the command says `stop` or
 // goes away, the agent stops. A JVM keeps the agent that it loaded first, so a later release must
 // still understand these messages: add kinds, and never change one.
@@ -37,6 +42,10 @@ enum class Say : char {
   kept = 'k',    // The path of a map or dump that was running already, and is now up to date.
   closed = 'c',  // The path of a map or dump that `stop` has ended.
   caveat = 'w',  // What perf would get wrong by a map. It comes before `kept` or `closed`.
+
+  methods = 'm',   // The agent fills the file: class, name and descriptor, each ended by a 0 byte.
+  prepare = 'a',   // Have the code compiled again, if the experiment needs that.
+  uninline = 'u',  // The file has classes and names of methods, each ended by a 0 byte.
 };
 
 struct Message {

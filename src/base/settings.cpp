@@ -278,10 +278,13 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     settings_.file = value;
   } else if (name == "detach" && value.empty()) {
     settings_.detach = true;
+  } else if (name == "recompile") {
+    if (!value.empty()) throw Error("recompile takes no value. Write it alone, or leave it out.");
+    settings_.recompile = true;
   } else {
     throw Error("unknown option " + in_quotes(trim(key)) +
                 ". The options are event= (once for each event), interval=, duration=, delay=, "
-                "depth=, signal=, sampler= and file=.");
+                "depth=, signal=, sampler=, file= and recompile.");
   }
 }
 
@@ -335,6 +338,7 @@ std::string to_option_string(const Settings& settings) {
     options += ",sampler=" + std::string(sampler_names[raw(settings.sampler)]);
   }
   if (settings.pmu_on_page_faults) options += ",pmu-event=page-faults";
+  if (settings.recompile) options += ",recompile";
   if (settings.detach) options += ",detach";
   return options;
 }

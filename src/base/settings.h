@@ -64,6 +64,7 @@ struct Settings {
   std::uint32_t depth = 2048;
   std::optional<int> signal;  // Empty: the first free one.
   bool detach = false;        // Go on when the jitsight command has gone.
+  bool recompile = false;     // First replace the code that has coarse debug records.
   AccessSampler sampler = AccessSampler::automatic;
   bool pmu_on_page_faults = false;  // A stand-in for precise counters, to test their path.
 

@@ -135,13 +135,16 @@ Settings settings_from(const Arguments& arguments) {
   }
   if (const auto file = arguments.value("output")) builder.set("file", *file);
   if (arguments.has("detach")) builder.set("detach", "");
+  if (arguments.has("recompile")) builder.set("recompile", "");
   return builder.build();
 }
 
 int attach(const std::string& pid_or_name, const Settings& settings) {
   const Recording recording = [&] {
     Console console(settings, /*attached=*/true);
-    return control::record_running(control::find_process(pid_or_name), settings, console);
+    const control::Process process = control::find_process(pid_or_name);
+    if (settings.recompile) say("sampling starts when the JVM has compiled its hot methods again.");
+    return control::record_running(process, settings, console);
   }();
   say_outcomes({recording});
   return recording.stage == Stage::refused || recording.stage == Stage::failed ? 1 : 0;
@@ -204,6 +207,8 @@ Command record_command() {
                   {"--signal", "NAME", "Sample with this signal (default: the first free one)"},
                   {"--sampler", "NAME", "What picks accesses for waste: auto, pmu or look-ahead"},
                   {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
+                  {"--recompile", "",
+                   "With -p: first have the JVM compile its code again, with full debug records"},
                   {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"}},
       .operands = Operands::command,
       .run = run};

@@ -42,7 +42,8 @@ Recording record_running(const Process& process, const Settings& settings, Obser
   const Signals signals(ending_signals());
   AgentCall call = call_agent(process, jvm, "");
   Recorder recorder(std::move(call.channel), settings, path, observer);
-  recorder.await_start();
+  // Compiling again takes seconds, in which Ctrl-C has to work.
+  if (settings.detach || !settings.recompile) recorder.await_start();
   if (!settings.detach) follow(recorder, signals);
   if (recorder.recording().stage == Stage::running) read_attach_reply(call.load_reply, patience);
   return recorder.recording();

@@ -1,3 +1,3 @@
 jitsight_module(profile
-  SOURCES filter.cpp load.cpp merge.cpp names.cpp pattern.cpp places.cpp profile.cpp
+  SOURCES filter.cpp find_method.cpp load.cpp merge.cpp names.cpp pattern.cpp places.cpp profile.cpp
   USES recording)
