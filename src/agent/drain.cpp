@@ -1,5 +1,6 @@
 #include "agent/drain.h"
 
+#include "base/error.h"
 #include "sampling/watches.h"
 
 namespace jitsight::agent {
@@ -8,12 +9,18 @@ using sampling::MessageKind;
 
 static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
 
-Drain::Drain(sampling::Sampler& sampler, const StubNames& stub_names, Fd file, Nanos origin)
+Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, Fd file, Nanos origin)
     : sampler_(sampler),
       origin_(origin),
       writer_(std::move(file)),
       libraries_(writer_),
-      stacks_(sampler_.sources, stub_names, libraries_, writer_) {}
+      stacks_(sampler_.sources, jvm.stub_names(), libraries_, code_, writer_) {
+  try {
+    code_.emplace(sampler_.sources, jvm.structs(), writer_);
+  } catch (const Error&) {
+    // An untested release. The report says that it has no machine code.
+  }
+}
 
 void Drain::add_event(Event event, const recording::EventStatus& status) {
   events_.emplace_back(event, status);
@@ -21,6 +28,11 @@ void Drain::add_event(Event event, const recording::EventStatus& status) {
 }
 
 void Drain::read_ring() {
+  read_messages();
+  if (code_ && code_->copy_wanted()) read_messages();
+}
+
+void Drain::read_messages() {
   sampler_.sources.ring.read([&](MessageKind kind, sampling::Bytes message) {
     switch (kind) {
       case MessageKind::image: return libraries_.define(message);

@@ -1,6 +1,7 @@
 // Moves what the handlers have sent from the ring into the recording. For one thread at a time.
 #pragma once
 
+#include "agent/jvm.h"
 #include "agent/stack_table.h"
 #include "sampling/handler.h"
 
@@ -9,7 +10,7 @@ namespace jitsight::agent {
 class Drain {
  public:
   // Times in the recording count from `origin`.
-  Drain(sampling::Sampler& sampler, const StubNames& stub_names, Fd file, Nanos origin);
+  Drain(sampling::Sampler& sampler, Jvm& jvm, Fd file, Nanos origin);
 
   void read_ring();
 
@@ -23,6 +24,7 @@ class Drain {
   std::uint64_t lost() const;
 
  private:
+  void read_messages();
   void add_sample(sampling::Bytes message, bool is_repeat);
   void add_first_access(sampling::Bytes message);
   void add_verdict(sampling::Bytes message);
@@ -32,6 +34,7 @@ class Drain {
   const Nanos origin_;
   recording::Writer writer_;
   Libraries libraries_;
+  std::optional<CodeCopier> code_;
   StackTable stacks_;
   std::vector<std::pair<Event, recording::EventStatus>> events_;
   std::vector<recording::Sample> last_wall_samples_;  // By slot.

@@ -56,7 +56,7 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
                       ? std::make_unique<sampling::WallClock>(sampler_)
                       : nullptr),
       threads_(sampler_, tickers_, wall_clock_.get()),
-      drain_(sampler_, jvm.stub_names(), std::move(request.file), origin_),
+      drain_(sampler_, jvm, std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
   sampler_.waste = waste_.get();

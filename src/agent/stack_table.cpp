@@ -53,6 +53,7 @@ void StackTable::define_method(sampling::Bytes message) {
   }
   method.bytecodes = as_text(message);
   writer_.add(method);
+  if (code_) code_->note_method(head.id, head.method);
 }
 
 void StackTable::define_site(sampling::Bytes message) {
@@ -71,6 +72,8 @@ void StackTable::define_site(sampling::Bytes message) {
     }
   }
   writer_.add(place);
+  const bool is_compiled = place.kind == PlaceKind::c1 || place.kind == PlaceKind::c2;
+  if (code_ && is_compiled && head.is_innermost) code_->want_code(head.compile_id, head.pc);
 }
 
 recording::Place StackTable::describe(FrameWord frame) {
@@ -112,6 +115,11 @@ PlaceId StackTable::place_of(FrameWord frame) {
 StackId StackTable::intern(std::span<const FrameWord> frames) {
   if (places_.size() > max_places) places_.clear();
   if (stacks_.size() > max_stacks) stacks_.clear();
+
+  // A codelet may lie above it.
+  for (const FrameWord leaf : frames.first(std::min<std::size_t>(2, frames.size()))) {
+    if (code_ && leaf.kind() == FrameWord::Kind::interpreted) code_->want_body(MethodId{leaf.id()});
+  }
 
   auto frame = frames.rbegin();
   auto shared = last_stack_.begin();

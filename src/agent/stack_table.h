@@ -1,6 +1,7 @@
 // Turns what handlers send about code and stacks into records, each written once.
 #pragma once
 
+#include "agent/code_copier.h"
 #include "agent/libraries.h"
 #include "agent/stub_names.h"
 #include "base/id_map.h"
@@ -11,8 +12,8 @@ namespace jitsight::agent {
 class StackTable {
  public:
   StackTable(const sampling::CatalogSources& sources, const StubNames& stub_names,
-             Libraries& libraries, recording::Writer& writer)
-      : sources_(sources), stub_names_(stub_names), libraries_(libraries), writer_(writer) {}
+             Libraries& libraries, std::optional<CodeCopier>& code, recording::Writer& writer)
+      : sources_(sources), stub_names_(stub_names), libraries_(libraries), code_(code), writer_(writer) {}
 
   void define_method(sampling::Bytes message);
   void define_site(sampling::Bytes message);
@@ -32,6 +33,7 @@ class StackTable {
   const sampling::CatalogSources& sources_;
   const StubNames& stub_names_;
   Libraries& libraries_;
+  std::optional<CodeCopier>& code_;
   recording::Writer& writer_;
   IdMap<PlaceId> places_;
   IdMap<StackId> stacks_;

@@ -5,4 +5,5 @@ jitsight_module(analysis
           proportion.cpp report.cpp summary.cpp warnings.cpp waste.cpp
           diff.cpp shares.cpp
           objects.cpp
-  USES profile program fmt::fmt)
+          blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
+  USES profile program x86_decode x86_print fmt::fmt)

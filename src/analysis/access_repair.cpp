@@ -18,9 +18,9 @@ struct Evidence {
 };
 
 Evidence evidence_of(const profile::Method& method, const Frame& frame, Touch wanted) {
-  if (method.bytecodes.empty() || frame.line == 0) return {false, true, true};
+  if (method.body.bytecodes.empty() || frame.line == 0) return {false, true, true};
   Evidence evidence;
-  for (const auto [bci, touch] : program::heap_bytecodes(method.bytecodes)) {
+  for (const auto [bci, touch] : program::heap_bytecodes(method.body.bytecodes)) {
     if (touch != wanted && touch != Touch::call) continue;
     evidence.may_be_method = true;
     if (profile::line_at(method.lines, bci) != frame.line) continue;
@@ -46,6 +46,7 @@ PlaceId repair_place(profile::Profile& profile, PlaceId id, Touch wanted) {
   } else {
     frames.back().trust = profile::Trust::doubtful;
   }
+  place.trust = frames.back().trust;
   place.first_frame = profile.frames.size();
   place.frame_count = frames.size();
   profile.frames.insert(profile.frames.end(), frames.begin(), frames.end());

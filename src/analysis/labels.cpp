@@ -42,9 +42,12 @@ Labels::Labels(const profile::Profile& profile, Naming naming) : naming(naming) 
   for (const profile::Frame& frame : profile.frames) {
     const MethodId method = namesakes[raw(frame.method)];
     const std::uint16_t line = naming.lines ? frame.line : 0;
-    const LabelId label = method_labels.intern(pair_key(raw(method), line), [&] {
-      const std::string& name = name_of(profile.method_of(frame), naming);
-      return label_of(line == 0 ? name : name + ":" + std::to_string(line));
+    const profile::Trust trust = naming.trust ? frame.trust : profile::Trust::exact;
+    const LabelId label = method_labels.intern(pair_key(raw(method), line << 8 | raw(trust)), [&] {
+      std::string text = name_of(profile.method_of(frame), naming);
+      if (line != 0) text += ":" + std::to_string(line);
+      if (trust != profile::Trust::exact) text.append(" (").append(name_of(trust)).append(")");
+      return label_of(std::move(text));
     });
     const std::uint32_t look =
         std::uint32_t{frame.line} << 16 | raw(frame.kind) << 8 | raw(frame.trust);

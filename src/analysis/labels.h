@@ -12,6 +12,7 @@ struct Naming {
   bool threads = false;  // Every stack starts with [THREAD NAME].
   bool lines = false;
   bool signatures = false;
+  bool trust = false;  // A frame that is not exact ends in its level: " (repaired)".
 };
 
 // The text of a frame. Ids are in the order of the texts, so that ties rank alike in every run.

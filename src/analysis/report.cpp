@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/access_repair.h"
+#include "analysis/repair.h"
 #include "analysis/warnings.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -45,6 +46,7 @@ Report make_report(profile::Profile profile, const Request& request) {
   estimate_times(profile);
   profile::keep_events(profile, request.events);
   if (request.first_event_only && profile.events.size() > 1) profile.events.resize(1);
+  if (request.repair) repair_blame(profile);
   if (request.physical) profile::drop_inlined_frames(profile);
   profile::keep_period(profile, request.period);
   sample_wasted_accesses(profile);
@@ -65,6 +67,9 @@ Report make_report(profile::Profile profile, const Request& request) {
 
   Labels labels(profile, request.naming);
   auto callees = request.callers ? find_callees(profile, *request.callers) : std::vector<bool>();
+  std::vector<TrustSummary> trusts;
+  for (const profile::Event& event : profile.events) trusts.push_back(judge_trust(profile, event, labels));
+  if (request.repair) warn_about_missing_code(profile, trusts);
   return {request,
           std::move(profile),
           std::move(summaries),
@@ -72,7 +77,7 @@ Report make_report(profile::Profile profile, const Request& request) {
           std::move(callees),
           std::move(wastes),
           std::move(excerpts),
-          std::move(objects)};
+          std::move(objects), std::move(trusts)};
 }
 
 }  // namespace jitsight::analysis

@@ -11,6 +11,7 @@
 #include "analysis/methods.h"
 #include "analysis/objects.h"
 #include "analysis/summary.h"
+#include "analysis/trust.h"
 #include "analysis/waste.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
@@ -50,6 +51,7 @@ struct Report {
   std::vector<std::optional<Waste>> wastes;  // One for each event.
   Excerpts excerpts;
   std::vector<std::optional<Objects>> objects;  // One for each event.
+  std::vector<TrustSummary> trusts{};  // One for each event.
 };
 
 // Throws if the request names an event or a method that the profile lacks, or unreadable sources.

@@ -1,2 +1,2 @@
-jitsight_module(base SOURCES channel.cpp file.cpp output_file.cpp perf_probe.cpp settings.cpp text.cpp time.cpp)
+jitsight_module(base SOURCES bytecodes.cpp channel.cpp file.cpp output_file.cpp perf_probe.cpp settings.cpp text.cpp time.cpp)
 target_compile_definitions(base PUBLIC JITSIGHT_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,15 @@ Offset require(const VmStructs& structs, std::string_view field) {
               ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
 }
 
+// HotSpot: nmethod::metadata_end, share/code/nmethod.hpp. Only JVMCI puts more behind it.
+Part find_metadata_end(const Layout& layout, const VmStructs& structs) {
+  if (const auto size = structs.offset_of("CodeBlob::_mutable_data_size")) {
+    return {layout.nmethod.metadata.pointer, {*size, 4}, {}};
+  }
+  const bool scopes_lie_apart = structs.offset_of("nmethod::_immutable_data").has_value();
+  return scopes_lie_apart ? Part{{}, {layout.blob.size, 4}, {}} : layout.nmethod.scopes;
+}
+
 // The top bit of each byte that is 0.
 constexpr std::uint64_t zero_bytes(std::uint64_t word) {
   constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
@@ -27,7 +36,8 @@ CodeList::CodeList(const Vm& vm, const VmStructs& structs)
     : vm_(vm),
       heaps_(vm.code_heaps),
       data_offset_(require(structs, "CodeBlob::_data_offset")),
-      method_code_(require(structs, "Method::_code")) {
+      method_code_(require(structs, "Method::_code")),
+      metadata_end_(find_metadata_end(vm.layout, structs)) {
   std::ranges::sort(heaps_, {}, [](const CodeHeap& heap) { return heap.memory.begin; });
 }
 
@@ -64,6 +74,27 @@ std::optional<Blob> CodeList::blob_at(const Memory& memory, Address header) cons
 
 Address CodeList::method_of(const Memory& memory, const Blob& blob) const {
   return memory.address_at(blob.header + vm_.layout.nmethod.method).value_or(Address{});
+}
+
+// Classes are in the table too. A method has the virtual functions of the blob's own, though one
+// from the shared archive has them in a table of its own.
+std::vector<Address> CodeList::mentioned_methods(const Memory& memory, const Blob& blob) const {
+  constexpr std::int64_t most = 8192, telling_functions = 8;
+  Reader reader(memory);
+  const Address begin = vm_.layout.nmethod.metadata.of(reader, blob.header);
+  const std::int64_t count = std::min((metadata_end_.of(reader, blob.header) - begin) / 8, most);
+  const Address model = reader.address_at(method_of(memory, blob));
+  std::vector<Address> methods;
+  for (std::int64_t i = 0; i < count && reader.ok(); ++i) {
+    const Address entry = reader.address_at(begin.plus_words(i));
+    const Address table = entry ? reader.address_at(entry) : Address{};
+    bool is_method = bool(table);
+    for (std::int64_t k = 0; is_method && table != model && k < telling_functions; ++k) {
+      is_method = reader.address_at(table.plus_words(k)) == reader.address_at(model.plus_words(k));
+    }
+    if (is_method && reader.ok()) methods.push_back(entry);
+  }
+  return methods;
 }
 
 bool CodeList::is_entry_of_method(const Memory& memory, const Blob& blob) const {

@@ -20,6 +20,10 @@ class CodeList {
 
   Address method_of(const Memory& memory, const Blob& blob) const;
 
+  // The methods in its table of metadata. Those that it inlined are among them if the JVM is ready
+  // to redefine classes, and always from JDK 23.
+  std::vector<Address> mentioned_methods(const Memory& memory, const Blob& blob) const;
+
   // Whether calls of its method lead here, which proves that it is complete.
   bool is_entry_of_method(const Memory& memory, const Blob& blob) const;
 
@@ -33,6 +37,7 @@ class CodeList {
   const Vm& vm_;
   std::vector<CodeHeap> heaps_;
   Offset data_offset_, method_code_;
+  Part metadata_end_;
 };
 
 }  // namespace jitsight::hotspot

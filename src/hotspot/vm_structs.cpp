@@ -89,6 +89,11 @@ std::optional<std::int32_t> VmStructs::offset_of(std::string_view field) const {
   return static_cast<std::int32_t>(found->location);
 }
 
+std::int32_t VmStructs::require_offset(std::string_view field) const {
+  if (const auto offset = offset_of(field)) return *offset;
+  throw Error("it does not export " + std::string(field));
+}
+
 std::optional<Address> VmStructs::address_of(std::string_view static_field) const {
   const Field* found = find(static_field);
   if (!found || !found->is_static) return std::nullopt;

@@ -27,6 +27,7 @@ class VmStructs {
 
   // Also looks in the type's superclasses.
   std::optional<std::int32_t> offset_of(std::string_view field) const;
+  std::int32_t require_offset(std::string_view field) const;  // Throws, and names the field.
   std::optional<Address> address_of(std::string_view static_field) const;
   std::optional<std::int32_t> size_of(std::string_view type) const;
 

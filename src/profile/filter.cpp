@@ -153,7 +153,10 @@ void keep_matching(Profile& profile, const Filter& filter) {
 }
 
 void drop_inlined_frames(Profile& profile) {
-  for (Place& place : profile.places) place.frame_count = 1;
+  for (Place& place : profile.places) {
+    place.frame_count = 1;
+    place.trust = profile.frames[place.first_frame].trust = Trust::exact;
+  }
 }
 
 }  // namespace jitsight::profile

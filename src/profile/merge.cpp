@@ -114,7 +114,13 @@ void add_event(Profile& all, Event& event) {
 void add_profile(Profile& all, Profile more) {
   const std::size_t stack_shift = all.stacks.size() - 1;
   for (Frame& frame : more.frames) frame.method = shifted(frame.method, all.methods.size());
-  for (Place& place : more.places) place.first_frame += all.frames.size();
+  for (Place& place : more.places) {
+    place.first_frame += all.frames.size();
+    if (place.code != 0) place.code += all.codes.size();
+  }
+  for (recording::Code& code : more.codes) {
+    renumber_methods(code, [&](MethodId method) { return shifted(method, all.methods.size()); });
+  }
   for (const Stack stack : std::span(more.stacks).subspan(1)) {
     all.stacks.push_back({shifted(stack.parent, stack.parent == StackId{} ? 0 : stack_shift),
                           shifted(stack.place, all.places.size())});
@@ -148,6 +154,7 @@ void add_profile(Profile& all, Profile more) {
   append(all.methods, more.methods);
   append(all.frames, more.frames);
   append(all.places, more.places);
+  append(all.codes, more.codes);
   append(all.members, more.members);
   append(all.warnings, more.warnings);
 }

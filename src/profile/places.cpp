@@ -47,10 +47,12 @@ PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : prof
     if (method.name.empty()) continue;
     std::ranges::stable_sort(method.lines, {}, &recording::Line::bci);
     methods_[method.id] = {add_method(java_method(method)), &method.lines};
-    if (method.bytecodes.empty()) continue;
-    profile_.methods.back().bytecodes = std::move(method.bytecodes);
-    profile_.methods.back().lines = method.lines;
+    Method& added = profile_.methods.back();
+    added.lines = method.lines;
+    added.body.bytecodes = std::move(method.bytecodes);
+    added.symbol = {0, std::move(method.holder), std::move(method.name), std::move(method.descriptor)};
   }
+  add_code(contents);
   for (const recording::Library& library : contents.libraries) {
     const std::string_view file = base_name(library.path);
     libraries_[library.id] = {
@@ -61,6 +63,39 @@ PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : prof
   for (const recording::Place& place : contents.places) {
     places_.intern(raw(place.id), [&] { return raw(add(place)) + 1; });
   }
+}
+
+void PlaceLoader::add_code(recording::Contents& contents) {
+  const auto new_id = [&](MethodId recorded) {
+    const auto found = methods_.find(recorded);
+    return found == methods_.end() ? unknown_method : found->second.id;
+  };
+  for (recording::Body& body : contents.bodies) {
+    const MethodId id = new_id(body.method);
+    if (id != unknown_method) profile_.methods[raw(id)].body = std::move(body);
+  }
+  for (recording::Code& code : contents.codes) {
+    bool is_whole = true;
+    renumber_methods(code, [&](MethodId recorded) {
+      const MethodId id = new_id(recorded);
+      is_whole &= id != unknown_method;
+      return id;
+    });
+    if (!is_whole || !codes_.try_emplace(code.compile_id, profile_.codes.size() + 1).second) continue;
+    profile_.codes.push_back(std::move(code));
+  }
+}
+
+// A method with nothing inlined leaves no room for doubt.
+Trust PlaceLoader::trust_of(const Place& place) const {
+  if (!place.is_compiled() || place.at_call) return Trust::exact;
+  if (place.coarse) return Trust::coarse;
+  if (place.code == 0) return Trust::reported;
+  const recording::Code& code = profile_.codes[place.code - 1];
+  const bool is_alone = place.frame_count == 1 && std::ranges::all_of(code.mentioned, [&](MethodId method) {
+    return method == code.method;
+  });
+  return is_alone ? Trust::exact : Trust::reported;
 }
 
 PlaceId PlaceLoader::find(PlaceId recorded) {
@@ -164,7 +199,12 @@ PlaceId PlaceLoader::add(const recording::Place& place) {
        .first_frame = std::uint32_t(first),
        .frame_count = std::uint32_t(added.size()),
        .compile_id = place.compile_id,
-       .offset = place.offset});
+       .offset = place.offset,
+       .at_call = place.at_call});
+  Place& loaded = profile_.places.back();
+  const auto code = loaded.is_compiled() ? codes_.find(place.compile_id) : codes_.end();
+  if (code != codes_.end()) loaded.code = code->second;
+  loaded.trust = trust_of(loaded);
   return PlaceId(profile_.places.size() - 1);
 }
 

@@ -38,6 +38,8 @@ class PlaceLoader {
     MethodId id{};         // 0 until a place needs it.
   };
 
+  void add_code(recording::Contents& contents);
+  Trust trust_of(const Place& place) const;
   void index_symbols(std::vector<recording::Symbol>& symbols);
   Symbol* symbol_at(LibraryId library, std::uint64_t offset);
 
@@ -51,6 +53,7 @@ class PlaceLoader {
   Profile& profile_;
   std::unordered_map<MethodId, JavaMethod> methods_;
   std::unordered_map<LibraryId, Library> libraries_;
+  std::unordered_map<std::uint32_t, std::uint32_t> codes_;  // By compile id, as in a Place.
   std::vector<Symbol> symbols_;
   IdMap<std::uint32_t> places_;  // The profile's id plus one.
 };

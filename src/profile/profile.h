@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 
 #include "base/ids.h"
 #include "recording/accesses.h"
+#include "recording/code.h"
 #include "recording/records.h"
 
 namespace jitsight::profile {
@@ -47,9 +49,11 @@ struct Method {
   std::string signature;  // "java.util.HashMap.get(java.lang.Object)"
   std::string file{};     // Of the source for Java, and of the library for native code.
 
-  // Only where the recording has the bytecodes, which are bytes and no text.
-  std::string bytecodes{};
   std::vector<recording::Line> lines{};
+
+  // Only where the recording has the bytecodes. These are the JVM's bytes, and no text.
+  recording::Reference symbol{};
+  recording::Body body{};
 };
 
 // `lines` are in order of their bci. 0 if unknown.
@@ -65,12 +69,20 @@ struct Frame {
 
 // One physical frame, and the frames that were inlined there.
 struct Place {
+  bool is_compiled() const {
+    return kind == recording::PlaceKind::c1 || kind == recording::PlaceKind::c2;
+  }
+
   recording::PlaceKind kind{};
   bool unnamed = false;  // One of its frames is [unknown].
   bool coarse = false;   // No debug record describes this instruction.
   std::uint32_t first_frame = 0, frame_count = 0;
   std::uint32_t compile_id = 0;
-  std::uint64_t offset = 0;
+  std::uint64_t offset = 0;  // After repair, of the instruction that is blamed.
+  std::uint32_t code = 0;    // Its index in the profile's `codes` plus one, or 0.
+  bool at_call = false;
+  Trust trust = Trust::exact;  // That these are all the frames there, and no others.
+  std::optional<PlaceId> original{};  // As it was before repair.
 };
 
 // A parent comes before its children. Stack 0 is the empty one, which no sample has.
@@ -191,9 +203,19 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Place> places;
   std::vector<Stack> stacks{Stack{}};
+  std::vector<recording::Code> codes;                    // With the profile's ids.
+  std::map<PlaceId, std::vector<MethodId>> candidates;  // For doubtful places.
   std::vector<Member> members;
   std::vector<Warning> warnings;
 };
+
+// Gives each method in `code` the id that `new_id` returns for it.
+template <typename NewId>
+void renumber_methods(recording::Code& code, NewId new_id) {
+  code.method = new_id(code.method);
+  for (recording::InlinedScope& scope : code.scopes) scope.method = new_id(scope.method);
+  for (MethodId& method : code.mentioned) method = new_id(method);
+}
 
 // For each stack, the union of the bits that `bits_of_place` gives to its places.
 std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,

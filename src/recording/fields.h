@@ -33,7 +33,7 @@ using Tag = protozero::pbf_tag_type;
 // clang-format off
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
-  verdicts, holds,
+  verdicts, holds, body, code,
   member = 20, accesses
 };
 enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
@@ -56,6 +56,10 @@ enum class MemberField : Tag { id = 1, kind, type, field };
 enum class AccessesField : Tag {
   event = 1, time_steps, threads, weights, firsts, seconds, members, writes, sites, page_nodes,
   cpu_nodes, gaps, first_members, first_threads, relations, distances
+};
+enum class BodyField : Tag { method = 1, bytecodes, references, names, synchronized };
+enum class CodeField : Tag {
+  compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned
 };
 enum class PauseField : Tag { start = 1, length };
 enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished };

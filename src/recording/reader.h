@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "recording/accesses.h"
+#include "recording/code.h"
 #include "recording/records.h"
 
 namespace jitsight::recording {
@@ -30,6 +31,8 @@ struct Contents {
   std::vector<Stack> stacks;
   std::vector<Hold> holds;
   std::vector<Member> members;
+  std::vector<Body> bodies;
+  std::vector<Code> codes;
   std::vector<Pause> pauses;
   std::vector<Notice> notices;
 

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "recording/accesses.h"
+#include "recording/code.h"
 #include "recording/records.h"
 
 namespace jitsight::recording {
@@ -25,6 +26,8 @@ class Writer {
   void add(const Place& place);
   void add(const Hold& hold) { holds_.push_back(hold); }
   void add(const Member& member);
+  void add(const Body& body);
+  void add(const Code& code);
   void add(const Pause& pause);
   void add(const Progress& progress);
   void add(const Notice& notice);

@@ -31,7 +31,7 @@ std::optional<KnownMethod> Catalog::method(Address method) noexcept {
     return KnownMethod{MethodId(known->id), view->bytecodes};
   }
   // Sent before it is shared, so that no sample can reach the drain thread ahead of it.
-  const auto id = define_method(*view);
+  const auto id = define_method(method, *view);
   if (!id) return std::nullopt;
   cache.put(method.value, {view->fingerprint, raw(*id)});
   return KnownMethod{*id, view->bytecodes};
@@ -52,11 +52,12 @@ std::optional<KnownMethod> Catalog::running_method(Address method, Address bcp) 
   return known;
 }
 
-std::optional<MethodId> Catalog::define_method(const hotspot::MethodView& method) noexcept {
+std::optional<MethodId> Catalog::define_method(Address address, const hotspot::MethodView& method) noexcept {
   const hotspot::Vm& vm = sources_.vm;
   const Address symbols[] = {method.holder_name, method.name, method.descriptor,
                              method.source_file(memory_, vm)};
   MethodMessage message{};
+  message.method = address;
   std::span<std::uint8_t> room = scratch_.bytes;
   hotspot::LineReader lines(memory_, vm, method);
   for (auto line = lines.next(); line; line = lines.next()) {
@@ -122,6 +123,7 @@ std::optional<Site> Catalog::define_site(Address pc, Arrival arrival) noexcept {
   message.pc = pc;
   message.offset = pc - blob->code.begin;
   message.kind = SiteKind::stub;
+  message.is_innermost = arrival <= Arrival::from_leaf;
   const auto rest = blob->is_method() ? describe_method_site(*blob, arrival, message)
                                       : std::as_bytes(copy_text(blob->name, longest_stub_name));
   if (!rest) return std::nullopt;

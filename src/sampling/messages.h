@@ -86,6 +86,7 @@ struct ImageMessage {
 
 // Followed by `line_count` hotspot::Lines, the four texts, and perhaps the bytecodes.
 struct MethodMessage {
+  Address method;
   MethodId id;
   std::uint32_t line_count;
   std::uint16_t text_lengths[4];  // Class, name, descriptor, source file.
@@ -105,6 +106,7 @@ struct SiteMessage {
   std::uint32_t offset, compile_id;
   SiteKind kind;
   bool at_call, coarse;
+  bool is_innermost;  // No Java code was running above it.
 };
 
 // Followed by FrameWords, leaf first. As a `repeat` it has none: the thread's last wall sample

@@ -1,0 +1,58 @@
+// Decides which bytecode an instruction came from. docs/trust.md gives the rules.
+#pragma once
+
+#include "analysis/flow.h"
+#include "analysis/inlining.h"
+
+namespace jitsight::analysis {
+
+struct Blame {
+  std::uint32_t copy;
+  std::int32_t bci;
+  profile::Trust trust;
+  std::vector<MethodId> candidates{};  // If doubtful.
+};
+
+class Blamer {
+ public:
+  Blamer(const recording::Code& code, Operations& operations)
+      : code_(code), flow_(code), inlining_(code, flow_.instructions(), operations) {}
+
+  const CodeFlow& flow() const { return flow_; }
+  const Inlining& inlining() const { return inlining_; }
+
+  // What its record says.
+  Blame reported(CodeFlow::Index index) const;
+
+  // `callee` is the name of what a call leads to, if that is known.
+  Blame blame(CodeFlow::Index index, std::string_view callee = "") const;
+
+  // The physical frame first.
+  std::vector<profile::Frame> frames_of(CodeFlow::Index index, const Blame& blame,
+                                        profile::Kind kind) const;
+
+ private:
+  struct Candidate {
+    std::uint32_t site, cost;
+  };
+
+  Fit fit(std::uint32_t site, const Instruction& instruction, std::string_view callee) const;
+  std::optional<std::uint32_t> site_by_slow_path(CodeFlow::Index index, Work work) const;
+  std::vector<std::uint32_t> sites_nearby(CodeFlow::Index index) const;
+  std::vector<Candidate> candidates(CodeFlow::Index index, const Instruction& instruction,
+                                    std::string_view callee) const;
+
+  // Empty if the instruction tells nothing.
+  std::optional<Blame> match(CodeFlow::Index index, std::string_view callee = "") const;
+  std::optional<Blame> match_by_company(CodeFlow::Index index) const;
+  Blame match_by_neighbours(CodeFlow::Index index) const;
+
+  Blame at_site(CodeFlow::Index index, std::uint32_t site) const;
+  Blame among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const;
+
+  const recording::Code& code_;
+  const CodeFlow flow_;
+  const Inlining inlining_;
+};
+
+}  // namespace jitsight::analysis

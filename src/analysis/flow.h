@@ -1,0 +1,62 @@
+// The instructions of one compiled method, and how control and values pass between them.
+#pragma once
+
+#include <optional>
+
+#include "analysis/work.h"
+
+namespace jitsight::analysis {
+
+class CodeFlow {
+ public:
+  using Index = std::uint32_t;
+
+  explicit CodeFlow(const recording::Code& code);
+
+  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const Instruction& operator[](Index index) const { return instructions_[index]; }
+
+  std::optional<Index> starting_at(std::int64_t offset) const;
+
+  // The instruction that a timer's sample at `next` waited for.
+  Index culprit_before(Index next) const;
+
+  // The scope of the record that covers it, or 0.
+  std::uint32_t scope_of(Index index) const;
+
+  // A compiler ends a record after an instruction that it has a bytecode for. The others that the
+  // record covers have the same bytecode, or none.
+  bool ends_record(Index index) const;
+
+  // Whether its record ends in code that does not simply follow it.
+  bool has_foreign_record(Index index) const;
+
+  // The nearest that end a record, on the way there and on the way on.
+  std::optional<Index> recorded_before(Index index) const;
+  std::optional<Index> recorded_after(Index index) const;
+
+  // The nearest that end a record, among those that it takes a value from or gives one to.
+  std::optional<Index> recorded_source(Index index) const;
+  std::optional<Index> recorded_use(Index index) const;
+
+  bool leads_to_return(Index index) const;
+
+  // The call, with a record of its own, that a branch goes straight to.
+  std::optional<Index> slow_path_of(Index branch) const;
+
+  // The first and the last instruction of the innermost short loop around it.
+  std::optional<std::pair<Index, Index>> loop_around(Index index) const;
+
+ private:
+  enum Entry : std::uint8_t { from_before = 1, from_after = 2 };
+
+  // Branches count as not taken, unless they close a loop.
+  std::optional<Index> step_on(Index index) const;
+  std::optional<Index> step_back(Index index) const;
+
+  const recording::Code& code_;
+  std::vector<Instruction> instructions_;
+  std::vector<std::uint8_t> entries_;  // Where the jumps to each instruction come from.
+};
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,189 @@
+#include "analysis/repair.h"
+
+#include <algorithm>
+
+#include "analysis/blame.h"
+#include "base/id_map.h"
+#include "base/text.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using profile::Place;
+using profile::Profile;
+
+// How a stack's pc relates to the instruction that took the time.
+enum class Moment : std::uint8_t {
+  after,   // A timer or a counter interrupted the code.
+  during,  // The instruction faulted.
+  called,  // It is a return address, from a stub or C function that has no record.
+};
+
+struct Question {
+  std::uint32_t code;
+  PlaceId place;
+  Moment moment;
+  MethodId callee;
+  PlaceId answer;
+};
+
+// Collects the places first, so that each piece of code is decoded once and then let go.
+class Questions {
+ public:
+  explicit Questions(Profile& profile) : profile_(profile) {}
+
+  bool is_open(PlaceId id) const {
+    const Place& place = profile_.places[raw(id)];
+    return place.code != 0 && place.trust != profile::Trust::coarse && !place.at_call;
+  }
+
+  std::uint32_t ask(PlaceId place, Moment moment, MethodId callee = {}) {
+    return indices_.intern(pair_key(raw(place), raw(moment)), [&] {
+      questions_.push_back({profile_.places[raw(place)].code, place, moment, callee, place});
+      return std::uint32_t(questions_.size());
+    }) - 1;
+  }
+
+  void answer_all() {
+    std::vector<Question*> by_code;
+    for (Question& question : questions_) by_code.push_back(&question);
+    std::ranges::stable_sort(by_code, {}, &Question::code);
+    Operations operations(profile_);
+    std::optional<Blamer> blamer;
+    std::uint32_t code = 0;
+    for (Question* question : by_code) {
+      if (std::exchange(code, question->code) != question->code) {
+        blamer.emplace(profile_.codes[code - 1], operations);
+      }
+      question->answer = answer(*blamer, *question);
+    }
+  }
+
+  PlaceId answer_to(std::uint32_t question) const { return questions_[question].answer; }
+
+ private:
+  PlaceId answer(const Blamer& blamer, const Question& question) {
+    Place place = profile_.places[raw(question.place)];
+    const CodeFlow& flow = blamer.flow();
+    const profile::Frame physical = profile_.frames_of(question.place).front();
+    const auto next = flow.starting_at(std::int64_t(place.offset));
+    if (!next || (*next == 0 && question.moment == Moment::called)) return question.place;
+    const CodeFlow::Index index = question.moment == Moment::after    ? flow.culprit_before(*next)
+                                  : question.moment == Moment::during ? *next
+                                                                      : *next - 1;
+    const bool is_call = question.moment == Moment::called;
+    // Otherwise a signal handler runs on top of it.
+    if (is_call && flow[index].flow != Flow::call) return question.place;
+
+    Blame blame = blamer.blame(index, is_call ? profile_.methods[raw(question.callee)].name : "");
+    const auto frames = blamer.frames_of(index, blame, physical.kind);
+    place.first_frame = profile_.frames.size();
+    place.frame_count = frames.size();
+    place.offset = flow[index].offset;
+    // With nothing inlined, only the line is in question.
+    place.trust = blamer.inlining().copies().size() == 1 ? profile::Trust::exact : blame.trust;
+    place.original = question.place;
+    profile_.frames.insert(profile_.frames.end(), frames.begin(), frames.end());
+    if (place.trust == profile::Trust::exact) profile_.frames.back().trust = place.trust;
+    profile_.places.push_back(place);
+    const auto id = PlaceId(profile_.places.size() - 1);
+    if (!blame.candidates.empty()) profile_.candidates[id] = std::move(blame.candidates);
+    return id;
+  }
+
+  Profile& profile_;
+  IdMap<std::uint32_t> indices_;
+  std::vector<Question> questions_;
+};
+
+struct Change {
+  StackId stack;
+  std::uint32_t question;
+};
+
+bool has_no_skid(std::string_view event) {
+  return contains(event, "faults") || (contains(event, "precise=") && !contains(event, "precise=0"));
+}
+
+profile::Frame leaf_of(const Profile& profile, StackId stack) {
+  return profile.frames_of(profile.stacks[raw(stack)].place).front();
+}
+
+// The stack below any frames of the kernel.
+StackId user_part(const Profile& profile, StackId stack) {
+  while (stack != StackId{} && leaf_of(profile, stack).kind == profile::Kind::kernel) {
+    stack = profile.stacks[raw(stack)].parent;
+  }
+  return stack;
+}
+
+std::vector<Change> ask_about_calls(const Profile& profile, Questions& questions) {
+  std::vector<Change> changes;
+  for (std::size_t i = 1; i < profile.stacks.size(); ++i) {
+    const StackId caller = profile.stacks[i].parent;
+    const PlaceId place = profile.stacks[raw(caller)].place;
+    if (caller == StackId{} || !questions.is_open(place)) continue;
+    const profile::Frame callee = leaf_of(profile, StackId(i));
+    if (callee.kind == profile::Kind::kernel) continue;
+    changes.push_back({caller, questions.ask(place, Moment::called, callee.method)});
+  }
+  return changes;
+}
+
+// A copy of `stack`, with another place in the frame that `part` ends in.
+StackId with_place(Profile& profile, StackId stack, StackId part, PlaceId place) {
+  std::vector<PlaceId> places;
+  for (; stack != part; stack = profile.stacks[raw(stack)].parent) {
+    places.push_back(profile.stacks[raw(stack)].place);
+  }
+  places.push_back(place);
+  stack = profile.stacks[raw(part)].parent;
+  for (auto next = places.rbegin(); next != places.rend(); ++next) {
+    profile.stacks.push_back({stack, *next});
+    stack = StackId(profile.stacks.size() - 1);
+  }
+  return stack;
+}
+
+}  // namespace
+
+void repair_blame(Profile& profile) {
+  if (profile.codes.empty()) return;
+  Questions questions(profile);
+  const std::vector<Change> calls = ask_about_calls(profile, questions);
+
+  // For each stack and for `after` and `during`: the index of its change plus one, or 0.
+  std::vector<Change> leaves;
+  std::vector<std::array<std::uint32_t, 2>> change_of(profile.stacks.size());
+  const auto for_each_sample = [&](auto use) {
+    for (profile::Event& event : profile.events) {
+      if (event.waste_kind() || event.object_kind()) continue;
+      const bool is_precise = has_no_skid(event.name);
+      for (profile::Sample& sample : event.samples) {
+        const Moment moment = is_precise || sample.state.in_kernel ? Moment::during : Moment::after;
+        use(sample.stack, moment, change_of[raw(sample.stack)][raw(moment)]);
+      }
+    }
+  };
+  for_each_sample([&](StackId stack, Moment moment, std::uint32_t& change) {
+    const StackId part = change == 0 ? user_part(profile, stack) : StackId{};
+    const PlaceId place = profile.stacks[raw(part)].place;
+    if (part == StackId{} || !questions.is_open(place)) return;
+    leaves.push_back({stack, questions.ask(place, part == stack ? moment : Moment::during)});
+    change = leaves.size();
+  });
+
+  questions.answer_all();
+  for (Change& leaf : leaves) {
+    leaf.stack = with_place(profile, leaf.stack, user_part(profile, leaf.stack),
+                            questions.answer_to(leaf.question));
+  }
+  for (const Change call : calls) {
+    profile.stacks[raw(call.stack)].place = questions.answer_to(call.question);
+  }
+  for_each_sample([&](StackId& stack, Moment, std::uint32_t change) {
+    if (change != 0) stack = leaves[change - 1].stack;
+  });
+}
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,283 @@
+// Recognises kinds of work in HotSpot's x86-64 code. The idioms are those of cpu/x86/x86_64.ad,
+// macroAssembler_x86.cpp and share/opto/macro.cpp. Opcodes: Intel SDM volume 2, appendix A.
+#include <array>
+#include <cstring>
+
+#include "analysis/work.h"
+#include "x86/access.h"
+#include "x86/stack_effect.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using x86::Encoding;
+using x86::Reg;
+
+constexpr Reg thread_register = Reg::r15, heap_base_register = Reg::r12;
+constexpr int first_vector_bit = 16;
+
+Work work_of_vector_opcode(const Encoding& e) {
+  switch (e.map << 8 | e.opcode) {
+    case 0x151: return Work::float_root;
+    case 0x15e: return Work::float_divide;
+    case 0x12e ... 0x12f:  // Comparisons
+    case 0x158 ... 0x159:
+    case 0x15c ... 0x15d:
+    case 0x15f:
+    case 0x296 ... 0x2bf:  // Fused multiply and add
+    case 0x308 ... 0x30b: return Work::float_other;
+    case 0x12a:
+    case 0x12c ... 0x12d:
+    case 0x15a ... 0x15b:
+    case 0x1e6: return Work::convert;
+    case 0x1d5:
+    case 0x1f4:
+    case 0x240: return Work::multiply;
+    case 0x174 ... 0x175:  // Comparisons of bytes and chars
+    case 0x1d7:            // pmovmskb
+    case 0x217:            // ptest
+    case 0x360 ... 0x363: return Work::compare_arrays;
+    default: return Work::plain;
+  }
+}
+
+Work work_of_opcode(const Encoding& e) {
+  if (x86::uses_vector_registers(e)) return work_of_vector_opcode(e);
+  if (e.locked) return e.base == Reg::rsp ? Work::fence : Work::atomic;
+  switch (e.map << 8 | e.opcode) {
+    case 0xf6 ... 0xf7:
+      return e.extension >= 6 ? Work::divide : e.extension >= 4 ? Work::multiply : Work::plain;
+    case 0x69:
+    case 0x6b:
+    case 0x1af:
+    case 0x2f6: return Work::multiply;
+    case 0x86 ... 0x87: return e.in_memory ? Work::atomic : Work::plain;
+    case 0xa4 ... 0xa5: return Work::copy;
+    case 0xaa ... 0xab: return Work::allocate;
+    case 0xae ... 0xaf: return Work::type_check;
+    case 0xd8 ... 0xdf: return Work::float_other;
+    case 0x10d:
+    case 0x118: return e.in_memory ? Work::allocate : Work::plain;  // Nothing else prefetches.
+    case 0x1ae: return e.in_memory ? Work::plain : Work::fence;
+    case 0x1b8:
+    case 0x1bc ... 0x1bd:
+    case 0x1c8 ... 0x1cf: return Work::count_bits;
+    case 0x2f5: return e.prefix >= x86::Prefix::xf3 ? Work::count_bits : Work::plain;
+    default: return Work::plain;
+  }
+}
+
+bool is_comparison(const Encoding& e) {
+  if (e.map != 0) return false;
+  switch (e.opcode) {
+    case 0x38 ... 0x3d:
+    case 0x84 ... 0x85:
+    case 0xa8 ... 0xa9: return true;
+    case 0x80 ... 0x83: return e.extension == 7;
+    case 0xf6 ... 0xf7: return e.extension == 0;
+    default: return false;
+  }
+}
+
+std::uint32_t bit_of(Reg reg, bool is_vector = false) {
+  return reg == Reg::none ? 0 : 1U << (raw(reg) + (is_vector ? first_vector_bit : 0));
+}
+
+// Roughly: they only tell which instructions belong together.
+void note_registers(const Encoding& e, bool stores, Instruction& instruction) {
+  const bool is_vector = x86::uses_vector_registers(e);
+  instruction.writes = x86::clobbers_of(e);
+  if (is_vector && !stores && instruction.writes == 0) instruction.writes = bit_of(e.reg, true);
+  const bool is_move = e.map == 0 ? e.opcode == 0x8b || e.opcode == 0x8d || e.opcode == 0x63
+                                  : e.vector || (e.opcode & 0xf6) == 0xb6;
+  const bool has_no_reg = e.map == 0 && (e.opcode >= 0xc0 || (e.opcode & 0xfc) == 0x80);
+  instruction.reads = bit_of(e.base) | bit_of(e.index) | bit_of(e.vex_reg, is_vector);
+  if (e.map != 0 || (e.opcode != 0x89 && e.opcode != 0xc7)) {
+    instruction.reads |= bit_of(e.rm, is_vector);
+  }
+  if ((stores || !is_move) && !has_no_reg) instruction.reads |= bit_of(e.reg, is_vector);
+  if (instruction.work == Work::divide) instruction.reads |= bit_of(Reg::rax);
+}
+
+// Follows what the registers hold, in the order of the code.
+class Idioms {
+ public:
+  explicit Idioms(std::int32_t header_bytes) : header_bytes_(header_bytes) {}
+
+  void read(const Encoding& e, Instruction& instruction) {
+    const x86::MemoryUse use = x86::memory_use(e);
+    instruction.work = work_of_opcode(e);
+    note_registers(e, use.writes, instruction);
+    if (use.any()) read_access(e, use, instruction);
+    const Holds result = result_of(e, instruction);
+    for (std::uint32_t left = instruction.writes; left != 0; left &= left - 1) {
+      registers_[std::countr_zero(left)] = result;
+    }
+    if (instruction.flow == Flow::call) registers_ = {};
+  }
+
+ private:
+  // From `thread_field` on, a sum holds the greatest of its terms.
+  enum class Holds : std::uint8_t { other, constant, zero, thread_field, card, klass, fresh };
+
+  Holds held(Reg reg, bool is_vector = false) const {
+    return reg == Reg::none ? Holds::other
+                            : registers_[raw(reg) + (is_vector ? first_vector_bit : 0)];
+  }
+
+  // A compressed reference is decoded in the operand: r12 + 8 * reference.
+  static bool decodes_reference(const Encoding& e) {
+    return e.index != Reg::none && e.scale == 3 &&
+           (e.base == heap_base_register || e.base == Reg::none);
+  }
+
+  void read_access(const Encoding& e, x86::MemoryUse use, Instruction& instruction) {
+    if (e.base == thread_register) return read_thread_access(e, use, instruction);
+    if (e.base == Reg::rsp || e.from_pc || instruction.flow != Flow::next) return;
+    instruction.is_indexed = e.index != Reg::none && !decodes_reference(e);
+    instruction.displacement = e.displacement * (e.scaled_displacement ? use.bytes : 1);
+    instruction.bytes = use.bytes;
+    if (instruction.work != Work::plain) return;
+
+    const Holds base = held(decodes_reference(e) ? e.index : e.base);
+    instruction.work = use.writes ? Work::store : Work::load;
+    // It may be a profile counter or a mark word. Or its offset is already in the register.
+    instruction.is_unsure = base == Holds::constant || instruction.displacement < 8;
+    const bool is_in_monitor = use.bytes == 8 && instruction.displacement % 4 != 0;
+    if (base == Holds::thread_field || is_in_monitor) {
+      instruction.work = Work::plain;
+    } else if (use.bytes == 1 && (base == Holds::card || held(e.index) == Holds::card)) {
+      instruction.work = Work::write_barrier;
+    } else if (base == Holds::klass && !use.writes) {
+      instruction.work = Work::type_check;
+    } else if (base == Holds::fresh && use.writes && initialises(e, instruction)) {
+      instruction.work = Work::allocate;
+    }
+  }
+
+  bool initialises(const Encoding& e, const Instruction& instruction) const {
+    if (!instruction.is_indexed && instruction.displacement < header_bytes_) return true;
+    if (e.map == 0 && (e.opcode & 0xfe) == 0xc6) return e.immediate == 0;
+    return e.reg == heap_base_register || held(e.reg, x86::uses_vector_registers(e)) == Holds::zero;
+  }
+
+  // An allocation loads the top of the thread's buffer, and compares a sum with the end beside it.
+  void read_thread_access(const Encoding& e, x86::MemoryUse use, Instruction& instruction) {
+    const std::int32_t beyond = e.displacement - last_thread_field_;
+    const bool is_far = e.displacement >= least_buffer_offset && e.wide();
+    if (is_far && !use.writes && (beyond == 8 || beyond == 16)) {
+      buffer_top_ = last_thread_field_;
+      instruction.work = Work::allocate;
+      std::ranges::replace(registers_, Holds::thread_field, Holds::fresh);
+    } else if (e.displacement == buffer_top_) {
+      instruction.work = Work::allocate;
+    }
+    if (!use.writes && instruction.work == Work::plain) last_thread_field_ = e.displacement;
+    if (e.displacement == buffer_top_) last_thread_field_ = buffer_top_;
+  }
+
+  Holds result_of(const Encoding& e, const Instruction& instruction) const {
+    constexpr std::int64_t card_shift = 9, compact_class_shift = 42;
+    const unsigned opcode = e.map << 8 | e.opcode;
+    if (e.in_memory && opcode != 0x8d) {
+      if (opcode != 0x8b) return Holds::other;
+      if (e.base == thread_register) {
+        return e.displacement == buffer_top_ ? Holds::fresh : Holds::thread_field;
+      }
+      const bool loads_class = instruction.work == Work::load && !instruction.is_indexed &&
+                               e.displacement == 8 && instruction.bytes == header_bytes_ - 8;
+      return loads_class || instruction.work == Work::type_check ? Holds::klass : Holds::other;
+    }
+    switch (opcode) {
+      case 0xb8 ... 0xbf: return e.immediate == 0 ? Holds::zero : Holds::constant;
+      case 0x31:
+      case 0x33:
+      case 0x157:
+      case 0x1ef: return e.rm == (e.vector ? e.vex_reg : e.reg) ? Holds::zero : Holds::other;
+      case 0x89: return held(e.reg);
+      case 0x8b: return held(e.rm);
+      case 0xc1:
+        if (e.extension == 5 && e.wide() && e.immediate == card_shift) return Holds::card;
+        if (e.extension == 5 && e.immediate == compact_class_shift && header_bytes_ == 8) {
+          return Holds::klass;
+        }
+        return sum_of({e.rm});
+      case 0x81:
+      case 0x83: return sum_of({e.rm});
+      case 0x01:
+      case 0x03: return sum_of({e.reg, e.rm});
+      case 0x8d: return sum_of({e.base, e.index});
+      default: return Holds::other;
+    }
+  }
+
+  Holds sum_of(std::initializer_list<Reg> terms) const {
+    Holds greatest = Holds::other;
+    for (const Reg term : terms) greatest = std::max(greatest, held(term));
+    return greatest >= Holds::thread_field ? greatest : Holds::other;
+  }
+
+  // Before it lie the collector's queues, whose fields are read in pairs too.
+  static constexpr std::int32_t least_buffer_offset = 0x60;
+
+  const std::int32_t header_bytes_;
+  std::array<Holds, 32> registers_{};
+  std::int32_t last_thread_field_ = -1, buffer_top_ = -1;
+};
+
+void read_flow(const Encoding& e, Instruction& instruction) {
+  const x86::StackEffect effect = x86::effect_of(e);
+  instruction.is_return = effect.op == x86::Op::ret;
+  switch (effect.op) {
+    case x86::Op::branch: instruction.flow = Flow::branch; break;
+    case x86::Op::jump: instruction.flow = Flow::jump; break;
+    case x86::Op::call:
+    case x86::Op::call_indirect: instruction.flow = Flow::call; return;
+    case x86::Op::invalid:
+    case x86::Op::ret:
+    case x86::Op::jump_indirect: instruction.flow = Flow::end; return;
+    default: return;
+  }
+  instruction.target = std::int32_t(std::max<std::int64_t>(instruction.end() + effect.value, -1));
+}
+
+}  // namespace
+
+std::vector<Instruction> read_instructions(const recording::Code& code) {
+  const std::string padded = code.bytes + std::string(x86::decode_window, '\0');
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(padded.data());
+  std::vector<Instruction> instructions;
+  instructions.reserve(code.bytes.size() / 4);
+  Idioms idioms(code.header_bytes);
+  auto record = code.records.begin();
+  bool asks_for_trap = false;
+  Encoding e;
+  for (std::uint32_t offset = 0; offset < code.bytes.size(); offset = instructions.back().end()) {
+    x86::decode(std::span<const std::uint8_t, x86::decode_window>(bytes + offset, x86::decode_window),
+                e);
+    // A record ends with an instruction, so data or a patch puts only a few of them out of step.
+    while (record != code.records.end() && record->end <= offset) ++record;
+    const std::size_t room =
+        std::min<std::size_t>(code.bytes.size(), record == code.records.end() ? SIZE_MAX : record->end) - offset;
+    if (e.length > room) e = {};
+
+    Instruction& instruction = instructions.emplace_back();
+    instruction.offset = offset;
+    instruction.length = std::max<std::uint8_t>(e.length, 1);
+    instruction.record = record - code.records.begin();
+    read_flow(e, instruction);
+    if (!e.valid()) continue;
+    instruction.is_padding = e.map == 0 ? e.opcode == 0x90 && e.rex == 0 : e.map == 1 && e.opcode == 0x1f;
+    instruction.sets_flags = is_comparison(e);
+    instruction.is_lasting = e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
+    idioms.read(e, instruction);
+    if (instruction.is_padding) continue;
+    // The reason for a trap is a negative number in esi.
+    instruction.is_trap = asks_for_trap && instruction.flow == Flow::call;
+    asks_for_trap = (e.map == 0 && e.opcode == 0xbe && e.rex == 0 && e.immediate < -1) ||
+                    (asks_for_trap && instruction.flow == Flow::next);
+  }
+  return instructions;
+}
+
+}  // namespace jitsight::analysis
