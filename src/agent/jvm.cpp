@@ -60,16 +60,21 @@ void Jvm::ask_for_full_debug_records(bool before_any_compilation) {
   if (!flag) return;
   bool& value = *reinterpret_cast<bool*>(flag->value.value);
   if (!flag->set_by_user) value = true;
+  if (value) ask_for_lists_of_inlined_methods();
   if (value && (before_any_compilation || flag->set_by_user)) all_code_has_full_records_ = true;
 }
 
 // No class is ever redefined. But while an agent could, each compilation depends on every method
 // that it inlines (the `evol_method` dependency).
-void Jvm::insist_on_full_debug_records() {
+bool Jvm::ask_for_lists_of_inlined_methods() {
   jvmtiCapabilities capabilities{};
   capabilities.can_redefine_classes = true;
+  return jvmti_->AddCapabilities(&capabilities) == JVMTI_ERROR_NONE;
+}
+
+void Jvm::insist_on_full_debug_records() {
   const auto flag = structs_.flag("DebugNonSafepoints");
-  if (!flag || jvmti_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE)
+  if (!flag || !ask_for_lists_of_inlined_methods())
     throw Error("this JVM's compilers cannot be asked for full debug records. Use its server VM.");
   *reinterpret_cast<bool*>(flag->value.value) = true;
 }

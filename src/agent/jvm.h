@@ -60,6 +60,8 @@ class Jvm {
   void detach_own_thread() const { java_vm_.DetachCurrentThread(); }
 
  private:
+  bool ask_for_lists_of_inlined_methods();
+
   JavaVM& java_vm_;
   const sampling::GuardedMemory memory_;
   const hotspot::VmStructs structs_;

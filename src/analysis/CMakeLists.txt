@@ -6,4 +6,5 @@ jitsight_module(analysis
           diff.cpp shares.cpp
           objects.cpp
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
+          annotation.cpp listing.cpp
   USES profile program x86_decode x86_print fmt::fmt)

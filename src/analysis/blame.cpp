@@ -21,7 +21,7 @@ bool is_unmistakable(Work work) {
 
 }  // namespace
 
-Blame Blamer::reported(Index index) const {
+Origin Blamer::reported(Index index) const {
   const std::uint32_t scope = flow_.scope_of(index);
   return {inlining_.copy_of(scope), inlining_.bci_of(scope), Trust::reported};
 }
@@ -49,7 +49,8 @@ std::optional<std::uint32_t> Blamer::site_by_slow_path(Index index, Work work) c
   const auto count = Index(flow_.instructions().size());
   constexpr Index to_test_of_room = 4, longest_zeroing = 96;
   if (work != Work::allocate) return std::nullopt;
-  for (Index at = std::min(index + to_test_of_room, count - 1); at > 0 && at + longest_zeroing > index; --at) {
+  for (Index at = std::min(index + to_test_of_room, count - 1);
+       at > 0 && at + longest_zeroing > index; --at) {
     const Instruction& test = flow_[at - 1];
     if (at <= index && flow_[at].flow == Flow::call) break;
     const bool is_ahead = at > index + 1 && flow_[index].bytes != 0;
@@ -78,7 +79,8 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
   for (std::uint32_t site = 0; site < inlining_.sites().size(); ++site) {
     if (inlining_.sites()[site].operation->is_plain()) continue;
     std::uint32_t cost = nearby.empty() ? 0 : UINT16_MAX;
-    for (const std::uint32_t near : nearby) cost = std::min(cost, site > near ? site - near : near - site);
+    for (const std::uint32_t near : nearby)
+      cost = std::min(cost, site > near ? site - near : near - site);
     const Fit how = cost <= limit ? fit(site, instruction, callee) : Fit::none;
     if (how == Fit::none) continue;
     found.push_back({site, cost + (how == Fit::possible ? cost_of_untypical : 0)});
@@ -89,18 +91,18 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
   return found;
 }
 
-Blame Blamer::at_site(Index index, std::uint32_t site) const {
+Origin Blamer::at_site(Index index, std::uint32_t site) const {
   const Inlining::Site& at = inlining_.sites()[site];
-  const Blame said = reported(index);
+  const Origin said = reported(index);
   const bool agrees = said.copy == at.copy && said.bci == at.operation->bytecode.bci;
   return {at.copy, at.operation->bytecode.bci, agrees ? Trust::reported : Trust::repaired};
 }
 
 // Each place is a copy and a bci, and the first is the likeliest.
-Blame Blamer::among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const {
+Origin Blamer::among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const {
   const auto& copies = inlining_.copies();
   const auto [first, first_bci] = places.front();
-  Blame blame{first, first_bci, Trust::repaired};
+  Origin blame{first, first_bci, Trust::repaired};
   for (const auto& [copy, bci] : places) {
     if (copies[copy].chain == copies[first].chain) continue;
     blame.trust = Trust::doubtful;
@@ -115,21 +117,23 @@ Blame Blamer::among(std::span<const std::pair<std::uint32_t, std::int32_t>> plac
   return blame;
 }
 
-std::optional<Blame> Blamer::match(Index index, std::string_view callee) const {
+std::optional<Origin> Blamer::match(Index index, std::string_view callee) const {
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);
   if (instruction.work == Work::plain) return std::nullopt;
   if (const auto site = site_by_slow_path(index, instruction.work)) return at_site(index, *site);
 
-  const auto named = flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
+  const auto named =
+      flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
   const Fit named_fit = named ? fit(*named, instruction, callee) : Fit::none;
   const bool is_own = flow_.ends_record(index);
-  if (named_fit == Fit::typical || (named_fit == Fit::possible && (is_own || instruction.is_unsure))) {
+  if (named_fit == Fit::typical ||
+      (named_fit == Fit::possible && (is_own || instruction.is_unsure))) {
     return reported(index);
   }
   const std::vector<Candidate> found = candidates(index, instruction, callee);
   if (found.empty() && is_unmistakable(instruction.work)) {
-    Blame blame = reported(index);
+    Origin blame = reported(index);
     blame.trust = Trust::doubtful;
     return blame;
   }
@@ -150,12 +154,13 @@ std::optional<Blame> Blamer::match(Index index, std::string_view callee) const {
 
 // A division, a lock or the zeroing of an array is one step of the compiler and many instructions.
 // If the one that gives it away has no record, then neither have those before it, nor its loop.
-std::optional<Blame> Blamer::match_by_company(Index index) const {
+std::optional<Origin> Blamer::match_by_company(Index index) const {
   constexpr Index reach = 12;
   const std::uint32_t record = flow_[index].record;
   const auto loop = flow_.loop_around(index);
-  const bool loop_is_one_step = loop && flow_[loop->first].record == record && flow_[loop->second].record == record;
-  const auto unrecorded = [&](Index other) -> std::optional<Blame> {
+  const bool loop_is_one_step =
+      loop && flow_[loop->first].record == record && flow_[loop->second].record == record;
+  const auto unrecorded = [&](Index other) -> std::optional<Origin> {
     auto blame = flow_[other].record == record ? match(other) : std::nullopt;
     return blame && blame->trust != Trust::reported ? blame : std::nullopt;
   };
@@ -175,25 +180,25 @@ std::optional<Blame> Blamer::match_by_company(Index index) const {
 }
 
 // For an instruction whose record belongs to other code.
-Blame Blamer::match_by_neighbours(Index index) const {
+Origin Blamer::match_by_neighbours(Index index) const {
   if (flow_.leads_to_return(index)) return {0, recording::unknown_bci, Trust::repaired};
   std::vector<std::pair<std::uint32_t, std::int32_t>> places;
   for (const auto near : {flow_.recorded_before(index), flow_.recorded_after(index)}) {
     if (near) places.emplace_back(reported(*near).copy, reported(*near).bci);
   }
-  return places.empty() ? Blame{0, recording::unknown_bci, Trust::doubtful} : among(places);
+  return places.empty() ? Origin{0, recording::unknown_bci, Trust::doubtful} : among(places);
 }
 
-Blame Blamer::blame(Index index, std::string_view callee) const {
+Origin Blamer::blame(Index index, std::string_view callee) const {
   if (flow_[index].offset < code_.prologue_bytes) return {0, recording::entry_bci, Trust::exact};
-  const Blame said = reported(index);
+  const Origin said = reported(index);
   if (inlining_.copies().size() == 1 && flow_[index].work == Work::plain) return said;
-  std::optional<Blame> blame = match(index, callee);
+  std::optional<Origin> blame = match(index, callee);
   if (!blame && !flow_.ends_record(index)) blame = match_by_company(index);
   if (!blame && flow_.has_foreign_record(index)) blame = match_by_neighbours(index);
   if (!blame) return said;
   // The record stands if it has the method and the line.
-  const auto line_of = [&](const Blame& of) { return inlining_.line_of(of.copy, of.bci); };
+  const auto line_of = [&](const Origin& of) { return inlining_.line_of(of.copy, of.bci); };
   const bool agrees = blame->trust == Trust::repaired && blame->copy == said.copy &&
                       (blame->bci == recording::unknown_bci || line_of(*blame) == line_of(said));
   if (agrees) blame->trust = Trust::reported;
@@ -201,11 +206,13 @@ Blame Blamer::blame(Index index, std::string_view callee) const {
   return *blame;
 }
 
-std::vector<profile::Frame> Blamer::frames_of(Index index, const Blame& blame, profile::Kind kind) const {
+std::vector<profile::Frame> Blamer::frames_of(Index index, const Origin& blame,
+                                              profile::Kind kind) const {
   std::vector<profile::Frame> frames = inlining_.frames_of(blame.copy, blame.bci, kind);
   if (blame.trust <= Trust::reported) return frames;
   const std::uint32_t shared = inlining_.common_caller(blame.copy, reported(index).copy);
-  const std::size_t first = blame.trust == Trust::doubtful ? frames.size() : inlining_.copies()[shared].depth + 1;
+  const std::size_t first =
+      blame.trust == Trust::doubtful ? frames.size() : inlining_.copies()[shared].depth + 1;
   for (profile::Frame& frame : std::span(frames).subspan(std::min(first, frames.size() - 1))) {
     frame.trust = blame.trust;
   }

@@ -6,7 +6,7 @@
 
 namespace jitsight::analysis {
 
-struct Blame {
+struct Origin {
   std::uint32_t copy;
   std::int32_t bci;
   profile::Trust trust;
@@ -22,13 +22,13 @@ class Blamer {
   const Inlining& inlining() const { return inlining_; }
 
   // What its record says.
-  Blame reported(CodeFlow::Index index) const;
+  Origin reported(CodeFlow::Index index) const;
 
   // `callee` is the name of what a call leads to, if that is known.
-  Blame blame(CodeFlow::Index index, std::string_view callee = "") const;
+  Origin blame(CodeFlow::Index index, std::string_view callee = "") const;
 
   // The physical frame first.
-  std::vector<profile::Frame> frames_of(CodeFlow::Index index, const Blame& blame,
+  std::vector<profile::Frame> frames_of(CodeFlow::Index index, const Origin& blame,
                                         profile::Kind kind) const;
 
  private:
@@ -43,12 +43,12 @@ class Blamer {
                                     std::string_view callee) const;
 
   // Empty if the instruction tells nothing.
-  std::optional<Blame> match(CodeFlow::Index index, std::string_view callee = "") const;
-  std::optional<Blame> match_by_company(CodeFlow::Index index) const;
-  Blame match_by_neighbours(CodeFlow::Index index) const;
+  std::optional<Origin> match(CodeFlow::Index index, std::string_view callee = "") const;
+  std::optional<Origin> match_by_company(CodeFlow::Index index) const;
+  Origin match_by_neighbours(CodeFlow::Index index) const;
 
-  Blame at_site(CodeFlow::Index index, std::uint32_t site) const;
-  Blame among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const;
+  Origin at_site(CodeFlow::Index index, std::uint32_t site) const;
+  Origin among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const;
 
   const recording::Code& code_;
   const CodeFlow flow_;

@@ -29,14 +29,16 @@ Inlining::Inlining(const recording::Code& code, std::span<const Instruction> ins
     : code_(code), operations_(operations), copies_{{code.method}}, copy_of_scope_{0} {
   for (const recording::InlinedScope& scope : code.scopes) {
     const std::uint32_t copy =
-        scope.caller == 0 ? 0 : add_copy({copy_of(scope.caller), bci_of(scope.caller)}, scope.method);
+        scope.caller == 0 ? 0
+                          : add_copy({copy_of(scope.caller), bci_of(scope.caller)}, scope.method);
     copies_[copy].has_record = true;
     copy_of_scope_.push_back(copy);
   }
   for (const Instruction& call : instructions) {
     if (call.flow != Flow::call || call.is_trap || call.record == code.records.size()) continue;
     const recording::DebugRecord record = code.records[call.record];
-    if (record.end == call.end()) real_calls_.emplace_back(copy_of(record.scope), bci_of(record.scope));
+    if (record.end == call.end())
+      real_calls_.emplace_back(copy_of(record.scope), bci_of(record.scope));
   }
   std::ranges::sort(real_calls_);
   for (const MethodId method : code.mentioned) {
@@ -129,6 +131,19 @@ std::optional<std::uint32_t> Inlining::site_of(std::uint32_t scope) const {
     return std::int32_t{sites_[site].operation->bytecode.bci};
   });
   return scope == 0 || found == own.end() ? std::nullopt : std::optional(*found);
+}
+
+std::uint32_t Inlining::copy_at(std::span<const profile::Frame> frames) const {
+  std::uint32_t copy = 0;
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    const auto [first, end] = callees_.equal_range({copy, frames[i - 1].bci});
+    const auto found = std::find_if(first, end, [&](const auto& callee) {
+      return copies_[callee.second].method == frames[i].method;
+    });
+    if (found == end) break;
+    copy = found->second;
+  }
+  return copy;
 }
 
 std::uint32_t Inlining::common_caller(std::uint32_t first, std::uint32_t second) const {

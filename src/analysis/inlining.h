@@ -53,6 +53,9 @@ class Inlining {
   std::int32_t bci_of(std::uint32_t scope) const;
   std::optional<std::uint32_t> site_of(std::uint32_t scope) const;
 
+  // The innermost of the frames that has a copy.
+  std::uint32_t copy_at(std::span<const profile::Frame> frames) const;
+
   std::uint32_t common_caller(std::uint32_t first, std::uint32_t second) const;
 
   // The bytecode in `caller` that leads to `copy`, which must lie below it.
@@ -79,7 +82,7 @@ class Inlining {
   std::vector<std::uint32_t> copy_of_scope_;
   std::multimap<Call, std::uint32_t> callees_;
   std::map<std::pair<std::uint32_t, MethodId>, std::uint32_t> chains_;
-  std::vector<Call> real_calls_;  // In order.
+  std::vector<Call> real_calls_;                                   // In order.
   std::unordered_multimap<std::string_view, MethodId> mentioned_;  // By name.
   std::vector<MethodId> strays_;  // Mentioned, though no record and no bytecode names them.
 };

@@ -1,6 +1,8 @@
 #include "analysis/repair.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "analysis/blame.h"
 #include "base/id_map.h"
@@ -75,7 +77,7 @@ class Questions {
     // Otherwise a signal handler runs on top of it.
     if (is_call && flow[index].flow != Flow::call) return question.place;
 
-    Blame blame = blamer.blame(index, is_call ? profile_.methods[raw(question.callee)].name : "");
+    Origin blame = blamer.blame(index, is_call ? profile_.methods[raw(question.callee)].name : "");
     const auto frames = blamer.frames_of(index, blame, physical.kind);
     place.first_frame = profile_.frames.size();
     place.frame_count = frames.size();
@@ -102,7 +104,8 @@ struct Change {
 };
 
 bool has_no_skid(std::string_view event) {
-  return contains(event, "faults") || (contains(event, "precise=") && !contains(event, "precise=0"));
+  return contains(event, "faults") ||
+         (contains(event, "precise=") && !contains(event, "precise=0"));
 }
 
 profile::Frame leaf_of(const Profile& profile, StackId stack) {

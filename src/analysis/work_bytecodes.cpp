@@ -1,6 +1,7 @@
 // What HotSpot's compilers make of each bytecode, and of the methods that they replace by code of
 // their own (share/classfile/vmIntrinsics.hpp).
 #include <algorithm>
+#include <span>
 
 #include "analysis/work.h"
 #include "base/text.h"
@@ -25,7 +26,8 @@ struct Intrinsic {
 constexpr Intrinsic intrinsics[] = {
     {"java/lang/Math", " sqrt", works(float_root), floating},
     {"java/lang/StrictMath", " sqrt", works(float_root), floating},
-    {"java/lang/Math", " sin cos tan log exp pow cbrt", works(library), floating | works(float_root)},
+    {"java/lang/Math", " sin cos tan log exp pow cbrt", works(library),
+     floating | works(float_root)},
     {"java/lang/Math", " fma floor ceil rint round min max signum", floating},
     {"java/lang/Math", " multiplyExact multiplyHigh unsignedMultiplyHigh", works(multiply)},
     {"java/lang/Integer", " bitCount numberOf reverse compress expand", works(count_bits)},
@@ -86,7 +88,8 @@ void read_call(Operation& operation) {
   if (!operation.reference) return;
   const std::string_view holder = operation.reference->holder, name = operation.reference->name;
   const bool is_raw = holder.ends_with("/misc/Unsafe") || holder == "java/lang/invoke/VarHandle";
-  for (const Intrinsic& intrinsic : is_raw ? std::span<const Intrinsic>(memory_intrinsics) : intrinsics) {
+  for (const Intrinsic& intrinsic :
+       is_raw ? std::span<const Intrinsic>(memory_intrinsics) : intrinsics) {
     if (!holder.starts_with(intrinsic.holder) || !has_name(intrinsic, name)) continue;
     operation.typical = intrinsic.typical;
     operation.possible |= intrinsic.possible;
@@ -116,7 +119,8 @@ void read_array_access(Operation& operation) {
   constexpr std::uint8_t element_bytes[] = {4, 8, 4, 8, 0, 1, 2, 2};
   const Opcode opcode = operation.bytecode.opcode;
   const bool stores = opcode >= Opcode::iastore;
-  operation.element_bytes = element_bytes[raw(opcode) - raw(stores ? Opcode::iastore : Opcode::iaload)];
+  operation.element_bytes =
+      element_bytes[raw(opcode) - raw(stores ? Opcode::iastore : Opcode::iaload)];
   operation.typical = works(stores ? store : load);
   // A loop that fills an array may become a call.
   if (stores) operation.possible = works(copy);
@@ -157,14 +161,16 @@ bool is_array_access(Bytecode bytecode) {
          bytecode.is_in(Opcode::iastore, Opcode::sastore);
 }
 
-Fit fit_of_access(const Operation& operation, const Instruction& access, std::int32_t header_bytes) {
+Fit fit_of_access(const Operation& operation, const Instruction& access,
+                  std::int32_t header_bytes) {
   const Bytecode bytecode = operation.bytecode;
   const bool is_typical = operation.typical & works(access.work);
   const bool at_fixed_place = !access.is_indexed && access.displacement >= 8;
   if (!access.is_indexed && access.work == load) {
     const bool loads_class = access.displacement == (header_bytes == 8 ? 0 : 8);
     const bool loads_length = access.displacement == header_bytes && access.bytes == 4;
-    if (loads_class && ((operation.typical | operation.possible) & works(type_check))) return Fit::typical;
+    if (loads_class && ((operation.typical | operation.possible) & works(type_check)))
+      return Fit::typical;
     if (loads_length && (is_array_access(bytecode) || bytecode.opcode == Opcode::arraylength)) {
       return Fit::typical;
     }
@@ -179,8 +185,8 @@ Fit fit_of_access(const Operation& operation, const Instruction& access, std::in
     return std::int64_t{offset} == access.displacement ? Fit::typical : Fit::none;
   }
   constexpr std::uint8_t least_vector_bytes = 16;
-  const bool has_size = operation.element_bytes == 0 ? access.bytes >= 4
-                                                     : access.bytes == operation.element_bytes;
+  const bool has_size =
+      operation.element_bytes == 0 ? access.bytes >= 4 : access.bytes == operation.element_bytes;
   if (access.bytes >= least_vector_bytes || (has_size && access.is_indexed)) return Fit::typical;
   // Short vectors and merged stores are wider than their elements.
   const bool is_element = !at_fixed_place || access.displacement >= header_bytes + 4;
@@ -195,7 +201,8 @@ std::vector<Operation> read_operations(const recording::Body& body) {
   for (const Bytecode bytecode : split_bytecodes(body.bytecodes)) {
     while (reference != body.references.end() && reference->bci < bytecode.bci) ++reference;
     const bool has_reference = reference != body.references.end() && reference->bci == bytecode.bci;
-    Operation& operation = operations.emplace_back(Operation{bytecode, has_reference ? &*reference : nullptr});
+    Operation& operation =
+        operations.emplace_back(Operation{bytecode, has_reference ? &*reference : nullptr});
     if (bytecode.names_method()) {
       read_call(operation);
     } else if (bytecode.names_field()) {
@@ -205,7 +212,8 @@ std::vector<Operation> read_operations(const recording::Body& body) {
     } else {
       read_other(operation);
     }
-    const bool enters_or_leaves = bytecode.bci == 0 || bytecode.is_in(Opcode::ireturn, Opcode::void_return);
+    const bool enters_or_leaves =
+        bytecode.bci == 0 || bytecode.is_in(Opcode::ireturn, Opcode::void_return);
     if (body.is_synchronized && enters_or_leaves) operation.typical |= works(lock);
   }
   return operations;
@@ -216,7 +224,8 @@ Fit fit_of(const Operation& operation, const Instruction& instruction, std::int3
     return fit_of_access(operation, instruction, header_bytes);
   }
   if (instruction.work == atomic) {
-    // A mark word is an object's first, and a monitor's fields are reached through a tagged pointer.
+    // A mark word is an object's first, and a monitor's fields are reached through a tagged
+    // pointer.
     const bool is_in_monitor = instruction.displacement % 4 != 0;
     const bool may_lock = instruction.bytes == 8 && !instruction.is_indexed &&
                           (instruction.displacement == 0 || is_in_monitor);
@@ -228,19 +237,38 @@ Fit fit_of(const Operation& operation, const Instruction& instruction, std::int3
 }
 
 Work work_of_callee(std::string_view name) {
-  constexpr std::pair<std::string_view, Work> parts[] = {
-      {"arraycopy", copy},        {"_fill", copy},           {"setmemory", copy},
-      {"write_ref", write_barrier}, {"write_barrier", write_barrier}, {"barrier_slow", write_barrier},
-      {"subtype", type_check},    {"secondary_supers", type_check}, {"monitor", lock},
-      {"libm", library},          {"::dsin", library},       {"::dcos", library},
-      {"::dtan", library},        {"::dlog", library},       {"::dexp", library},
-      {"::dpow", library},        {"::drem", library},       {"::frem", library},
-      {"fmod", library},          {"javatime", library},     {"mismatch", library},
-      {"updatebytes", library},   {"tolen", library},        {"muladd", library},
-      {"montgomery", library},    {"implcompress", library}, {"crypt", library},
-      {"codeblock", library},     {"indexof", compare_arrays}};
+  constexpr std::pair<std::string_view, Work> parts[] = {{"arraycopy", copy},
+                                                         {"_fill", copy},
+                                                         {"setmemory", copy},
+                                                         {"write_ref", write_barrier},
+                                                         {"write_barrier", write_barrier},
+                                                         {"barrier_slow", write_barrier},
+                                                         {"subtype", type_check},
+                                                         {"secondary_supers", type_check},
+                                                         {"monitor", lock},
+                                                         {"libm", library},
+                                                         {"::dsin", library},
+                                                         {"::dcos", library},
+                                                         {"::dtan", library},
+                                                         {"::dlog", library},
+                                                         {"::dexp", library},
+                                                         {"::dpow", library},
+                                                         {"::drem", library},
+                                                         {"::frem", library},
+                                                         {"fmod", library},
+                                                         {"javatime", library},
+                                                         {"mismatch", library},
+                                                         {"updatebytes", library},
+                                                         {"tolen", library},
+                                                         {"muladd", library},
+                                                         {"montgomery", library},
+                                                         {"implcompress", library},
+                                                         {"crypt", library},
+                                                         {"codeblock", library},
+                                                         {"indexof", compare_arrays}};
   const std::string lower = lower_case(name);
-  const auto* found = std::ranges::find_if(parts, [&](auto part) { return contains(lower, part.first); });
+  const auto* found =
+      std::ranges::find_if(parts, [&](auto part) { return contains(lower, part.first); });
   return found == std::end(parts) ? plain : found->second;
 }
 
@@ -252,7 +280,8 @@ bool stands_in_for(std::string_view callee, const Operation& operation) {
   if (name == "nanotime") return lower.ends_with("nanos");
   if (name == "currenttimemillis") return lower.ends_with("millis");
   const bool is_math = operation.reference->holder == "java/lang/Math";
-  if (is_math || contains(lower, "libm") || contains(lower, "::d")) return is_math && lower.ends_with(name);
+  if (is_math || contains(lower, "libm") || contains(lower, "::d"))
+    return is_math && lower.ends_with(name);
   return !is_remainder && !contains(lower, "javatime");
 }
 

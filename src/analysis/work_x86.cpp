@@ -1,6 +1,7 @@
 // Recognises kinds of work in HotSpot's x86-64 code. The idioms are those of cpu/x86/x86_64.ad,
 // macroAssembler_x86.cpp and share/opto/macro.cpp. Opcodes: Intel SDM volume 2, appendix A.
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "analysis/work.h"
@@ -253,12 +254,14 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
   bool asks_for_trap = false;
   Encoding e;
   for (std::uint32_t offset = 0; offset < code.bytes.size(); offset = instructions.back().end()) {
-    x86::decode(std::span<const std::uint8_t, x86::decode_window>(bytes + offset, x86::decode_window),
-                e);
+    x86::decode(
+        std::span<const std::uint8_t, x86::decode_window>(bytes + offset, x86::decode_window), e);
     // A record ends with an instruction, so data or a patch puts only a few of them out of step.
     while (record != code.records.end() && record->end <= offset) ++record;
     const std::size_t room =
-        std::min<std::size_t>(code.bytes.size(), record == code.records.end() ? SIZE_MAX : record->end) - offset;
+        std::min<std::size_t>(code.bytes.size(),
+                              record == code.records.end() ? SIZE_MAX : record->end) -
+        offset;
     if (e.length > room) e = {};
 
     Instruction& instruction = instructions.emplace_back();
@@ -267,9 +270,11 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
     instruction.record = record - code.records.begin();
     read_flow(e, instruction);
     if (!e.valid()) continue;
-    instruction.is_padding = e.map == 0 ? e.opcode == 0x90 && e.rex == 0 : e.map == 1 && e.opcode == 0x1f;
+    instruction.is_padding =
+        e.map == 0 ? e.opcode == 0x90 && e.rex == 0 : e.map == 1 && e.opcode == 0x1f;
     instruction.sets_flags = is_comparison(e);
-    instruction.is_lasting = e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
+    instruction.is_lasting =
+        e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
     idioms.read(e, instruction);
     if (instruction.is_padding) continue;
     // The reason for a trap is a negative number in esi.

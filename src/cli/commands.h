@@ -7,6 +7,7 @@ namespace jitsight::cli {
 
 // Reading recordings.
 Command report_command();
+Command annotate_command();
 Command diff_command();
 
 // Making them.

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
 
         // Reading them.
         report_command(),
+        annotate_command(),
         diff_command(),
 
         // Serving Linux perf.

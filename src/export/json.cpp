@@ -110,6 +110,7 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
     entry["split"][std::string(analysis::activity_names[i].key)] =
         share(summary.activities[i], summary.samples);
   }
+  add_trust(entry, report, report.trusts[&event - report.profile.events.data()]);
   entry["threads"] = threads_of(report, event, summary.samples);
   CallTree tree = report.tree(event, analysis::FoldBy::frame);
   entry["methods"] = methods_of(report, tree);

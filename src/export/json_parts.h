@@ -16,6 +16,8 @@ constexpr std::size_t max_listed_frames = 100'000;
 Json access_of(const analysis::Report& report, const analysis::Access& access);
 Json blamed_frame_of(const analysis::Report& report, const analysis::Access& access);
 
+void add_trust(Json& event, const analysis::Report& report, const analysis::TrustSummary& trust);
+
 Json objects_of(const analysis::Report& report, const profile::Event& event,
                 const analysis::Objects& objects);
 

@@ -4,6 +4,7 @@
 #include "export/formats.h"
 #include "export/objects.h"
 #include "export/overview.h"
+#include "export/trust.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -48,20 +49,26 @@ std::string describe_kind(const analysis::MethodTotal& method) {
 
 void write_methods(const Report& report, const profile::Event& event, const CallTree& tree,
                    Output& out) {
+  const analysis::TrustSummary& trust = report.trusts[&event - report.profile.events.data()];
   auto methods = rank_methods(tree, report.labels, report.request.sort);
   const bool by_self = report.request.sort == analysis::SortBy::self;
   if (by_self) std::erase_if(methods, [](const auto& method) { return method.self == 0; });
   out.print("\nHottest methods by {} time ({})\n", by_self ? "self" : "total", event.name);
   out.print("{:>8}{:>8}  {:<17}{}\n", "self", "total", "kind", "method");
   for (const auto& method : std::span(methods).first(std::min(table_rows, methods.size()))) {
-    const bool mostly_coarse = 2 * method.trusts[raw(profile::Trust::coarse)] > method.total;
     out.print("{:>8}{:>8}  {:<17}{}{}\n", percent(method.self, tree.total()),
               percent(method.total, tree.total()), describe_kind(method),
-              report.labels.text(method.label), mostly_coarse ? "  (coarse)" : "");
+              report.labels.text(method.label),
+              mark_trust(by_self ? trust.methods[raw(method.label)] : method.trusts));
   }
   if (methods.size() > table_rows) {
     out.print("{:35}... and {} more\n", "", grouped(methods.size() - table_rows));
   }
+  const std::vector<std::string> repairs = describe_repairs(report, trust);
+  if (repairs.empty()) return;
+  out.print("\nWhere the JVM's debug records do not fit ({}). 'jitsight verify' tests these.\n",
+            event.name);
+  for (const std::string& line : repairs) out.print("{}\n", line);
 }
 
 void write_threads(const Report& report, const profile::Event& event, std::uint64_t samples,
@@ -174,7 +181,8 @@ void write_text(const Report& report, Output& out) {
     const analysis::Summary& summary = report.summaries[i];
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
-    if (summary.samples > 0) out.print("  {}\n", describe_split(summary));
+    if (summary.samples == 0) continue;
+    out.print("  {}\n  {}\n", describe_split(summary), describe_trust(report.trusts[i]));
   }
   if (!report.profile.warnings.empty()) out.write("\n");
   for (const profile::Warning& warning : report.profile.warnings) {
