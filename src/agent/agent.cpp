@@ -71,7 +71,7 @@ class Agent {
     }
     if (!request.records || !request.await_settings()) return;
     jvm_->ask_for_full_debug_records(false);
-    if (request.settings.recompile) recompile_if_coarse(*jvm_, *jni, request.client);
+    if (request.settings.recompile) try_to_recompile(*jvm_, *jni, request.client);
     start(*jni, request);
   }
 

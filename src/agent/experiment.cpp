@@ -72,8 +72,7 @@ class Experiment {
   void prepare() {
     check_can_compile(jvm_);
     jvm_.ask_for_full_debug_records(false);
-    if (!jvm_.all_code_has_full_records() || !jvm_.knows_where_methods_are_inlined())
-      recompile(jvm_, jni_, client_);
+    recompile(jvm_, jni_, client_);
   }
 
   void uninline(const std::set<MethodName>& names) {

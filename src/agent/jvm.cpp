@@ -60,7 +60,7 @@ void Jvm::ask_for_full_debug_records(bool before_any_compilation) {
   if (!flag) return;
   bool& value = *reinterpret_cast<bool*>(flag->value.value);
   if (!flag->set_by_user) value = true;
-  if (value) ask_for_lists_of_inlined_methods();
+  if (value && ask_for_lists_of_inlined_methods() && before_any_compilation) note_all_code_is_new();
   if (value && (before_any_compilation || flag->set_by_user)) all_code_has_full_records_ = true;
 }
 

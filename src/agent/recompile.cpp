@@ -53,6 +53,7 @@ void check_can_compile(const Jvm& jvm) {
 }
 
 void recompile(Jvm& jvm, JNIEnv& jni, const Client& client) {
+  if (jvm.all_code_has_full_records() && jvm.knows_where_methods_are_inlined()) return;
   check_can_compile(jvm);
   const WhiteBox white_box(jni, jvm.structs());
   jvm.insist_on_full_debug_records();
@@ -66,9 +67,9 @@ void recompile(Jvm& jvm, JNIEnv& jni, const Client& client) {
                               list_names(unreached) + ". Try again later.");
 }
 
-void recompile_if_coarse(Jvm& jvm, JNIEnv& jni, const Client& client) {
+void try_to_recompile(Jvm& jvm, JNIEnv& jni, const Client& client) {
   try {
-    if (!jvm.all_code_has_full_records()) recompile(jvm, jni, client);
+    recompile(jvm, jni, client);
   } catch (const Error& error) {
     client.say(Say::notice, std::string("no method was compiled again: ") + error.what());
   }

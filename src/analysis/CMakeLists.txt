@@ -6,5 +6,5 @@ jitsight_module(analysis
           diff.cpp shares.cpp
           objects.cpp
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
-          annotation.cpp listing.cpp
+          annotation.cpp listing.cpp verification.cpp
   USES profile program x86_decode x86_print fmt::fmt)

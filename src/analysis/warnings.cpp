@@ -96,8 +96,9 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
         {"coarse-debug-info",
          fmt::format("{:.0f}% of the samples are in code that has debug records at safepoints "
                      "only, so their lines and inlined methods may be wrong. The compiled methods "
-                     "that --physical shows are right. Start the JVM under 'jitsight record', or "
-                     "with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
+                     "that --physical shows are right. Attach with 'jitsight record --recompile', "
+                     "which has the JVM compile its code again. Or start the JVM under 'jitsight "
+                     "record', or with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
                      100 * coarse)});
   }
   const bool has_own_warning = std::ranges::any_of(profile.events, [](const profile::Event& event) {

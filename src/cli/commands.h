@@ -15,6 +15,7 @@ Command record_command();
 Command ps_command();
 Command doctor_command();
 Command stop_command();
+Command verify_command();
 
 // Serving Linux perf.
 Command perf_command();

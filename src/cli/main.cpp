@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
         ps_command(),
         stop_command(),
         doctor_command(),
+        verify_command(),
 
         // Reading them.
         report_command(),

@@ -13,7 +13,7 @@ add_custom_command(
 jitsight_module(export
   SOURCES collapsed.cpp findings.cpp formats.cpp html.cpp json.cpp output.cpp overview.cpp svg.cpp text.cpp
           diff_formats.cpp diff_json.cpp diff_text.cpp
-          annotation.cpp trust.cpp trust_json.cpp
+          annotation.cpp trust.cpp trust_json.cpp verification.cpp
           objects.cpp objects_json.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)

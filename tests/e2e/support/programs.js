@@ -45,7 +45,7 @@ const copies = new Map();
  * @param {string[]} sources
  * @param {string[]} jars
  */
-function classPathOf(sources, jars) {
+export function classPathOf(sources, jars) {
   const hash = createHash('sha256');
   for (const source of sources) hash.update(fs.readFileSync(source));
   const folder = path.join(buildFolder, 'classes', hash.digest('hex').slice(0, 16));
