@@ -138,5 +138,5 @@ export async function recordGenerated(jdk, seed, seconds, interval) {
     '-cp', classPathOf([source], []), 'Oracle', `${seconds}`,
   ]);
   const stacks = await reportStacks(file, '--thread', 'main', '--lines', '--trust');
-  return { program, stacks, run: `${jdk.name}, seed ${seed}` };
+  return { program, file, stacks, run: `${jdk.name}, seed ${seed}` };
 }
