@@ -1,7 +1,7 @@
 #include "agent/drain.h"
 
+#include "agent/access_events.h"
 #include "base/error.h"
-#include "sampling/watches.h"
 
 namespace jitsight::agent {
 
@@ -42,6 +42,10 @@ void Drain::read_messages() {
       case MessageKind::repeat: return add_sample(message, true);
       case MessageKind::first_access: return add_first_access(message);
       case MessageKind::verdict: return add_verdict(message);
+      case MessageKind::member: return objects_.define_member(message);
+      case MessageKind::object: return objects_.add_object(message);
+      case MessageKind::reuse: return objects_.add_reuse(message, first_accesses_);
+      case MessageKind::store: return objects_.add_store(message);
       case MessageKind::pause: {
         const auto pause = sampling::take<sampling::PauseMessage>(message);
         return writer_.add(recording::Pause{since_origin(pause.start), pause.end - pause.start});
@@ -82,7 +86,7 @@ void Drain::add_verdict(sampling::Bytes message) {
 }
 
 std::uint64_t Drain::samples() const {
-  std::uint64_t sum = samples_;
+  std::uint64_t sum = samples_ + objects_.samples();
   for (const Event event : waste_events) {
     if (sampler_.waste) sum += sampler_.waste->counts[raw(event)][raw(sampling::Count::tick_armed)];
   }
@@ -99,13 +103,9 @@ void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
   libraries_.write_symbols(in_a_hurry);
   for (auto& [event, status] : events_) {
     const std::uint64_t lost = sampler_.counters.lost[raw(event)];
-    const bool is_waste = !status.weighting.empty();
-    status.counts.clear();
-    for (std::size_t i = 0; is_waste && i < sampling::count_names.size(); ++i) {
-      status.counts.push_back(
-          {std::string(sampling::count_names[i]), sampler_.waste->counts[raw(event)][i]});
-    }
-    if (std::exchange(status.lost, lost) != lost || is_waste) writer_.add(status);
+    const bool has_counts = !status.weighting.empty();
+    if (has_counts) update_access_counts(*sampler_.waste, event, status);
+    if (std::exchange(status.lost, lost) != lost || has_counts) writer_.add(status);
   }
   writer_.add(progress);
   writer_.flush();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/jvm.h"
+#include "agent/object_drain.h"
 #include "agent/stack_table.h"
 #include "sampling/handler.h"
 
@@ -36,6 +37,7 @@ class Drain {
   Libraries libraries_;
   std::optional<CodeCopier> code_;
   StackTable stacks_;
+  ObjectDrain objects_{stacks_, writer_, origin_};
   std::vector<std::pair<Event, recording::EventStatus>> events_;
   std::vector<recording::Sample> last_wall_samples_;  // By slot.
   std::map<std::uint16_t, StackId> first_accesses_;   // By watch.

@@ -19,28 +19,6 @@ constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                JVMTI_EVENT_GARBAGE_COLLECTION_START,
                                JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
 
-std::unique_ptr<sampling::Waste> prepare_waste(const Jvm& jvm, const Settings& settings,
-                                               sampling::DescriptorBudget& budget) {
-  if (!settings.wants_waste()) return nullptr;
-  if (free_watchpoints() < watchpoints_per_thread) throw Error(explain_no_watchpoints(errno));
-  if (budget.left() < watchpoints_per_thread) {
-    throw Error(
-        "the JVM has too few free file descriptors for watchpoints. Raise its 'ulimit -n'.");
-  }
-  sampling::EventSet events = 0;
-  for (const Event event : waste_events)
-    events |= settings.interval_of(event) ? sampling::bit(event) : 0;
-  // Enough for pairs that lie two seconds of CPU time apart.
-  const auto heaviest = std::uint32_t(std::max<std::int64_t>(256, 4s / *settings.waste_interval()));
-  try {
-    const auto heap = hotspot::Heap::read(sampling::GuardedMemory(), jvm.structs(), jvm.vm());
-    return std::unique_ptr<sampling::Waste>(new sampling::Waste{heap, events, heaviest, budget});
-  } catch (const Error& error) {
-    throw Error(std::string("this JVM cannot be searched for waste, because ") + error.what() +
-                ". Record -e cpu.");
-  }
-}
-
 }  // namespace
 
 RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client)
@@ -50,7 +28,7 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       origin_(now() + settings_.delay),
       memory_(jvm, settings_, sampling::claim_signal(settings_.signal)),
       sampler_(memory_.sampler()),
-      waste_(prepare_waste(jvm, settings_, budget_)),
+      access_events_(jvm, settings_, sampler_, budget_),
       tickers_(sampler_, budget_, settings_),
       wall_clock_(settings_.interval_of(Event::wall)
                       ? std::make_unique<sampling::WallClock>(sampler_)
@@ -59,7 +37,6 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       drain_(sampler_, jvm, std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
-  sampler_.waste = waste_.get();
   describe_process(jni, client);
   flush(false);
 }
@@ -81,10 +58,7 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
     status.unit = unit_of(event);
     status.period = request.period;
     status.sampler = event == Event::cpu ? tickers_.cpu_sampler() : "wall-timer";
-    if (std::ranges::count(waste_events, event) > 0) {
-      status.sampler = tickers_.counts_accesses() ? "pmu" : "look-ahead";
-      status.weighting = tickers_.counts_accesses() ? "accesses" : "time";
-    }
+    access_events_.describe(event, tickers_, status);
     drain_.add_event(event, status);
   }
   if (std::ranges::count(tested_versions, jvm_.vm().version) == 0) {
@@ -249,6 +223,7 @@ void RecordingJob::watch_handlers() {
     drain_.writer().add(recording::Notice{"signal-taken", problem});
     fail(problem);
   }
+  if (const auto notice = access_events_.notice()) notify(client_, notice->code, notice->message);
   if (threads_.unsampled_threads() > 0) {
     notify(client_, "threads-not-sampled",
            "some threads are not sampled: the system refused them a timer, or there are more than "
@@ -295,7 +270,7 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
 
 void RecordingJob::paused(Nanos start, Nanos end) {
   sampler_.sources.tables.begin_era();
-  if (waste_) ++waste_->pauses;
+  access_events_.note_pause();
   const sampling::PauseMessage pause{start, end};
   sampler_.sources.ring.write(sampling::MessageKind::pause, {sampling::bytes_of(pause)});
 }

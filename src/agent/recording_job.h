@@ -6,11 +6,11 @@
 #include <functional>
 #include <memory>
 
+#include "agent/access_events.h"
 #include "agent/client.h"
 #include "agent/drain.h"
 #include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
-#include "sampling/watches.h"
 
 namespace jitsight::agent {
 
@@ -62,7 +62,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   SamplerMemory memory_;
   sampling::Sampler& sampler_;
   sampling::DescriptorBudget budget_;
-  const std::unique_ptr<sampling::Waste> waste_;
+  AccessEvents access_events_;
   sampling::Tickers tickers_;
   std::unique_ptr<sampling::WallClock> wall_clock_;
   ThreadTable threads_;

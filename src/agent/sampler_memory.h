@@ -16,7 +16,7 @@ class SamplerMemory {
         sampler_{
             .sources = {jvm.vm(), native::LinkerList::of_this_process(), ring_,
                         *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records(),
-                        settings.wants_waste()},
+                        settings.wants_waste() || settings.object_interval()},
             .depth = settings.depth,
             .shortest_interval = settings.shortest_interval(),
             .signal = signal,

@@ -101,4 +101,17 @@ std::optional<PmuEvents> find_pmu_events() {
   return found && std::ranges::all_of(found->events, opens) ? found : std::nullopt;
 }
 
+std::optional<perf_event_attr> find_miss_event() {
+  constexpr std::uint64_t mem_load_retired_l1_miss = 0x08d1;
+  const auto pmu = candidate_pmu_events();
+  if (!pmu) return std::nullopt;
+  perf_event_attr event = pmu->events.front();
+  if (event.type == PERF_TYPE_RAW) {
+    event.config = mem_load_retired_l1_miss;
+  } else {
+    event.sample_type |= PERF_SAMPLE_DATA_SRC;
+  }
+  return Fd(open_perf_event(event, 0)) ? std::optional(event) : std::nullopt;
+}
+
 }  // namespace jitsight

@@ -52,4 +52,15 @@ struct PmuEvents {
 // Only those that can be opened.
 std::optional<PmuEvents> find_pmu_events();
 
+// The same for loads that miss the first-level cache. If the event has PERF_SAMPLE_DATA_SRC it
+// samples any operation, and `is_first_level_miss` picks from them.
+std::optional<perf_event_attr> find_miss_event();
+
+inline bool is_first_level_miss(std::uint64_t data_source) noexcept {
+  constexpr std::uint64_t first_level_hit = PERF_MEM_LVL_L1 | PERF_MEM_LVL_HIT;
+  const perf_mem_data_src source{.val = data_source};
+  return (source.mem_op & PERF_MEM_OP_LOAD) && !(source.mem_lvl & PERF_MEM_LVL_NA) &&
+         (source.mem_lvl & first_level_hit) != first_level_hit;
+}
+
 }  // namespace jitsight

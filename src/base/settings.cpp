@@ -28,15 +28,13 @@ constexpr std::array<EventInfo, raw(Event::counter)> event_table{
      {"redundant-load", 10ms},
      {"reuse", 10ms},
      {"false-sharing", 10ms},
-     {"objects", 2ms},
-     {"numa", 2ms},
+     {"objects", 4ms},
+     {"numa", 4ms},
      {"alloc", {}, default_allocation_period, WeightUnit::bytes},
      {"live", {}, default_allocation_period, WeightUnit::bytes},
      {"lock", {}, Nanos(100us).count(), WeightUnit::nanoseconds}}};
 
-constexpr std::string_view unbuilt_events[] = {"alloc",   "live", "lock",  //
-
-                                               "objects", "numa", "reuse", "false-sharing"};
+constexpr std::string_view unbuilt_events[] = {"alloc", "live", "lock"};
 
 constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 
@@ -158,7 +156,8 @@ AccessSampler parse_sampler(std::string_view text) {
 }
 
 bool is_waste(const EventRequest& request) {
-  return std::ranges::count(waste_events, request.event) > 0;
+  return std::ranges::count(waste_events, request.event) > 0 || request.event == Event::reuse ||
+         request.event == Event::false_sharing;
 }
 
 }  // namespace
@@ -213,6 +212,10 @@ std::optional<std::uint64_t> Settings::allocation_period() const {
 
 bool Settings::tracks_objects() const {
   return wants(Event::live) || wants(Event::objects) || wants(Event::numa);
+}
+
+std::optional<Nanos> Settings::object_interval() const {
+  return interval_of(wants(Event::objects) ? Event::objects : Event::numa);
 }
 
 std::optional<Nanos> Settings::waste_interval() const {
@@ -309,7 +312,13 @@ Settings SettingsBuilder::build() const {
   for (const EventRequest& request : settings.events) {
     if (!is_waste(request) || request.interval == settings.waste_interval()) continue;
     throw Error(
-        "the waste events share one sampler, so they need one rate. Give each the same, or use "
+        "the waste events share one sampler, so they need one rate. So do reuse and false-sharing "
+        "with them. Give each the same, or use -i.");
+  }
+  if (settings.wants(Event::numa) &&
+      settings.interval_of(Event::numa) != settings.object_interval()) {
+    throw Error(
+        "objects and numa share one sampler, so they need one rate. Give both the same, or use "
         "-i.");
   }
   return settings;

@@ -82,7 +82,10 @@ struct Settings {
   // Whether the sampled objects are followed for as long as they live.
   bool tracks_objects() const;
 
-  // The waste events share one rate.
+  // Objects and numa share one rate.
+  std::optional<Nanos> object_interval() const;
+
+  // So do the events that need watchpoints: the waste events, reuse and false-sharing.
   std::optional<Nanos> waste_interval() const;
   bool wants_waste() const { return waste_interval().has_value(); }
 };

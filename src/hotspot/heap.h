@@ -47,6 +47,8 @@ struct Heap {
   int class_shift;
   Offset layout_helper, super_check, superclass;
   bool colours_references;  // ZGC
+  bool shifts_references;   // Generational ZGC
+  Address load_colour;      // ZGC's variable with the bit of references that are up to date.
 };
 
 // Whether the compiled instruction at `pc` stands for a virtual call that was made an intrinsic.

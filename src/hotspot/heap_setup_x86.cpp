@@ -34,7 +34,9 @@ void read_zgc(Statics& vm, const VmStructs& structs, Heap& heap) {
                                  : std::uint64_t{1} << 42;  // Fixed in JDK 11.
   heap.bounds = {{size}, {size * (generational ? 2 : 5)}};
   heap.good_colour = variable(generational ? "PointerStoreGoodMask" : "AddressGoodMask");
+  heap.load_colour = generational ? variable("PointerLoadGoodMask") : heap.good_colour;
   heap.colours_references = true;
+  heap.shifts_references = generational;
 }
 
 void read_classes(Statics& vm, const VmStructs& structs, Heap& heap) {

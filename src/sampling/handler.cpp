@@ -41,7 +41,7 @@ class Ticks {
     }
     // Signals of one number merge while they wait, so any of them pays what is owed.
     if (slot_.wall.owed != 0) wall_ticks(slot_.wall.owed.exchange(0));
-    if (sampler_.waste) look_for_waste(visit_, waste_tick_);
+    if (sampler_.waste) look_at_accesses(visit_, waste_tick_, object_tick_);
     let_fork_finish();
   }
 
@@ -52,10 +52,14 @@ class Ticks {
   // on the way out of the kernel, so beside an event the timer counts for those alone.
   void timer_ticks(std::size_t role, std::uint32_t count) {
     if (role != for_cpu) {
-      waste_tick_.is_due = true;
+      access_tick(role);
     } else if (slot_.tickers[for_cpu].event < 0 || came_from_kernel()) {
       send(Event::cpu, count, came_from_kernel());
     }
+  }
+
+  void access_tick(std::size_t role) {
+    (role == for_objects ? object_tick_.is_due : waste_tick_.is_due) = true;
   }
 
   void event_ticks(std::size_t role) {
@@ -63,11 +67,11 @@ class Ticks {
     if (ticker.in_first_period.exchange(false)) start_full_periods(ticker, sampler_.periods[role]);
     void* ring = ticker.ring;
     if (!ring) {
-      role == for_cpu ? void(send(Event::cpu, 1, false)) : void(waste_tick_.is_due = true);
+      role == for_cpu ? void(send(Event::cpu, 1, false)) : access_tick(role);
       return;
     }
     PerfRing(ring).read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
-      role == for_cpu ? cpu_record(record, words) : counter_record(record, words);
+      role == for_cpu ? cpu_record(record, words) : counter_record(role, record, words);
     });
   }
 
@@ -86,11 +90,16 @@ class Ticks {
     }
   }
 
-  // The instruction, and the address that it touched.
-  void counter_record(perf_event_header record, std::span<const std::uint64_t> words) {
-    if (record.type == PERF_RECORD_SAMPLE && words.size() >= 2 &&
-        sampler_.waste->heap.bounds.contains({words[1]})) {
+  // The instruction, the address that it touched, and perhaps where the data came from.
+  void counter_record(std::size_t role, perf_event_header record,
+                      std::span<const std::uint64_t> words) {
+    if (record.type != PERF_RECORD_SAMPLE || words.size() < 2 ||
+        !sampler_.waste->heap.bounds.contains({words[1]}))
+      return;
+    if (role != for_objects) {
       waste_tick_ = {.is_due = true, .instruction = {words[0]}};
+    } else if (words.size() < 3 || is_first_level_miss(words[2])) {
+      object_tick_ = {.is_due = true, .instruction = {words[0]}, .address = {words[1]}};
     }
   }
 
@@ -163,6 +172,7 @@ class Ticks {
   const Interruption interruption_;
   std::optional<std::span<const FrameWord>> stack_;
   WasteTick waste_tick_;
+  ObjectTick object_tick_;
 };
 
 // Null for a signal that someone else sent, or that was meant for an earlier user of the slot.

@@ -13,6 +13,7 @@
 
 namespace jitsight::sampling {
 
+struct ObjectTables;
 struct Waste;
 
 // One running handler's working memory.
@@ -52,7 +53,8 @@ struct Sampler {
   std::span<Scratch> scratches;
 
   std::array<std::uint64_t, ticker_count> periods{};
-  Waste* waste = nullptr;
+  Waste* waste = nullptr;  // For all the events that sample accesses.
+  ObjectTables* objects = nullptr;
   std::atomic<bool> may_fault = false;  // Whether GuardedMemory is safe to use.
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};

@@ -19,6 +19,10 @@ enum class MessageKind : std::uint8_t {
   repeat,
   first_access,
   verdict,
+  member,
+  object,
+  reuse,
+  store,
   pause
 };
 

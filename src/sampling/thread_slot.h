@@ -19,8 +19,8 @@ constexpr std::size_t max_threads = 65'535;
 struct WatchSet;
 
 // Intel's counters take two events, for loads and for stores.
-enum TickerRole : std::uint8_t { for_cpu, for_waste, for_more_waste };
-constexpr std::size_t ticker_count = 3;
+enum TickerRole : std::uint8_t { for_cpu, for_waste, for_more_waste, for_objects };
+constexpr std::size_t ticker_count = 4;
 
 // What signals one thread for one purpose.
 struct Ticker {

@@ -25,6 +25,23 @@ perf_event_attr cpu_clock(bool with_kernel) {
                         with_kernel);
 }
 
+perf_event_attr page_faults() {
+  return software_event(PERF_COUNT_SW_PAGE_FAULTS, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR, false);
+}
+
+void refuse_if_counters_are_wanted(const Settings& settings) {
+  if (settings.sampler != AccessSampler::pmu) return;
+  throw Error(
+      "this machine has no precise counters (Intel PEBS, AMD IBS) that this user may open. "
+      "Use --sampler look-ahead, which needs none.");
+}
+
+// Busy code makes about one access in four nanoseconds. IBS wants a multiple of 16 below 2^27.
+std::uint64_t counter_period(const Settings& settings, std::uint64_t nanos) {
+  return settings.pmu_on_page_faults ? nanos / 50'000 + 1
+                                     : (std::min<std::uint64_t>(nanos / 64, 1 << 22) | 1) * 16;
+}
+
 }  // namespace
 
 Fd warm_up_perf_events() { return Fd(open_perf_event(cpu_clock(false), 0)); }
@@ -32,9 +49,12 @@ Fd warm_up_perf_events() { return Fd(open_perf_event(cpu_clock(false), 0)); }
 Tickers::Tickers(Sampler& sampler, DescriptorBudget& budget, const Settings& settings)
     : sampler_(sampler),
       budget_(budget),
-      kept_for_watchpoints_(settings.wants_waste() ? budget.left() * 3 / 4 : 0) {
+      kept_for_watchpoints_(settings.wants_waste()       ? budget.left() * 3 / 4
+                            : settings.object_interval() ? budget.left() / 2
+                                                         : 0) {
   if (const auto interval = settings.interval_of(Event::cpu)) plan_cpu(*interval);
   if (settings.wants_waste()) plan_waste(settings);
+  if (settings.object_interval()) plan_objects(settings);
   for (double& phase : phases_) phase = double(now().count() % 1000) / 1000;
 }
 
@@ -55,36 +75,46 @@ void Tickers::plan_waste(const Settings& settings) {
   const std::uint64_t nanos = settings.waste_interval()->count();
   std::optional<PmuEvents> pmu;
   if (settings.pmu_on_page_faults) {
-    pmu = {"page faults",
-           {software_event(PERF_COUNT_SW_PAGE_FAULTS, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR, false)}};
+    pmu = {"page faults", {page_faults()}};
   } else if (settings.sampler != AccessSampler::look_ahead) {
     pmu = find_pmu_events();
   }
-  if (!pmu && settings.sampler == AccessSampler::pmu) {
-    throw Error(
-        "this machine has no precise counters (Intel PEBS, AMD IBS) that this user may open. "
-        "Use --sampler look-ahead, which needs none.");
-  }
+  if (!pmu) refuse_if_counters_are_wanted(settings);
   if (!pmu) {
     sampler_.periods[for_waste] = nanos;
     plans_.push_back({for_waste, cpu_clock(false), false, true});
     return;
   }
-  // Busy code makes about one access in four nanoseconds. IBS wants a multiple of 16 below 2^27.
-  const std::uint64_t period = settings.pmu_on_page_faults
-                                   ? nanos / 50'000 + 1
-                                   : (std::min<std::uint64_t>(nanos / 64, 1 << 22) | 1) * 16;
   counts_accesses_ = true;
   for (std::size_t i = 0; i < pmu->events.size(); ++i) {
-    sampler_.periods[for_waste + i] = period;
+    sampler_.periods[for_waste + i] = counter_period(settings, nanos);
     plans_.push_back({TickerRole(for_waste + i), pmu->events[i]});
   }
+}
+
+void Tickers::plan_objects(const Settings& settings) {
+  const std::uint64_t nanos = settings.object_interval()->count();
+  const auto event = settings.pmu_on_page_faults                     ? page_faults()
+                     : settings.sampler != AccessSampler::look_ahead ? find_miss_event()
+                                                                     : std::nullopt;
+  if (!event) {
+    refuse_if_counters_are_wanted(settings);
+    sampler_.periods[for_objects] = nanos;
+    plans_.push_back({for_objects, cpu_clock(false), false, true});
+    return;
+  }
+  // Of the accesses of code that waits for memory, about one in ten misses.
+  const bool counts_misses = event->type == PERF_TYPE_RAW;
+  sampler_.periods[for_objects] = counter_period(settings, counts_misses ? nanos / 10 : nanos);
+  object_weighting_ = settings.pmu_on_page_faults ? "page-faults" : "cache-misses";
+  plans_.push_back({for_objects, event});
 }
 
 // With a whole first period, threads that live for less would never be seen. Steps of the golden
 // ratio spread the first ticks evenly over the interval.
 std::uint64_t Tickers::first_period(TickerRole role) {
-  if (role != for_cpu && counts_accesses_) return sampler_.periods[role];
+  if (role == for_objects ? object_weighting_ != "time" : role != for_cpu && counts_accesses_)
+    return sampler_.periods[role];
   double& phase = phases_[role];
   phase += 0.6180339887;
   if (phase >= 1) phase -= 1;

@@ -19,6 +19,9 @@ class Tickers {
   std::string_view cpu_sampler() const { return notice_.empty() ? "cpu-clock" : "cpu-timer"; }
   bool counts_accesses() const { return counts_accesses_; }
 
+  // What objects and numa are weighted by: time, cache-misses or page-faults.
+  std::string_view object_weighting() const { return object_weighting_; }
+
   // Why `cpu` uses no perf events, with what is lost and the remedy. Empty if it does.
   const std::string& notice() const { return notice_; }
 
@@ -39,6 +42,7 @@ class Tickers {
 
   void plan_cpu(Nanos interval);
   void plan_waste(const Settings& settings);
+  void plan_objects(const Settings& settings);
   bool start_event(ThreadSlot& slot, const Plan& plan);
   bool start_timer(ThreadSlot& slot, TickerRole role);
   void set_timer(const ThreadSlot& slot, TickerRole role);
@@ -50,6 +54,7 @@ class Tickers {
   std::vector<Plan> plans_;
   std::string notice_;
   bool counts_accesses_ = false;
+  std::string_view object_weighting_ = "time";
   std::array<double, ticker_count> phases_{};
 };
 

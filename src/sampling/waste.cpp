@@ -5,9 +5,10 @@
 namespace jitsight::sampling {
 namespace {
 
-constexpr EventSet all_events = 0xff;
-constexpr std::array<EventSet, 2> events_of = {bit(Event::redundant_load),
-                                               bit(Event::dead_store) | bit(Event::silent_store)};
+constexpr EventSet all_events = ~object_events;
+constexpr std::array<EventSet, 2> events_of = {
+    bit(Event::redundant_load),
+    bit(Event::dead_store) | bit(Event::silent_store) | bit(Event::false_sharing)};
 
 // Each costs a trap.
 constexpr int most_resumptions = 5;
@@ -38,33 +39,35 @@ class Searcher {
   Searcher(const Visit& visit, WatchSet& set)
       : visit_(visit), waste_(*visit.sampler.waste), set_(set), watcher_(visit, set) {}
 
-  void run(WasteTick tick) {
+  void run(WasteTick tick, const std::optional<FollowUp>& follow_up) {
     if (watcher_.handle_hits()) search();
     if (tick.is_due) start(tick);
+    if (follow_up) {
+      watcher_.age_object_watches();
+      watcher_.follow(*follow_up);
+    }
     watcher_.finish();
-    // At a high rate this work sets off the next tick, before the thread has come to the picks.
-    const Nanos end = now();
-    visit_.slot.waste_quiet_until = end + std::min(end - visit_.time, longest_rest);
   }
 
  private:
   void start(WasteTick tick) {
     watcher_.drop_unconfirmed();
     give_up(Count::tick_unmodelled);
-    visit_.slot.sampled.store(true, std::memory_order_relaxed);
-    visit_.slot.last_waste_tick = visit_.time;
     set_.search_has_armed = false;
     set_.search = {.left = {},
                    .runs_left = most_resumptions,
                    .first_instruction_only = bool(tick.instruction)};
+    if (waste_.events & bit(Event::reuse)) set_.reuse_kind = AccessKind(set_.random.below(2));
     int kinds = 0;
     for (const AccessKind kind : access_kinds) {
-      if (!(waste_.events & events_of[kind])) continue;
+      if (!(waste_.events & events_of[kind]) && !set_.reuse_kind) continue;
       set_.search.left[kind] = tick.instruction ? 1 : Search::random_distance(set_.random);
       ++kinds;
     }
     note_allocations();
-    watcher_.make_room(kinds);
+    const bool seeks_sharing = waste_.events & bit(Event::false_sharing);
+    watcher_.make_room(kinds + seeks_sharing);
+    if (seeks_sharing) watcher_.watch_neighbours(kinds);
     if (!tick.instruction) return search();
 
     // By now the thread is past the counter's access, and may have touched the address again.
@@ -92,17 +95,22 @@ class Searcher {
     const Picks picks =
         pick_accesses({watcher_.memory(), visit_.sampler.sources.vm, waste_.heap, set_.new_objects},
                       visit_.context, set_.search, set_.random, visit_.scratch.picker);
-    for (const AccessKind kind : access_kinds) {
+    // Reuse takes the load or the store, so that each tick counts once.
+    const AccessKind first = set_.reuse_kind.value_or(load);
+    for (const AccessKind kind : {first, first == load ? store : load}) {
       if (wanted[kind] == 0 || set_.search.left[kind] > 0) continue;
       const auto& pick = picks.of[kind];
+      EventSet events = events_of[kind] & waste_.events;
+      if (pick && std::exchange(set_.reuse_kind, std::nullopt)) events |= bit(Event::reuse);
       const bool armed =
-          pick && watcher_.watch(*pick, events_of[kind] & waste_.events, set_.search.weights[kind]);
+          pick && events != 0 && watcher_.watch(*pick, events, set_.search.weights[kind]);
       const Count miss =
           pick || picks.was_blocked[kind] ? Count::tick_unmodelled : Count::tick_no_access;
-      waste_.count(events_of[kind], armed ? Count::tick_armed : miss);
+      waste_.count(events, armed ? Count::tick_armed : miss);
       if (armed && !std::exchange(set_.search_has_armed, true))
         waste_.count(all_events, Count::java_ticks_armed);
     }
+    if (!set_.search.is_open()) give_up(Count::tick_no_access);
     if (set_.search.is_open() && !watcher_.break_at(picks.resume_at))
       give_up(Count::tick_unmodelled);
   }
@@ -111,6 +119,7 @@ class Searcher {
     for (const AccessKind kind : access_kinds) {
       if (std::exchange(set_.search.left[kind], 0) > 0) waste_.count(events_of[kind], why);
     }
+    if (std::exchange(set_.reuse_kind, std::nullopt)) waste_.count(bit(Event::reuse), why);
   }
 
   const Visit& visit_;
@@ -119,29 +128,57 @@ class Searcher {
   Watcher watcher_;
 };
 
+// Counts the tick, and says whether it is one to use.
+bool is_in_java(const Visit& visit, Address instruction, EventSet events) {
+  const AddressRange code = visit.sampler.sources.vm.code;
+  const Address pc = instruction ? instruction : x86::Registers(visit.context).pc;
+  const bool in_java = visit.slot.java_thread.load() && code.contains(pc);
+  visit.sampler.waste->count(events, in_java ? Count::java_ticks : Count::tick_outside_java);
+  if (!in_java) return false;
+  visit.slot.sampled.store(true, std::memory_order_relaxed);
+  visit.slot.last_waste_tick = visit.time;
+  return true;
+}
+
+FollowUp sample_object(const Visit& visit, const WatchSet* set, ObjectTick tick) {
+  if (!set) return ObjectSampler(visit, visit.memory).sample(tick);
+  const UnwatchedMemory memory(visit.memory, visit.sampler.waste->heap.bounds, *set);
+  return ObjectSampler(visit, memory).sample(tick);
+}
+
 }  // namespace
 
-void look_for_waste(const Visit& visit, WasteTick tick) noexcept {
+void look_at_accesses(const Visit& visit, WasteTick tick, ObjectTick object_tick) noexcept {
   Waste& waste = *visit.sampler.waste;
   ThreadSlot& slot = visit.slot;
-  if (visit.time < slot.waste_quiet_until) tick = {};
-  if (tick.is_due) {
-    const Address pc = tick.instruction ? tick.instruction : x86::Registers(visit.context).pc;
-    const bool in_java = slot.java_thread.load() && visit.sampler.sources.vm.code.contains(pc);
-    waste.count(all_events, in_java ? Count::java_ticks : Count::tick_outside_java);
-    if (!in_java) tick = {};
-  }
+  const bool rests = visit.time < slot.waste_quiet_until;
+  tick.is_due = tick.is_due && !rests && is_in_java(visit, tick.instruction, all_events);
+  object_tick.is_due =
+      object_tick.is_due && !rests && is_in_java(visit, object_tick.instruction, object_events);
 
   // Another thread may be taking the set away from this one, which it thought quiet.
   const bool owns = !slot.watches_in_use.exchange(true);
-  if (owns && !slot.watches && tick.is_due) slot.watches = open_watch_set(visit);
-  if (owns && slot.watches) {
-    Searcher(visit, *slot.watches.load()).run(tick);
-  } else if (tick.is_due) {
-    waste.short_of_sets = true;
-    waste.count(all_events, Count::tick_no_descriptor);
+  std::optional<FollowUp> follow_up;
+  if (object_tick.is_due)
+    follow_up = sample_object(visit, owns ? slot.watches.load() : nullptr, object_tick);
+  const bool awaits = follow_up && follow_up->instruction;
+  const bool needs_set = tick.is_due || ((awaits || (follow_up && follow_up->probe)) &&
+                                         visit.sampler.objects->has_watchpoints);
+  if (owns && !slot.watches && needs_set) slot.watches = open_watch_set(visit);
+  const bool has_set = owns && slot.watches;
+  if (has_set) {
+    Searcher(visit, *slot.watches.load()).run(tick, follow_up);
+  } else {
+    if (needs_set) waste.short_of_sets = true;
+    if (tick.is_due) waste.count(all_events, Count::tick_no_descriptor);
+    if (awaits) waste.count(object_events, Count::tick_no_descriptor);
   }
   if (owns) slot.watches_in_use = false;
+  if (!has_set && !follow_up) return;
+
+  // At a high rate this work sets off the next tick, before the thread has come to the picks.
+  const Nanos end = now();
+  slot.waste_quiet_until = end + std::min(end - visit.time, longest_rest);
 }
 
 }  // namespace jitsight::sampling

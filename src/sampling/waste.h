@@ -1,7 +1,7 @@
 // Starts a search for an access at each tick, and hands what it finds to the watchpoint engine.
 #pragma once
 
-#include "sampling/visit.h"
+#include "sampling/object_sampler.h"
 
 namespace jitsight::sampling {
 
@@ -11,6 +11,6 @@ struct WasteTick {
 };
 
 // For every signal, because a watchpoint's may have merged with any other.
-void look_for_waste(const Visit& visit, WasteTick tick) noexcept;
+void look_at_accesses(const Visit& visit, WasteTick tick, ObjectTick object_tick) noexcept;
 
 }  // namespace jitsight::sampling

@@ -45,7 +45,9 @@ Watcher::Watcher(const Visit& visit, WatchSet& set) noexcept
       waste_(*visit.sampler.waste),
       set_(set),
       memory_(visit.memory, waste_.heap.bounds, set),
-      registers_(visit.context) {}
+      registers_(visit.context),
+      clock_(waste_.events & bit(Event::reuse) ? read_clock(CLOCK_THREAD_CPUTIME_ID) - set.own_time
+                                               : Nanos{}) {}
 
 void Watcher::end(Watch& watch, Count how) noexcept {
   waste_.count(std::exchange(watch.undecided, 0), how);
@@ -56,6 +58,8 @@ void Watcher::finish() noexcept {
   for (Watch& watch : set_.watches) {
     if (watch.state == State::free) watch.point.disarm();
   }
+  if (waste_.events & bit(Event::reuse))
+    set_.own_time = read_clock(CLOCK_THREAD_CPUTIME_ID) - clock_;
 }
 
 bool Watcher::handle_hits() noexcept {
@@ -63,6 +67,7 @@ bool Watcher::handle_hits() noexcept {
   const std::uint64_t stamp = (waste_.pauses << 32) + waste_.heap.collection_stamp(visit_.memory);
   const bool collected = std::exchange(set_.collection_stamp, stamp) != stamp;
   bool resumes = false;
+  FollowUp follow_up;
   for (Watch& watch : set_.watches) {
     if (watch.state == State::free) continue;
     const std::uint64_t hits = watch.point.new_hits();
@@ -70,6 +75,14 @@ bool Watcher::handle_hits() noexcept {
       if (hits == 0) continue;
       watch.state = State::free;
       resumes = registers_.pc == set_.resume_at;
+    } else if (watch.state == State::awaiting) {
+      if (hits > 0) follow_up = arrive(watch);
+    } else if (watch.is_on_the_side()) {
+      if (collected) {
+        drop_side_watch(watch);
+      } else if (hits > 0) {
+        watch.state == State::probing ? end_probe(watch) : note_neighbour(watch);
+      }
     } else if (collected) {
       end(watch, Count::watch_collected);
     } else if (hits > 1) {
@@ -80,12 +93,15 @@ bool Watcher::handle_hits() noexcept {
       watch.state == State::expecting ? confirm(watch) : judge(watch);
     }
   }
+  follow(follow_up);
   return resumes;
 }
 
 void Watcher::drop_unconfirmed() noexcept {
   for (Watch& watch : set_.watches) {
-    if (watch.state != State::watching) end(watch, Count::watch_unconfirmed);
+    if (watch.state != State::watching && watch.state != State::awaiting &&
+        watch.state != State::probing)
+      end(watch, Count::watch_unconfirmed);
   }
 }
 
@@ -94,6 +110,11 @@ void Watcher::drop_unconfirmed() noexcept {
 // each watch's expected weight stays what it was, however long its pair takes.
 void Watcher::make_room(int count) noexcept {
   while (std::ranges::count(set_.watches, State::free, &Watch::state) < count) {
+    if (auto* side = std::ranges::find_if(set_.watches, &Watch::is_on_the_side);
+        side != set_.watches.end()) {
+      drop_side_watch(*side);
+      continue;
+    }
     Watch *lightest = nullptr, *next = nullptr;
     for (Watch& watch : set_.watches) {
       if (watch.state == State::free) continue;
@@ -121,7 +142,7 @@ Watch* Watcher::free_watch() noexcept {
 bool Watcher::watch(const Pick& pick, EventSet events, std::uint32_t weight) noexcept {
   // x86 cannot watch for reads alone. It can for writes, which saves the traps of earlier reads.
   const bool writes_only =
-      !(events & bit(Event::redundant_load)) &&
+      !(events & (bit(Event::redundant_load) | bit(Event::reuse))) &&
       (pick.earlier_accesses > pick.earlier_writes || !(events & bit(Event::dead_store)));
   Watch* watch = free_watch();
   if (!watch ||
@@ -153,21 +174,20 @@ void Watcher::confirm(Watch& watch) noexcept {
     return end(watch, Count::watch_unconfirmed);
   }
   const FirstAccessMessage message{key_of(watch)};
-  const auto frames = stack(is_unfinished ? Arrival::interrupted : Arrival::trapped);
-  if (frames.empty() ||
-      !visit_.sampler.sources.ring.write(MessageKind::first_access,
-                                         {bytes_of(message), std::as_bytes(frames)})) {
+  if (is_unfinished) stack(Arrival::interrupted);
+  if (!send(MessageKind::first_access, bytes_of(message)))
     return end(watch, Count::watch_undecoded);
-  }
   watch.state = State::watching;
   watch.latest_value = *value;
   const bool is_load = watch.undecided & bit(Event::redundant_load);
   watch.first_value = is_load && access.writes ? access.loaded : *value;
+  if (watch.undecided & (bit(Event::reuse) | bit(Event::false_sharing))) begin_object_pair(watch);
   if (!(watch.undecided & bit(Event::dead_store))) return;
 
   if (may_be_for_another_thread(watch.pick)) decide(watch, Event::dead_store, false);
-  const auto trigger =
-      watch.undecided & bit(Event::dead_store) ? Watchpoint::any_access : Watchpoint::write;
+  const auto trigger = watch.undecided & (bit(Event::dead_store) | bit(Event::reuse))
+                           ? Watchpoint::any_access
+                           : Watchpoint::write;
   if (watch.undecided && !watch.point.arm(watch.pick.byte, trigger))
     end(watch, Count::watch_undecoded);
 }
@@ -205,6 +225,7 @@ void Watcher::judge(Watch& watch) noexcept {
     return ((second ^ watch.first_value) & shared_bits(watch.pick.window, access->bytes)) == 0;
   };
   if (!is_by_the_jvm(*access)) {
+    note_reuse(watch, access->writes);
     decide(watch, Event::dead_store, access->writes && !access->reads);
     if (access->writes) decide(watch, Event::silent_store, is_same(*value));
     if (access->reads)
@@ -221,12 +242,20 @@ void Watcher::decide(Watch& watch, Event event, bool wasted) noexcept {
   if (!(watch.undecided & bit(event))) return;
   const VerdictMessage message{visit_.time,   visit_.slot.id, watch.weight,
                                key_of(watch), event,          wasted};
-  const auto frames = wasted ? stack(Arrival::trapped) : std::span<const FrameWord>{};
-  const bool sent = (!wasted || !frames.empty()) &&
-                    visit_.sampler.sources.ring.write(MessageKind::verdict,
-                                                      {bytes_of(message), std::as_bytes(frames)});
-  if (!sent) ++visit_.sampler.counters.lost[raw(event)];
-  waste_.count(bit(event), sent ? Count::watch_judged : Count::watch_undecoded);
+  settle(watch, event,
+         wasted ? send(MessageKind::verdict, bytes_of(message))
+                : visit_.sampler.sources.ring.write(MessageKind::verdict, {bytes_of(message)}));
+}
+
+// With the stack of the access that has trapped.
+bool Watcher::send(MessageKind kind, Bytes head) noexcept {
+  const auto frames = stack(Arrival::trapped);
+  return !frames.empty() && visit_.sampler.sources.ring.write(kind, {head, std::as_bytes(frames)});
+}
+
+void Watcher::settle(Watch& watch, Event event, bool was_sent) noexcept {
+  if (!was_sent) ++visit_.sampler.counters.lost[raw(event)];
+  waste_.count(bit(event), was_sent ? Count::watch_judged : Count::watch_undecoded);
   watch.undecided &= ~bit(event);
   if (watch.undecided == 0) watch.state = State::free;
 }

@@ -1,6 +1,7 @@
 // The watchpoint engine. It follows a picked access to the next one, and gives the verdict.
 #pragma once
 
+#include "sampling/object_sampler.h"
 #include "sampling/visit.h"
 #include "sampling/watches.h"
 
@@ -42,6 +43,13 @@ class Watcher {
   // Switches off the watchpoints that were freed and not used again.
   void finish() noexcept;
 
+  // At each tick of objects and numa.
+  void age_object_watches() noexcept;
+  void follow(const FollowUp& follow_up) noexcept;
+
+  // For false-sharing: uses the free watchpoints, but for `spared` of them.
+  void watch_neighbours(int spared) noexcept;
+
   const Memory& memory() const { return memory_; }
 
  private:
@@ -50,18 +58,31 @@ class Watcher {
   void confirm(Watch& watch) noexcept;
   void judge(Watch& watch) noexcept;
   void decide(Watch& watch, Event event, bool wasted) noexcept;
+  void settle(Watch& watch, Event event, bool was_sent) noexcept;
+  bool send(MessageKind kind, Bytes head) noexcept;
   bool may_be_for_another_thread(const Pick& pick) const noexcept;
   bool is_by_the_jvm(const x86::PastAccess& access) const noexcept;
   std::optional<std::uint64_t> read_window(const Watch& watch) const noexcept;
   std::span<const FrameWord> stack(Arrival arrival) noexcept;
   std::uint16_t key_of(const Watch& watch) const noexcept;
 
+  // watcher_objects.cpp
+  void drop_side_watch(Watch& watch) noexcept;
+  FollowUp arrive(Watch& watch) noexcept;
+  void end_probe(Watch& watch) noexcept;
+  void begin_object_pair(Watch& watch) noexcept;
+  void note_reuse(Watch& watch, bool writes) noexcept;
+  void note_neighbour(Watch& watch) noexcept;
+  void send_store(AddressRange bytes, const Touched& touched) noexcept;
+
   const Visit& visit_;
   Waste& waste_;
   WatchSet& set_;
   const UnwatchedMemory memory_;
   const x86::Registers registers_;
+  const Nanos clock_;  // For reuse: the CPU time of the thread's own work.
   std::span<const FrameWord> stack_;
+  bool noted_neighbour_ = false;
 };
 
 }  // namespace jitsight::sampling

@@ -7,13 +7,15 @@
 #include "base/settings.h"
 #include "sampling/access_picker.h"
 #include "sampling/descriptor_budget.h"
+#include "sampling/sampled_objects.h"
 #include "sampling/watchpoint.h"
 
 namespace jitsight::sampling {
 
 // One bit for each Event.
-using EventSet = std::uint8_t;
+using EventSet = std::uint32_t;
 constexpr EventSet bit(Event event) { return EventSet(1U << raw(event)); }
+constexpr EventSet object_events = bit(Event::objects) | bit(Event::numa);
 
 // What became of ticks and of watches. Each tick and each watch ends up under exactly one.
 enum class Count : std::uint8_t {
@@ -32,12 +34,15 @@ enum class Count : std::uint8_t {
   watch_open,
   java_ticks,
   java_ticks_armed,
+  tick_sampled,  // From here on for objects and numa only.
+  tick_allocating,
+  tick_no_node,
 };
 inline constexpr auto count_names = std::to_array<std::string_view>(
     {"tick-outside-java", "tick-armed", "tick-no-access", "tick-unmodelled",
      "tick-during-collection", "tick-no-descriptor", "watch-judged", "watch-unconfirmed",
      "watch-collected", "watch-merged", "watch-expired", "watch-undecoded", "watch-open",
-     "java-ticks", "java-ticks-armed"});
+     "java-ticks", "java-ticks-armed", "tick-sampled", "tick-allocating", "tick-no-node"});
 
 struct Watch {
   enum class State : std::uint8_t {
@@ -45,9 +50,15 @@ struct Watch {
     resuming,   // An execution breakpoint, at which a search goes on.
     expecting,  // The predicted access has not come yet.
     watching,   // It has, and the next one decides.
+
+    // Side watches, which give way to the others.
+    awaiting,      // An execution breakpoint, at an access that objects and numa are to sample.
+    probing,       // See `Probe`.
+    neighbouring,  // On a word of a cache line that another thread has stored to.
   };
 
-  bool is_on_data() const { return state >= State::expecting; }
+  bool is_on_data() const { return state == State::expecting || state == State::watching; }
+  bool is_on_the_side() const { return state >= State::awaiting; }
 
   Watchpoint point;
   State state = State::free;
@@ -56,6 +67,9 @@ struct Watch {
   std::uint32_t weight = 0;
   Pick pick{};
   std::uint64_t first_value = 0, latest_value = 0;  // Of the window.
+  MemberId member{};
+  Nanos began{};  // By the thread's clock.
+  Probe probe{};
 };
 
 // One thread's. A thread gets one at its first tick in Java code, and loses it when it goes quiet.
@@ -68,14 +82,17 @@ struct WatchSet {
   Address allocation_top;  // At the last tick.
   AddressRange new_objects;
   Random random{};
+  std::optional<AccessKind>
+      reuse_kind;    // Until this tick has a watch for reuse: the one preferred.
+  Nanos own_time{};  // The CPU time that the engine has taken, which the thread's clock leaves out.
 };
 
 struct Waste {
+  static constexpr std::size_t set_count = 64;
+
   void count(EventSet which, Count what, std::uint64_t times = 1) noexcept {
-    for (const Event event : waste_events) {
-      if (which & events & bit(event))
-        counts[raw(event)][raw(what)].fetch_add(times, std::memory_order_relaxed);
-    }
+    for (which &= events; which != 0; which &= which - 1)
+      counts[std::countr_zero(which)][raw(what)].fetch_add(times, std::memory_order_relaxed);
   }
 
   // Ends what the set still watches, closes its descriptors and frees it. Its thread's handler must
@@ -90,7 +107,7 @@ struct Waste {
   std::atomic<std::uint64_t> pauses = 0;
   std::atomic<bool> short_of_sets = false;
   std::atomic<std::uint64_t> sets_in_use = 0;
-  std::array<WatchSet, 64> sets{};
+  std::array<WatchSet, set_count> sets{};
   std::array<std::array<std::atomic<std::uint64_t>, count_names.size()>, event_count> counts{};
 };
 

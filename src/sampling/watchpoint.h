@@ -37,11 +37,15 @@ class Watchpoint {
     *this = {};
   }
 
-  bool arm(Address address, Trigger trigger) noexcept {
-    if (is_armed_ && address == address_ && trigger == trigger_) return true;
+  // With `whole_word`, on the eight bytes from there.
+  bool arm(Address address, Trigger trigger, bool whole_word = false) noexcept {
+    if (is_armed_ && address == address_ && trigger == trigger_ && whole_word == whole_word_)
+      return true;
+    whole_word_ = whole_word;
     address_ = address;
     trigger_ = trigger;
     perf_event_attr event = breakpoint_event(address.value, trigger);
+    if (whole_word) event.bp_len = 8;
     event.disabled = false;
     is_armed_ = ::ioctl(event_, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &event) == 0;
     return is_armed_;
@@ -67,7 +71,7 @@ class Watchpoint {
 
  private:
   int event_ = -1;
-  bool is_armed_ = false;
+  bool is_armed_ = false, whole_word_ = false;
   Address address_;
   Trigger trigger_ = write;
   std::uint64_t hits_ = 0;

@@ -1,0 +1,97 @@
+// What `-e objects` costs at its default rate. The overhead is added up and cross-checked as in
+// overhead.js, with traps counted as well as ticks.
+import path from 'node:path';
+import {
+  agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, run, scratch, succeed,
+  verdict, withInterval, workload, workloadNames,
+} from './support/index.js';
+
+const count = 3,
+  seconds = 4,
+  checkSeconds = 2,
+  targetPercent = 5;
+
+/** @param {string} program */
+async function secondsEach(program) {
+  const probe = await run([path.join(buildFolder, 'bench', program)]);
+  if (probe.status === 0) return Number(probe.stdout) / 1e9;
+  console.log(`\nObjects skipped: ${probe.stderr}`);
+  return process.exit(0);
+}
+
+const tickSeconds = await secondsEach('signal_cost');
+const trapSeconds = await secondsEach('trap_cost');
+
+/**
+ * @param {string} name
+ * @param {number} length In seconds.
+ * @param {string[]} options
+ */
+async function unitsOfWork(name, length, ...options) {
+  return Number(/units=(\d+)/.exec((await succeed(workload(jdk, name, length, options))).stdout)?.[1]);
+}
+
+/**
+ * The time in handlers includes that in the allocation sampler's callback.
+ * @param {string} name
+ * @param {string} events
+ * @param {number} length
+ */
+async function profiled(name, events, length) {
+  const file = path.join(scratch(), 'bench.data');
+  const units = await unitsOfWork(name, length, `-agentpath:${agent}=event=${events},file=${file}`);
+  const { cost, events: { objects } } = await reportJson(file);
+  const ticks = objects.counts['java-ticks'] + (objects.counts['tick-outside-java'] ?? 0);
+  const delivery = ticks * tickSeconds + Math.max(0, cost.signals - ticks) * trapSeconds;
+  const spent = delivery + cost.handler_seconds + cost.agent_cpu_seconds;
+  return {
+    units,
+    percent: (100 * spent) / cost.process_cpu_seconds,
+    samples: objects.samples / cost.process_cpu_seconds,
+    interval: objects.interval_seconds,
+  };
+}
+
+const rows = [];
+let interval = 0;
+for (const name of workloadNames) {
+  const runs = [];
+  for (let i = 0; i < count; i++) runs.push(await profiled(name, 'objects', seconds));
+  const percent = estimate(runs, (one) => one.percent);
+  interval = runs[0].interval;
+  rows.push({
+    workload: name,
+    'overhead %': `${withInterval(percent, 2)} ${verdict(percent, targetPercent)}`,
+    'samples/CPU s': median(runs.map((one) => one.samples)).toFixed(0),
+  });
+}
+
+/** @param {string} name */
+async function crossCheck(name) {
+  /** @type {number[]} */
+  const sums = [];
+  const tenfold = `objects@${Math.round(1e5 * interval)}us,event=alloc@51k`;
+  const rounds = await interleave(count, {
+    none: () => unitsOfWork(name, checkSeconds),
+    again: () => unitsOfWork(name, checkSeconds),
+    fast: async () => {
+      const { units, percent } = await profiled(name, tenfold, checkSeconds);
+      sums.push(percent);
+      return units;
+    },
+  });
+  const loss = estimate(rounds, (round) => 100 * (1 - round.fast / round.none));
+  const noise = estimate(rounds, (round) => 100 * (1 - round.again / round.none));
+  return {
+    workload: name,
+    'sum': median(sums).toFixed(1),
+    'throughput lost': withInterval(loss, 1),
+    'A/A': withInterval(noise, 1),
+    'cross-check': loss.low > Math.max(noise.high, 0) ? 'above the noise' : 'unresolved',
+  };
+}
+
+const checks = [await crossCheck('clojure'), await crossCheck('compress')];
+const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
+printTable(`-e objects at the default rate: ${jdk.name}, ${count} runs of ${seconds} s, ${costs}`, rows);
+printTable('Overhead in percent at ten times both rates', checks);

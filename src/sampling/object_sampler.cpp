@@ -1,0 +1,166 @@
+#include "sampling/object_sampler.h"
+
+#include <cerrno>
+
+#include "hotspot/code_cache.h"
+
+namespace jitsight::sampling {
+
+using x86::NearbyAccess;
+
+ObjectSampler::ObjectSampler(const Visit& visit, const Memory& memory) noexcept
+    : visit_(visit),
+      memory_(memory),
+      waste_(*visit.sampler.waste),
+      tables_(*visit.sampler.objects),
+      registers_(visit.context),
+      random_{std::uint64_t(visit.time.count())} {}
+
+Address ObjectSampler::blob_at(Address pc) const noexcept {
+  const auto blob = hotspot::find_blob(memory_, visit_.sampler.sources.vm, pc);
+  return blob ? blob->header : Address{};
+}
+
+// Stays in the running compiled frame, so that the thread's stack is that of the access too.
+template <typename Choose>
+std::optional<NearbyAccess> ObjectSampler::look_ahead(Choose choose) noexcept {
+  constexpr int most_steps = 128;
+  const hotspot::Vm& vm = visit_.sampler.sources.vm;
+  if (vm.interpreter.code.contains(registers_.pc)) return std::nullopt;
+  x86::LookAhead run(memory_, visit_.context, vm.code, visit_.scratch.picker.workspace);
+  std::optional<NearbyAccess> chosen;
+  for (int step = 0; step < most_steps; ++step) {
+    const x86::Registers before = run.registers();
+    if (before.frame().sp != registers_.frame().sp || run.step() != x86::LookAhead::Outcome::ran)
+      break;
+    if (!run.accessed(waste_.heap.bounds)) continue;
+    const auto [takes, is_done] = choose(before.pc);
+    if (takes) chosen = x86::access_at(x86::CodeReader(memory_).at(before.pc), before.pc, before);
+    if (is_done) break;
+  }
+  return chosen;
+}
+
+FollowUp ObjectSampler::sample(ObjectTick tick) noexcept {
+  if (tick.instruction) return sample_counted(tick);
+  auto access = x86::stalled_access(memory_, registers_, waste_.heap.bounds);
+  if (!access) {
+    waste_.count(bit(Event::objects), Count::tick_no_access);
+    if (waste_.events & bit(Event::numa)) sample_any_access();
+    return {};
+  }
+  // A load that follows a pointer often overwrites it. Its next run is the nearest thing.
+  const Address pc = access->pc;
+  if (!access->address)
+    access = look_ahead([&](Address at) { return std::pair(at == pc, at == pc); });
+  return access ? send(*access, object_events) : FollowUp{pc};
+}
+
+// A counter's signal comes late, and the stack is still that of the access only in the same method.
+FollowUp ObjectSampler::sample_counted(ObjectTick tick) noexcept {
+  const x86::Encoding e = x86::CodeReader(memory_).at(tick.instruction);
+  const bool is_near = tick.instruction == registers_.pc ||
+                       (!visit_.sampler.sources.vm.interpreter.code.contains(tick.instruction) &&
+                        blob_at(tick.instruction) == blob_at(registers_.pc));
+  if (!is_near) return {tick.instruction};
+  return send({tick.instruction,
+               tick.address.value,
+               1,
+               x86::memory_use(e).writes,
+               {tick.address - e.displacement}},
+              object_events);
+}
+
+// Where a page lies matters for accesses that do not stall, too.
+void ObjectSampler::sample_any_access() noexcept {
+  constexpr std::uint32_t most_accesses = 12;
+  std::uint32_t seen = 0;
+  const auto access = look_ahead([&](Address) {
+    ++seen;
+    return std::pair(random_.below(seen) == 0, seen == most_accesses);
+  });
+  access ? void(send(*access, bit(Event::numa)))
+         : waste_.count(bit(Event::numa), Count::tick_no_access);
+}
+
+FollowUp ObjectSampler::sample_next_instruction() noexcept {
+  const auto access =
+      x86::access_at(x86::CodeReader(memory_).at(registers_.pc), registers_.pc, registers_);
+  if (access && waste_.heap.bounds.contains({*access->address}))
+    return send(*access, object_events);
+  waste_.count(object_events, Count::tick_no_access);
+  return {};
+}
+
+FollowUp ObjectSampler::send(const NearbyAccess& access, EventSet events) noexcept {
+  events &= waste_.events;
+  const Address byte{*access.address};
+  const auto [object, member] = find_touched(visit_, memory_, byte, access.pointers);
+  const bool is_in_header = !object || byte - object->start < waste_.heap.header_bytes;
+  const auto buffer = waste_.heap.allocations(memory_, visit_.slot.java_thread);
+  if (access.writes && is_in_header && AddressRange{buffer.start, buffer.end}.contains(byte)) {
+    waste_.count(events, Count::tick_allocating);
+    return {};
+  }
+
+  ObjectMessage message{};
+  message.head = {visit_.time, visit_.slot.id, member};
+  message.writes = access.writes;
+  FollowUp follow_up;
+  if (object && !object->is_mirror) {
+    const Address code = blob_at(access.pc);
+    const UseKey use{scatter(code.value) + raw(member)};
+    const auto origin = tables_.sampled.origin_of(memory_, tables_.objects, *object, use, random_);
+    // One that the sampler cannot have missed is older than the recording, and unlike the others.
+    if (origin.evidence == SiteEvidence::observed || object->bytes < tables_.surely_sampled_bytes) {
+      message.site = origin.site;
+      message.evidence = origin.evidence;
+    }
+    if (tables_.sampled.is_frequent(use) && origin.rival && object->elements_at == 0)
+      follow_up.probe = {use, origin.rival_site, origin.rival + (byte - object->start), code};
+  }
+  if ((events & bit(Event::numa)) && !find_nodes(byte, message)) {
+    waste_.count(bit(Event::numa), Count::tick_no_node);
+    events &= ~bit(Event::numa);
+  }
+  if (events == 0) return {};
+
+  message.events = events;
+  const auto frames = stack_at(access.pc);
+  const bool sent =
+      !frames.empty() && visit_.sampler.sources.ring.write(
+                             MessageKind::object, {bytes_of(message), std::as_bytes(frames)});
+  waste_.count(events, Count::tick_sampled);
+  for (const Event event : {Event::objects, Event::numa})
+    visit_.sampler.counters.lost[raw(event)] += !sent && (events & bit(event));
+  return follow_up;
+}
+
+// With no nodes to move to, move_pages only says where the pages are.
+bool ObjectSampler::find_nodes(Address address, ObjectMessage& message) noexcept {
+  int page_node = -1;
+  unsigned cpu_node = 0;
+  if (::syscall(SYS_move_pages, 0, 1UL, &address, nullptr, &page_node, 0) != 0 ||
+      ::syscall(SYS_getcpu, nullptr, &cpu_node, nullptr) != 0) {
+    tables_.node_error = errno;
+    return false;
+  }
+  message.page_node = page_node;
+  message.cpu_node = cpu_node;
+  return page_node >= 0;
+}
+
+std::span<const FrameWord> ObjectSampler::stack_at(Address pc) noexcept {
+  const auto frames = visit_.take_stack(Arrival::interrupted);
+  if (pc == registers_.pc || frames.empty() || frames[0].kind() != FrameWord::Kind::site)
+    return frames;
+  Catalog catalog(visit_.memory, visit_.sampler.sources, visit_.scratch.catalog);
+  const auto here = catalog.site(registers_.pc, Arrival::interrupted);
+  const auto there = catalog.site(pc, Arrival::interrupted);
+  if (here && there && raw(here->id) == frames[0].id() &&
+      pc - there->header_distance == registers_.pc - here->header_distance)
+    visit_.scratch.frames[0] = FrameWord(FrameWord::Kind::site, raw(there->id));
+  return frames;
+}
+
+}  // namespace jitsight::sampling
