@@ -7,4 +7,5 @@ jitsight_module(analysis
           objects.cpp
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
           annotation.cpp listing.cpp verification.cpp
+          sites.cpp wait_reasons.cpp waits.cpp
   USES profile program x86_decode x86_print fmt::fmt)

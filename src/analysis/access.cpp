@@ -13,12 +13,6 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view p) { return name.starts_with(p); });
 }
 
-// A lambda's own class only forwards the call, and has no source.
-bool is_own_method(std::string_view name) {
-  return !starts_with_any(name, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) &&
-         !contains(name, "$$Lambda.");
-}
-
 bool is_in_atomics(std::string_view name) {
   return starts_with_any(name, {"java.util.concurrent.atomic.", "java.lang.invoke.",
                                 "sun.misc.Unsafe.", "jdk.internal.misc."});
@@ -57,6 +51,12 @@ std::string package_of(const profile::Method& method) {
   const std::string holder = method.name.substr(0, method.name.rfind('.'));
   const std::size_t end = holder.rfind('.');
   return end == std::string::npos ? "" : holder.substr(0, end);
+}
+
+// A lambda's own class only forwards the call, and has no source.
+bool is_own_method(std::string_view name) {
+  return !starts_with_any(name, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) &&
+         !contains(name, "$$Lambda.");
 }
 
 bool is_java(const profile::Frame& frame) {

@@ -42,6 +42,9 @@ class Blame {
 
 bool is_java(const profile::Frame& frame);
 
+// Whether a Java method is the program's or a library's, as against the JDK's.
+bool is_own_method(std::string_view name);
+
 // Whether the access is one of the JDK's stores for other threads to read, such as lazySet. On x86
 // the instruction is that of a plain store, so only its frames can tell.
 bool is_ordered_store(const profile::Profile& profile, StackId stack);

@@ -68,8 +68,11 @@ Report make_report(profile::Profile profile, const Request& request) {
   Labels labels(profile, request.naming);
   auto callees = request.callers ? find_callees(profile, *request.callers) : std::vector<bool>();
   std::vector<TrustSummary> trusts;
-  for (const profile::Event& event : profile.events) trusts.push_back(judge_trust(profile, event, labels));
+  for (const profile::Event& event : profile.events)
+    trusts.push_back(judge_trust(profile, event, labels));
   if (request.repair) warn_about_missing_code(profile, trusts);
+  auto sites = find_sites(profile);
+  auto waits = find_waits(profile);
   return {request,
           std::move(profile),
           std::move(summaries),
@@ -77,7 +80,10 @@ Report make_report(profile::Profile profile, const Request& request) {
           std::move(callees),
           std::move(wastes),
           std::move(excerpts),
-          std::move(objects), std::move(trusts)};
+          std::move(objects),
+          std::move(trusts),
+          std::move(sites),
+          std::move(waits)};
 }
 
 }  // namespace jitsight::analysis

@@ -10,8 +10,10 @@
 #include "analysis/labels.h"
 #include "analysis/methods.h"
 #include "analysis/objects.h"
+#include "analysis/sites.h"
 #include "analysis/summary.h"
 #include "analysis/trust.h"
+#include "analysis/waits.h"
 #include "analysis/waste.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
@@ -51,7 +53,9 @@ struct Report {
   std::vector<std::optional<Waste>> wastes;  // One for each event.
   Excerpts excerpts;
   std::vector<std::optional<Objects>> objects;  // One for each event.
-  std::vector<TrustSummary> trusts{};  // One for each event.
+  std::vector<TrustSummary> trusts{};           // One for each event.
+  std::vector<std::optional<Sites>> sites{};    // One for each event.
+  std::vector<std::optional<Waits>> waits{};    // One for each event.
 };
 
 // Throws if the request names an event or a method that the profile lacks, or unreadable sources.

@@ -110,12 +110,16 @@ std::vector<Summary> summarize(const profile::Profile& profile) {
     Summary& summary = summaries.emplace_back();
     for (const profile::Sample& sample : event.samples) {
       const std::uint8_t flaws = stack_flaws[raw(sample.stack)];
-      summary.samples += sample.weight;
-      if (flaws & broken) summary.broken += sample.weight;
-      if (flaws & partial) summary.partial += sample.weight;
-      if (flaws & truncated) summary.truncated += sample.weight;
-      if (flaws & unnamed) summary.unnamed += sample.weight;
-      if (flaws & coarse) summary.coarse += sample.weight;
+      const auto add = [&](auto& counts, std::uint64_t weight) {
+        counts.samples += weight;
+        if (flaws & broken) counts.broken += weight;
+        if (flaws & partial) counts.partial += weight;
+        if (flaws & truncated) counts.truncated += weight;
+        if (flaws & unnamed) counts.unnamed += weight;
+        if (flaws & coarse) counts.coarse += weight;
+      };
+      add(summary, sample.weight);
+      add(summary.taken, event.unit == WeightUnit::samples ? sample.weight : 1);
       const Activity activity =
           activity_of(sample, threads[raw(sample.thread)], stack_code[raw(sample.stack)]);
       summary.activities[raw(activity)] += sample.weight;

@@ -26,9 +26,15 @@ constexpr std::array<ActivityName, activity_count> activity_names{{{"application
                                                                    {"profiler", "jitsight"},
                                                                    {"waiting", "waiting"}}};
 
+struct SampleCounts {
+  std::uint64_t samples = 0, broken = 0, partial = 0, truncated = 0, unnamed = 0, coarse = 0;
+};
+
+// Weights, in the unit of the event.
 struct Summary {
   std::uint64_t samples = 0, broken = 0, partial = 0, truncated = 0, unnamed = 0, coarse = 0;
   std::array<std::uint64_t, activity_count> activities{};
+  SampleCounts taken{};  // The same in samples, whatever the unit.
 };
 
 // One for each event.

@@ -74,8 +74,11 @@ void warn_about_watches(profile::Profile& profile, bool filtered) {
 }
 
 void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries) {
-  if (summaries.empty()) return;
-  const Summary& best = *std::ranges::max_element(summaries, {}, running);
+  Summary best;
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    // An event with a period counts something other than time.
+    if (profile.events[i].period == 0 && running(summaries[i]) > running(best)) best = summaries[i];
+  }
   const double jit = share(best.activities[raw(Activity::jit)], running(best));
   if (jit < warming_up_share) return;
   profile.warnings.push_back(

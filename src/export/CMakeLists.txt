@@ -15,6 +15,7 @@ jitsight_module(export
           diff_formats.cpp diff_json.cpp diff_text.cpp
           annotation.cpp trust.cpp trust_json.cpp verification.cpp
           objects.cpp objects_json.cpp
+          events_json.cpp sites.cpp waits.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
 target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json)

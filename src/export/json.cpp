@@ -99,18 +99,23 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   Json entry;
   entry["sampler"] = event.sampler;
   entry["interval_seconds"] = to_seconds(event.interval);
-  entry["samples"] = summary.samples;
+  entry["unit"] = name_of(event.unit);
+  if (event.period != 0) entry["period"] = event.period;
+  entry["samples"] = summary.taken.samples;
   entry["lost"] = event.lost;
-  entry["broken"] = summary.broken;
-  entry["partial"] = summary.partial;
-  entry["unnamed"] = summary.unnamed;
-  entry["truncated"] = summary.truncated;
-  entry["coarse"] = summary.coarse;
+  entry["broken"] = summary.taken.broken;
+  entry["partial"] = summary.taken.partial;
+  entry["unnamed"] = summary.taken.unnamed;
+  entry["truncated"] = summary.taken.truncated;
+  entry["coarse"] = summary.taken.coarse;
   for (std::size_t i = 0; i < analysis::activity_count; ++i) {
     entry["split"][std::string(analysis::activity_names[i].key)] =
         share(summary.activities[i], summary.samples);
   }
-  add_trust(entry, report, report.trusts[&event - report.profile.events.data()]);
+  const std::size_t index = &event - report.profile.events.data();
+  add_trust(entry, report, report.trusts[index]);
+  if (const auto& sites = report.sites[index]) add_sites(entry, report, event, summary, *sites);
+  if (const auto& waits = report.waits[index]) entry["waits"] = waits_of(report, event, *waits);
   entry["threads"] = threads_of(report, event, summary.samples);
   CallTree tree = report.tree(event, analysis::FoldBy::frame);
   entry["methods"] = methods_of(report, tree);

@@ -18,6 +18,11 @@ Json blamed_frame_of(const analysis::Report& report, const analysis::Access& acc
 
 void add_trust(Json& event, const analysis::Report& report, const analysis::TrustSummary& trust);
 
+void add_sites(Json& entry, const analysis::Report& report, const profile::Event& event,
+               const analysis::Summary& summary, const analysis::Sites& sites);
+Json waits_of(const analysis::Report& report, const profile::Event& wall,
+              const analysis::Waits& waits);
+
 Json objects_of(const analysis::Report& report, const profile::Event& event,
                 const analysis::Objects& objects);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "export/sites.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -96,8 +97,13 @@ std::vector<std::string> describe_run(const analysis::Report& report) {
 }
 
 std::string describe_sampling(const profile::Event& event, const analysis::Summary& summary) {
-  std::string text = counted(summary.samples, "sample");
+  std::string text = counted(summary.taken.samples, "sample");
   if (event.interval != Nanos{}) text += ", one every " + format_duration(event.interval);
+  if (event.period != 0) {
+    text += ", one for every " + (event.unit == WeightUnit::samples
+                                      ? counted(event.period, "event")
+                                      : describe_weight(event.period, event.unit));
+  }
   if (!event.sampler.empty()) text += " (" + event.sampler + ")";
   return text;
 }
@@ -106,12 +112,12 @@ std::string describe_quality(const profile::Event& event, const analysis::Summar
   std::string text = "lost " + grouped(event.lost);
   const auto add = [&](std::string_view name, std::uint64_t count) {
     text += fmt::format(", {} {}", name, grouped(count));
-    if (count > 0) text += " (" + percent(count, summary.samples) + ")";
+    if (count > 0) text += " (" + percent(count, summary.taken.samples) + ")";
   };
-  add("broken", summary.broken);
-  add("unnamed", summary.unnamed);
-  if (summary.partial > 0) add("partial", summary.partial);
-  if (summary.truncated > 0) add("truncated", summary.truncated);
+  add("broken", summary.taken.broken);
+  add("unnamed", summary.taken.unnamed);
+  if (summary.taken.partial > 0) add("partial", summary.taken.partial);
+  if (summary.taken.truncated > 0) add("truncated", summary.taken.truncated);
   return text;
 }
 

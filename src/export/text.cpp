@@ -4,7 +4,9 @@
 #include "export/formats.h"
 #include "export/objects.h"
 #include "export/overview.h"
+#include "export/sites.h"
 #include "export/trust.h"
+#include "export/waits.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -47,13 +49,19 @@ std::string describe_kind(const analysis::MethodTotal& method) {
                        : fmt::format("{} {:.0f}%", name_of(kind), 100 * part);
 }
 
+std::string_view measure_of(const profile::Event& event) {
+  if (event.unit == WeightUnit::bytes) return "bytes";
+  return event.unit == WeightUnit::samples && event.period != 0 ? "count" : "time";
+}
+
 void write_methods(const Report& report, const profile::Event& event, const CallTree& tree,
                    Output& out) {
   const analysis::TrustSummary& trust = report.trusts[&event - report.profile.events.data()];
   auto methods = rank_methods(tree, report.labels, report.request.sort);
   const bool by_self = report.request.sort == analysis::SortBy::self;
   if (by_self) std::erase_if(methods, [](const auto& method) { return method.self == 0; });
-  out.print("\nHottest methods by {} time ({})\n", by_self ? "self" : "total", event.name);
+  out.print("\nHottest methods by {} {} ({})\n", by_self ? "self" : "total", measure_of(event),
+            event.name);
   out.print("{:>8}{:>8}  {:<17}{}\n", "self", "total", "kind", "method");
   for (const auto& method : std::span(methods).first(std::min(table_rows, methods.size()))) {
     out.print("{:>8}{:>8}  {:<17}{}{}\n", percent(method.self, tree.total()),
@@ -159,9 +167,24 @@ void write_callers(const Report& report, const profile::Event& event, std::uint6
   out.print("\nCallers of {} ({})", profile::clean_text(*report.request.callers), event.name);
   if (tree.total() == 0) return out.write(": it is in none of these samples.\n");
   out.print(", down to {}% of its {}. Each method is called by the one below it.\n",
-            least_caller_percent, event.waste_kind() ? "waste" : "time");
+            least_caller_percent, event.waste_kind() ? "waste" : measure_of(event));
   const std::uint64_t least = least_weight(tree.total(), least_caller_percent);
   TreeWriter(invert(tree, least), report.labels, {samples, least, false}, out).write();
+}
+
+void write_stacks(const Report& report, std::size_t index, Output& out) {
+  const profile::Event& event = report.profile.events[index];
+  const auto& sites = report.sites[index];
+  const auto& waits = report.waits[index];
+  if (sites) out.write(describe_sites(report, event, report.summaries[index], *sites));
+  if (waits) out.write("\n" + describe_waits(report, event, *waits));
+  const bool folds = waits && waits->idle > 0 && waits->idle < report.summaries[index].samples;
+  const CallTree tree = folds ? report.tree(without_idle_samples(event, *waits), FoldBy::frame)
+                              : report.tree(event, FoldBy::frame);
+  // All that an allocation or a lock has of its own is its type, which the sites have given.
+  if (!sites || report.request.sort != analysis::SortBy::self)
+    write_methods(report, event, tree, out);
+  write_call_tree(report, event, tree, out);
 }
 
 }  // namespace
@@ -182,6 +205,10 @@ void write_text(const Report& report, Output& out) {
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
     if (summary.samples == 0) continue;
+    if (const auto& sites = report.sites[i]) {
+      out.print("  {}\n", describe_total(events[i], summary, *sites));
+      continue;
+    }
     out.print("  {}\n  {}\n", describe_split(summary), describe_trust(report.trusts[i]));
   }
   if (!report.profile.warnings.empty()) out.write("\n");
@@ -200,9 +227,7 @@ void write_text(const Report& report, Output& out) {
     if (report.request.callers) {
       write_callers(report, events[i], samples, out);
     } else if (!waste && !objects) {
-      const CallTree tree = report.tree(events[i], FoldBy::frame);
-      write_methods(report, events[i], tree, out);
-      write_call_tree(report, events[i], tree, out);
+      write_stacks(report, i, out);
     }
   }
 }

@@ -55,6 +55,9 @@ StackId sampled_stack(const Verdict& verdict) { return verdict.first; }
 
 StackId sampled_stack(const recording::Access& access) { return access.second; }
 
+StackId sampled_stack(const Hold& hold) { return hold.stack; }
+
+recording::ThreadState state_of(const Hold& /*hold*/) { return Hold::state; }
 recording::ThreadState state_of(const Sample& sample) { return sample.state; }
 recording::ThreadState state_of(const auto& /*access*/) { return Verdict::state; }
 
@@ -120,6 +123,7 @@ void keep_period(Profile& profile, Period period) {
     std::erase_if(event.samples, [](const Sample& sample) { return sample.weight == 0; });
     const auto is_outside = [&](const auto& row) { return row.time < from || row.time >= to; };
     std::erase_if(event.verdicts, is_outside);
+    std::erase_if(event.holds, is_outside);
     std::erase_if(event.accesses, is_outside);
     std::erase_if(event.allocations, is_outside);
   }
@@ -134,6 +138,7 @@ void keep_matching(Profile& profile, const Filter& filter) {
     for (Event& event : profile.events) {
       std::erase_if(event.samples, std::not_fn(passes));
       std::erase_if(event.verdicts, std::not_fn(passes));
+      std::erase_if(event.holds, std::not_fn(passes));
       std::erase_if(event.accesses, std::not_fn(passes));
     }
   };

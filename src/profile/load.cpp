@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/holds.h"
 #include "profile/merge.h"
 #include "profile/names.h"
 #include "profile/places.h"
@@ -174,6 +175,10 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   const StackLoader stacks(contents.stacks, places, profile);
   check_depth(profile, path);
   auto threads = add_threads(contents.threads, profile);
+  for (recording::Hold& hold : contents.holds) {
+    hold.waiter = threads[hold.waiter];
+    hold.holder = threads[hold.holder];
+  }
   auto members = add_members(contents.members, profile);
 
   for (const auto& [status, samples, verdicts, accesses] : contents.events) {
@@ -210,6 +215,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
       if (access.weight != 0) event.accesses.push_back(access);
     }
     if (event.object_kind()) take_samples_for_allocations(profile, event);
+    if (event.name == "wall") add_holds(event, contents.holds);
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }

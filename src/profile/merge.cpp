@@ -35,40 +35,51 @@ void scale_weights(std::vector<Row>& rows, double scale) {
   }
 }
 
-void rescale(Event& event, Nanos interval) {
-  const double scale = double(event.interval.count()) / double(interval.count());
+// What one sample stands for: nanoseconds, or a perf event's counts. 0 if that is no constant.
+std::uint64_t step_of(const Event& event) {
+  if (event.unit != WeightUnit::samples) return 0;
+  return event.period != 0 ? event.period : event.interval.count();
+}
+
+std::string describe_step(const Event& event, std::uint64_t step) {
+  return event.period != 0 ? std::to_string(step) : format_duration(Nanos(step));
+}
+
+void rescale(Event& event, std::uint64_t step) {
+  const double scale = double(step_of(event)) / double(step);
   check_total_weight(event, scale);
   scale_weights(event.samples, scale);
   scale_weights(event.verdicts, scale);
+  scale_weights(event.holds, scale);
   scale_weights(event.accesses, scale);
   for (recording::Count& count : event.counts) {
     if (count.name == node_count) continue;
     count.value = std::llround(std::min(double(count.value) * scale, double(max_total_weight)));
   }
   event.lost = std::llround(double(event.lost) * scale);
-  event.interval = interval;
+  event.period != 0 ? void(event.period = step) : void(event.interval = Nanos(step));
 }
 
 // An interval of 0 is one that damage has left unknown.
 void use_shortest_intervals(std::vector<Profile>& profiles) {
-  std::map<std::string, Nanos> shortest;
+  std::map<std::string, std::uint64_t> shortest;
   for (const Profile& profile : profiles) {
     for (const Event& event : profile.events) {
-      if (event.interval == Nanos{}) continue;
-      Nanos& interval = shortest.try_emplace(event.name, event.interval).first->second;
-      interval = std::min(interval, event.interval);
+      if (step_of(event) == 0) continue;
+      std::uint64_t& step = shortest.try_emplace(event.name, step_of(event)).first->second;
+      step = std::min(step, step_of(event));
     }
   }
   for (Profile& profile : profiles) {
     for (Event& event : profile.events) {
-      const Nanos interval = shortest[event.name];
-      if (event.interval <= interval) continue;
+      const std::uint64_t step = shortest[event.name];
+      if (step_of(event) <= step) continue;
       profile.warnings.push_back(
           {"rescaled", in_quotes(profile.sources.front().path) + " sampled " + event.name +
-                           " every " + format_duration(event.interval) +
-                           ". Its counts are rescaled to the " + format_duration(interval) +
+                           " every " + describe_step(event, step_of(event)) +
+                           ". Its counts are rescaled to the " + describe_step(event, step) +
                            " of another file, so they are more than the samples that were taken."});
-      rescale(event, interval);
+      rescale(event, step);
     }
   }
 }
@@ -108,6 +119,7 @@ void add_event(Profile& all, Event& event) {
   same->period = std::max(same->period, event.period);
   same->lost += event.lost;
   append(same->samples, event.samples);
+  append(same->holds, event.holds);
   add_verdicts(*same, event);
 }
 
@@ -129,6 +141,13 @@ void add_profile(Profile& all, Profile more) {
     for (Sample& sample : event.samples) {
       sample.thread = shifted(sample.thread, all.threads.size());
       sample.stack = shifted(sample.stack, stack_shift);
+    }
+    for (Hold& hold : event.holds) {
+      hold.thread = shifted(hold.thread, all.threads.size());
+      hold.stack = shifted(hold.stack, stack_shift);
+      hold.holder.thread = shifted(hold.holder.thread, all.threads.size());
+      if (hold.holder.stack != StackId{})
+        hold.holder.stack = shifted(hold.holder.stack, stack_shift);
     }
     for (Verdict& verdict : event.verdicts) {
       verdict.thread = shifted(verdict.thread, all.threads.size());

@@ -68,7 +68,7 @@ enum class NoticeField : Tag { code = 1, message };
 
 // The bits of a sample's state.
 constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16,
-                        on_monitor_bit = 32;
+                        on_monitor_bit = 32, still_asleep_bit = 64;
 
 // Between the names of an event's counts.
 constexpr char count_name_separator = ' ';

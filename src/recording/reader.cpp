@@ -133,7 +133,8 @@ void take(const Record<SamplesField>& r, Contents& contents) {
                        .state = {.jvm = JvmState(states[i] & jvm_state_mask),
                                  .waiting = (states[i] & waiting_bit) != 0,
                                  .in_kernel = (states[i] & in_kernel_bit) != 0,
-                                 .on_monitor = (states[i] & on_monitor_bit) != 0},
+                                 .on_monitor = (states[i] & on_monitor_bit) != 0,
+                                 .still_asleep = (states[i] & still_asleep_bit) != 0},
                        .count = counts.empty() ? 0 : std::uint32_t(counts[i])});
   }
 }

@@ -120,9 +120,10 @@ enum class JvmState : std::uint8_t { none = 0, java = 1, native = 2, vm = 3, blo
 
 struct ThreadState {
   JvmState jvm = JvmState::none;
-  bool waiting : 1 = false;     // Asleep in a system call.
-  bool in_kernel : 1 = false;   // Running in the kernel, even if the stack has no kernel frames.
-  bool on_monitor : 1 = false;  // Trying to enter a monitor that another thread holds.
+  bool waiting : 1 = false;       // Asleep in a system call.
+  bool in_kernel : 1 = false;     // Running in the kernel, even if the stack has no kernel frames.
+  bool on_monitor : 1 = false;    // Trying to enter a monitor that another thread holds.
+  bool still_asleep : 1 = false;  // It has not run since its last wall sample.
 };
 
 struct Sample {

@@ -193,7 +193,8 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
       .column(F::weights, samples, [](const Sample& s) { return s.weight; })
       .column(F::states, samples, [](const Sample& s) {
         return raw(s.state.jvm) | (s.state.waiting ? waiting_bit : 0) |
-               (s.state.in_kernel ? in_kernel_bit : 0) | (s.state.on_monitor ? on_monitor_bit : 0);
+               (s.state.in_kernel ? in_kernel_bit : 0) | (s.state.on_monitor ? on_monitor_bit : 0) |
+               (s.state.still_asleep ? still_asleep_bit : 0);
       });
   if (std::ranges::any_of(samples, &Sample::count)) {
     record.column(F::counts, samples, [](const Sample& s) { return s.count; });

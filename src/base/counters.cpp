@@ -1,0 +1,143 @@
+#include "base/counters.h"
+
+#include <algorithm>
+
+#include "base/counter_names.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/perf_probe.h"
+#include "base/text.h"
+
+namespace jitsight {
+namespace {
+
+struct Modifiers {
+  // False if `word` is no modifier, but a part of the event's name.
+  bool take(std::string_view word, std::string_view whole) {
+    if (const std::string lower = lower_case(word); lower.starts_with("precise")) {
+      const auto level =
+          lower.starts_with("precise=") ? parse_integer<unsigned>(word.substr(8)) : std::nullopt;
+      precise = level.value_or(UINT8_MAX);
+    } else if (!word.empty() && word.find_first_not_of("ukp") == word.npos) {
+      user |= contains(word, "u");
+      kernel |= contains(word, "k");
+      precise += std::ranges::count(word, 'p');
+    } else {
+      return false;
+    }
+    if (precise > 3) {
+      throw Error(in_quotes(word) + " in " + in_quotes(whole) +
+                  " is no level of precision. Write precise=0, 1, 2 or 3.");
+    }
+    return true;
+  }
+
+  unsigned precise = 0;
+  bool user = false, kernel = false;
+};
+
+// 0, or why it cannot be opened.
+int try_event(const perf_event_attr& event) {
+  const int fd = open_perf_event(event, 0), error = errno;
+  return Fd(fd) ? 0 : error;
+}
+
+// Leaves in `event` the form that was tried last.
+int try_counter(const Counter& counter, perf_event_attr& event) {
+  event = counter.event;
+  event.sample_period = counter.default_period;
+  event.disabled = true;
+  const int error = try_event(event);
+  if (error != EACCES || counter.needs_kernel) return error;
+  event.exclude_kernel = event.exclude_hv = true;
+  return try_event(event);
+}
+
+std::string explain_failure(const Counter& counter, int error) {
+  const std::string name = in_quotes(counter.name);
+  const bool is_denied = error == EACCES || error == EPERM || error == ENOSYS;
+  if (is_denied && counter.needs_kernel && !usable_counters().empty()) {
+    return "the event " + name +
+           " happens in the kernel, and sampling the kernel is denied. 'sudo sysctl "
+           "kernel.perf_event_paranoid=1' allows it.";
+  }
+  if (is_denied) return "the event " + name + " is denied (" + explain_perf_denial(error) + ").";
+  Counter imprecise = counter;
+  imprecise.event.precise_ip = 0;
+  if (counter.event.precise_ip > 0 && is_usable(imprecise)) {
+    return "this machine cannot sample " + name +
+           " that precisely. Lower the level, or leave it out.";
+  }
+  return "this machine has no counter for " + name + " (" + describe_errno(error) +
+         "). Most virtual machines have none.";
+}
+
+}  // namespace
+
+std::optional<Counter> find_counter(std::string_view name) {
+  // The modifiers of "pmu/terms/pp" follow the slash.
+  const std::size_t slash = name.rfind('/');
+  const std::size_t end = slash == name.npos ? std::min(name.size(), name.find(':')) : slash + 1;
+  std::string event(name.substr(0, end)), suffix;
+  Modifiers modifiers;
+  for (std::string_view rest = name.substr(end); !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find(':', 1));
+    rest.remove_prefix(part.size());
+    (modifiers.take(part.substr(part.starts_with(':') ? 1 : 0), name) ? suffix : event) += part;
+  }
+  auto counter = look_up_counter(event);
+  if (!counter) return std::nullopt;
+  counter->name += lower_case(suffix);
+  counter->event.precise_ip = modifiers.precise;
+  counter->event.exclude_kernel = counter->event.exclude_hv = modifiers.user && !modifiers.kernel;
+  counter->event.exclude_user = modifiers.kernel && !modifiers.user;
+  if (counter->needs_kernel && counter->event.exclude_kernel) {
+    throw Error(in_quotes(name) +
+                " would have no samples, because the event happens in the kernel. "
+                "Leave out the modifier u.");
+  }
+  counter->needs_kernel |= counter->event.exclude_user;
+  return counter;
+}
+
+bool is_usable(const Counter& counter) {
+  perf_event_attr event;
+  return try_counter(counter, event) == 0;
+}
+
+perf_event_attr usable_event(const Counter& counter) {
+  perf_event_attr event;
+  const int error = try_counter(counter, event);
+  if (error == 0) return event;
+  throw Error(explain_failure(counter, error) + " " + suggest_in_place_of(counter.name));
+}
+
+std::vector<std::string> usable_counters() {
+  std::vector<std::string> names;
+  for (const Counter& counter : generic_counters()) {
+    if (is_usable(counter)) names.push_back(counter.name);
+  }
+  return names;
+}
+
+std::string suggest_in_place_of(std::string_view name) {
+  // The first match wins.
+  static constexpr std::pair<std::string_view, std::string_view> substitutes[] = {
+      {"branch", "-e cpu shows where the time goes"},
+      {"miss", "-e objects estimates the time that accesses stall"},
+      {"cache", "-e objects estimates the time that accesses stall"},
+      {"_stores", "-e waste finds wasted accesses with no counter"},
+      {"_loads", "-e waste finds wasted accesses with no counter"},
+      {"switch", "-e wall shows where threads wait"},
+      {"", "-e cpu shows where the time goes"}};
+  const auto* substitute = std::ranges::find_if(
+      substitutes, [&](const auto& entry) { return contains(lower_case(name), entry.first); });
+  std::string usable;
+  for (const std::string& counter : usable_counters())
+    (usable += usable.empty() ? "" : ", ") += counter;
+  return "In its place, " + std::string(substitute->second) + ". " +
+         (usable.empty() ? "No perf event works here."
+                         : "These perf events work here: " + usable + ".");
+}
+
+}  // namespace jitsight
