@@ -16,9 +16,10 @@ using profile::Profile;
 
 // How a stack's pc relates to the instruction that took the time.
 enum class Moment : std::uint8_t {
-  after,   // A timer or a counter interrupted the code.
-  during,  // The instruction faulted.
-  called,  // It is a return address, from a stub or C function that has no record.
+  after,    // A timer or a counter interrupted the code.
+  during,   // The instruction faulted, or its access was sampled.
+  trapped,  // The instruction before it touched a watched address.
+  called,   // It is a return address, from a stub or C function that has no record.
 };
 
 struct Question {
@@ -69,7 +70,7 @@ class Questions {
     const CodeFlow& flow = blamer.flow();
     const profile::Frame physical = profile_.frames_of(question.place).front();
     const auto next = flow.starting_at(std::int64_t(place.offset));
-    if (!next || (*next == 0 && question.moment == Moment::called)) return question.place;
+    if (!next || (*next == 0 && question.moment >= Moment::trapped)) return question.place;
     const CodeFlow::Index index = question.moment == Moment::after    ? flow.culprit_before(*next)
                                   : question.moment == Moment::during ? *next
                                                                       : *next - 1;
@@ -155,11 +156,17 @@ void repair_blame(Profile& profile) {
   Questions questions(profile);
   const std::vector<Change> calls = ask_about_calls(profile, questions);
 
-  // For each stack and for `after` and `during`: the index of its change plus one, or 0.
+  // For each stack and each moment but `called`: the index of its change plus one, or 0.
   std::vector<Change> leaves;
-  std::vector<std::array<std::uint32_t, 2>> change_of(profile.stacks.size());
+  std::vector<std::array<std::uint32_t, 3>> change_of(profile.stacks.size());
   const auto for_each_sample = [&](auto use) {
     for (profile::Event& event : profile.events) {
+      const bool is_watched = event.object_kind() >= profile::ObjectKind::reuse;
+      const Moment access = is_watched ? Moment::trapped : Moment::during;
+      for (recording::Access& row : event.accesses) {
+        if (is_watched) use(row.first, access, change_of[raw(row.first)][raw(access)]);
+        use(row.second, access, change_of[raw(row.second)][raw(access)]);
+      }
       if (event.waste_kind() || event.object_kind()) continue;
       const bool is_precise = has_no_skid(event.name);
       for (profile::Sample& sample : event.samples) {

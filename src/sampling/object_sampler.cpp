@@ -21,18 +21,21 @@ Address ObjectSampler::blob_at(Address pc) const noexcept {
   return blob ? blob->header : Address{};
 }
 
-// Stays in the running compiled frame, so that the thread's stack is that of the access too.
+// Stays in the running compiled frame or bytecode, so that the thread's stack is that of the access
+// too.
 template <typename Choose>
 std::optional<NearbyAccess> ObjectSampler::look_ahead(Choose choose) noexcept {
   constexpr int most_steps = 128;
   const hotspot::Vm& vm = visit_.sampler.sources.vm;
-  if (vm.interpreter.code.contains(registers_.pc)) return std::nullopt;
+  const hotspot::Codelet* codelet = vm.interpreter.codelet_at(registers_.pc);
   x86::LookAhead run(memory_, visit_.context, vm.code, visit_.scratch.picker.workspace);
   std::optional<NearbyAccess> chosen;
   for (int step = 0; step < most_steps; ++step) {
     const x86::Registers before = run.registers();
-    if (before.frame().sp != registers_.frame().sp || run.step() != x86::LookAhead::Outcome::ran)
-      break;
+    const bool stays =
+        codelet ? codelet->code.contains(before.pc) && (step == 0 || before.pc > registers_.pc)
+                : before.frame().sp == registers_.frame().sp;
+    if (!stays || run.step() != x86::LookAhead::Outcome::ran) break;
     if (!run.accessed(waste_.heap.bounds)) continue;
     const auto [takes, is_done] = choose(before.pc);
     if (takes) chosen = x86::access_at(x86::CodeReader(memory_).at(before.pc), before.pc, before);
@@ -49,8 +52,13 @@ FollowUp ObjectSampler::sample(ObjectTick tick) noexcept {
     if (waste_.events & bit(Event::numa)) sample_any_access();
     return {};
   }
-  // A load that follows a pointer often overwrites it. Its next run is the nearest thing.
   const Address pc = access->pc;
+  // The check takes the wait that is really the field's.
+  if (access->is_null_check && visit_.sampler.sources.vm.interpreter.code.contains(pc)) {
+    const auto field = look_ahead([&](Address at) { return std::pair(at != pc, at != pc); });
+    if (field) return send(*field, object_events);
+  }
+  // A load that follows a pointer often overwrites it. Its next run is the nearest thing.
   if (!access->address)
     access = look_ahead([&](Address at) { return std::pair(at == pc, at == pc); });
   return access ? send(*access, object_events) : FollowUp{pc};

@@ -69,11 +69,13 @@ std::optional<NearbyAccess> access_at(const Encoding& e, Address pc,
   // The interpreter has a field's offset in the index, and compiled code an element's number.
   const bool is_compressed = e.base == Reg::r12 || e.base == Reg::none;
   const Address whole = Address{*address} - e.displacement;
-  return NearbyAccess{pc,
-                      address,
-                      use.bytes,
-                      use.writes,
-                      {is_compressed ? whole : value_of(e.base), whole, value_of(e.index)}};
+  return NearbyAccess{
+      pc,
+      address,
+      use.bytes,
+      use.writes,
+      {is_compressed ? whole : value_of(e.base), whole, value_of(e.index)},
+      e.map == 0 && e.opcode == 0x3b && e.displacement == 0 && e.index == Reg::none};
 }
 
 std::optional<NearbyAccess> last_access(const Memory& memory, const Registers& after) noexcept {

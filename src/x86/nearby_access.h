@@ -11,6 +11,7 @@ struct NearbyAccess {
   std::uint8_t bytes;
   bool writes;
   std::array<Address, 3> pointers;  // Some of which may refer to the object.
+  bool is_null_check = false;       // The interpreter's, which compares with the first word.
 };
 
 // What the instruction at `pc` does if `registers` are those before it. Empty unless it has an
