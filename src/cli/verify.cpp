@@ -12,6 +12,7 @@
 #include "control/experiment.h"
 #include "control/jvm.h"
 #include "control/running_jvm.h"
+#include "export/overview.h"
 #include "export/verification.h"
 #include "profile/find_method.h"
 #include "profile/load.h"
@@ -24,7 +25,7 @@ using namespace std::chrono_literals;
 using analysis::Report;
 using analysis::Verification;
 
-constexpr std::size_t max_methods = 100;
+constexpr std::size_t max_methods = 100, least_samples = 10;
 
 class Notices final : public control::Observer {
  public:
@@ -104,9 +105,10 @@ Verification verify(control::Experiment& experiment, const control::Process& pro
   const Report normal = analysis::make_report(std::move(profile), {});
   Verification result{normal.profile.sources.front().process,
                       analysis::count_java_samples(normal.profile)};
-  if (result.normal_samples == 0) {
-    throw Error(fmt::format("process {} ran no Java code in {}. Verify it under load.",
-                            process.pid(), duration));
+  if (result.normal_samples < least_samples) {
+    throw Error(fmt::format(
+        "process {} hardly ran Java code: {} in {}. Verify it under load, or for longer with -d.",
+        process.pid(), exports::counted(result.normal_samples, "sample"), duration));
   }
   if (typed.empty()) names = analysis::choose_suspects(unrepaired, normal);
   if (names.empty()) return result;

@@ -63,7 +63,9 @@ function findImpossible(program, frames) {
   /** @type {Method | undefined} */
   let method = (isBroken ? program.methods : [program.main]).find(({ name }) => name === frames[at].name);
   /** @type {number | undefined} */
-  let phase, mode;
+  let phase;
+  /** @type {number | undefined} */
+  let mode;
   while (method) {
     phase = method.phase ?? phase;
     const { line } = frames[at];

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /**
- * @typedef {{cwd?: string, env?: Record<string, string>, input?: string, user?: User}} Options
+ * @typedef {{cwd?: string, env?: Record<string, string>, input?: string, user?: User, lifeMs?: number}} Options
  * @typedef {{uid: number, gid: number}} User
  * @typedef {{status: number | null, signal: string | null, stdout: string, stderr: string}} Result
  */
@@ -60,7 +60,7 @@ export class Running {
    * @param {string[]} command
    * @param {Options} options
    */
-  constructor([program, ...args], { cwd = scratchRoot, env, user } = {}) {
+  constructor([program, ...args], { cwd = scratchRoot, env, user, lifeMs = patienceMs } = {}) {
     const unset = { JAVA_TOOL_OPTIONS: undefined, _JAVA_OPTIONS: undefined };
     const environment = { ...process.env, ...unset, JDK_JAVA_OPTIONS: undefined, ...env };
     this.child = spawn(program, args, { cwd, env: environment, detached: true, ...user });
@@ -69,7 +69,7 @@ export class Running {
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin.on('error', () => {}); // It need not read its input.
     running.add(this);
-    const watchdog = setTimeout(() => this.signalGroup('SIGKILL'), patienceMs);
+    const watchdog = setTimeout(() => this.signalGroup('SIGKILL'), lifeMs);
 
     /** @type {Promise<Result>} */
     this.ended = new Promise((resolve, reject) => {

@@ -1,0 +1,77 @@
+// Whether `verify` agrees with the ten largest repairs of the workloads.
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  binary, jdk, ourAgent, printTable, reportJson, Running, scratch, succeed, workload, workloadNames,
+} from './support/index.js';
+
+const warmUpSeconds = 12,
+  seconds = '2',
+  largest = 10,
+  target = 8;
+
+/** @param {number} share */
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+/**
+ * Each repair comes with the method whose share it changes. A repair towards a caller changes only
+ * the callee's.
+ * @param {string} name
+ */
+async function findRepairs(name) {
+  // The agent is there from the start, so no code has to be compiled again before the experiment.
+  const jvm = new Running(workload(jdk, name, 3600, [`${ourAgent('1s').option},duration=1ms`]), { lifeMs: 900_000 });
+  await sleep(1000 * warmUpSeconds);
+  const file = path.join(scratch(), 'bench.data');
+  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', '500us', '-d', seconds, '-o', file]);
+  jvm.signalGroup('SIGSTOP');
+  const [repaired, unrepaired] = await Promise.all([[], ['--no-repair']].map(
+    async (flags) => (await reportJson(file, '--thread', 'main', ...flags)).events.cpu));
+  /** @type {(event: {methods: {method: string, total: number}[]}, of: string) => number} */
+  const total = (event, of) => event.methods.find(({ method }) => method === of)?.total ?? 0;
+  /** @type {{from: string, to: string, share: number}[]} */
+  const repairs = repaired.repairs;
+  return repairs.map(({ from, to, share }) => {
+    const [gained, lost] = [total(repaired, to) - total(unrepaired, to), total(unrepaired, from) - total(repaired, from)];
+    return { name, jvm, from, to, share, tested: gained >= Math.min(lost, share / 2) ? to : from };
+  });
+}
+
+const repairs = [];
+for (const name of workloadNames) repairs.push(...(await findRepairs(name)));
+repairs.sort((a, b) => b.share - a.share);
+
+/** @param {string} method */
+const short = (method) => method.split('.').slice(-2).join('.');
+const results = new Map();
+const rows = [];
+for (const { name, jvm, from, to, share, tested } of repairs.slice(0, largest)) {
+  const key = `${name} ${tested}`;
+  if (!results.has(key)) {
+    jvm.signalGroup('SIGCONT');
+    const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-i', '500us', '-d', seconds, '-f', 'json', tested]);
+    jvm.signalGroup('SIGSTOP');
+    results.set(key, JSON.parse(stdout).methods[0]);
+  }
+  const { unrepaired, before, after, verdict } = results.get(key);
+  const isNearer = Math.abs(after.share - before.share) < Math.abs(after.share - unrepaired.share);
+  rows.push({
+    workload: name,
+    repair: `${short(from)} → ${short(to)}`,
+    size: percent(share),
+    tested: short(tested),
+    "JVM's account": percent(unrepaired.share),
+    repaired: percent(before.share),
+    'not inlined': `${percent(after.share)} ± ${(100 * after.margin).toFixed(1)}`,
+    verdict,
+    nearer: isNearer ? 'repaired' : "JVM's",
+  });
+}
+printTable(`The largest repairs, each verified alone: ${jdk.name}, cpu@500us, ${seconds} s`, rows);
+
+const confirmed = rows.filter(({ verdict }) => verdict === 'confirmed').length;
+const nearer = rows.filter((row) => row.nearer === 'repaired').length;
+console.log(`\nConfirmed: ${confirmed} of ${rows.length}. Target ${target}: ${confirmed >= target ? 'met' : 'missed'}`);
+console.log(`The repaired share is nearer than the JVM's account: ${nearer} of ${rows.length}`);
+// The stopped JVMs would keep this process waiting.
+process.exit(confirmed >= target ? 0 : 1);
