@@ -9,8 +9,9 @@ using sampling::MessageKind;
 
 static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
 
-Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, Fd file, Nanos origin)
+Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, LiveObjects* live, Fd file, Nanos origin)
     : sampler_(sampler),
+      live_(live),
       origin_(origin),
       writer_(std::move(file)),
       libraries_(writer_),
@@ -46,6 +47,12 @@ void Drain::read_messages() {
       case MessageKind::object: return objects_.add_object(message);
       case MessageKind::reuse: return objects_.add_reuse(message, first_accesses_);
       case MessageKind::store: return objects_.add_store(message);
+      case MessageKind::typed_sample: return add_typed_sample(message);
+      case MessageKind::hold: {
+        const auto hold = sampling::take<sampling::HoldMessage>(message);
+        return writer_.add(
+            recording::Hold{since_origin(hold.time), hold.waiter, hold.holder, hold.weight});
+      }
       case MessageKind::pause: {
         const auto pause = sampling::take<sampling::PauseMessage>(message);
         return writer_.add(recording::Pause{since_origin(pause.start), pause.end - pause.start});
@@ -61,14 +68,52 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   recording::Sample sample = last_wall_samples_[head.slot];
   if (!is_repeat) {
     sample.stack = stacks_.intern(sampling::view_as<sampling::FrameWord>(message));
-    sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel};
+    sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
+                    head.on_monitor};
   }
+  sample.state.still_asleep = is_repeat;
   sample.time = since_origin(head.time);
   sample.thread = head.thread;
   sample.weight = head.weight;
   if (head.event == Event::wall) last_wall_samples_[head.slot] = sample;
-  writer_.add_sample(event_name(head.event), sample);
+  writer_.add_sample(*name_of(head.event), sample);
   samples_ += head.weight;
+}
+
+void Drain::add_typed_sample(sampling::Bytes message) {
+  const auto head = sampling::take<sampling::TypedSampleMessage>(message);
+  const auto frames = sampling::view_as<sampling::FrameWord>(message).first(head.frame_count);
+  const std::string_view descriptor = sampling::as_text(message.subspan(frames.size_bytes()));
+  const bool is_lock = head.event == Event::lock;
+  TypedStacks& typed = is_lock ? locks_ : allocations_;
+  const PlaceId type = typed.place_of(descriptor);
+  const recording::Sample sample{
+      .time = since_origin(head.time),
+      .thread = head.thread,
+      .stack = typed.extend(stacks_.intern(frames), type),
+      .weight = head.weight,
+      .state = {is_lock ? recording::JvmState::blocked : recording::JvmState::java, is_lock},
+      .count = head.count};
+  if (const std::string* name = name_of(head.event)) {
+    writer_.add_sample(*name, sample);
+    ++samples_;
+  }
+  if (live_ && !is_lock) {
+    live_->add({jweak(head.reference), head.size, head.serial, type, sample}, descriptor);
+  }
+}
+
+void Drain::add_live_samples(std::span<const recording::Sample> samples) {
+  for (const recording::Sample& sample : samples)
+    writer_.add_sample(event_name(Event::live), sample);
+  samples_ += samples.size();
+}
+
+const std::string* Drain::name_of(Event event) const {
+  for (const auto& [recorded, status] : events_) {
+    if (recorded == event) return &status.name;
+  }
+  return nullptr;
 }
 
 void Drain::add_first_access(sampling::Bytes message) {
@@ -102,7 +147,9 @@ std::uint64_t Drain::lost() const {
 void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
   libraries_.write_symbols(in_a_hurry);
   for (auto& [event, status] : events_) {
-    const std::uint64_t lost = sampler_.counters.lost[raw(event)];
+    const std::uint64_t lost = event == Event::live
+                                   ? sampler_.counters.lost[raw(Event::alloc)] + live_->untracked()
+                                   : sampler_.counters.lost[raw(event)].load();
     const bool has_counts = !status.weighting.empty();
     if (has_counts) update_access_counts(*sampler_.waste, event, status);
     if (std::exchange(status.lost, lost) != lost || has_counts) writer_.add(status);

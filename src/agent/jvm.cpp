@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "agent/local_frame.h"
 #include "agent/safe_memory.h"
 #include "base/error.h"
 #include "hotspot/thread.h"
@@ -18,22 +19,6 @@ hotspot::VmStructs read_structs(const Memory& memory, const JavaVM& java_vm) {
   return {memory,
           [&](const std::string& name) { return Address::of(::dlsym(library, name.c_str())); }};
 }
-
-// Frees the local references that are made while it lives, and leaves no exception behind.
-class LocalFrame {
- public:
-  explicit LocalFrame(JNIEnv& jni, int references = 16)
-      : jni_(jni), pushed_(jni.PushLocalFrame(references) == JNI_OK) {}
-  LocalFrame(const LocalFrame&) = delete;
-  ~LocalFrame() {
-    jni_.ExceptionClear();
-    if (pushed_) jni_.PopLocalFrame(nullptr);
-  }
-
- private:
-  JNIEnv& jni_;
-  bool pushed_;
-};
 
 }  // namespace
 

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "agent/own_thread.h"
+#include "agent/tlab_hooks.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "sampling/signals.h"
 
 namespace jitsight::agent {
@@ -19,6 +21,13 @@ constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                JVMTI_EVENT_GARBAGE_COLLECTION_START,
                                JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
 
+sampling::Sampler& with_hooks(sampling::Sampler& sampler, const Jvm& jvm, JNIEnv& jni,
+                              const Settings& settings) {
+  if (settings.wants(Event::wall)) sampler.monitors = hotspot::Monitors::resolve(jvm.structs());
+  sampler.tlab_hooks = find_tlab_hooks(jvm, jni, settings);
+  return sampler;
+}
+
 }  // namespace
 
 RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client)
@@ -27,18 +36,26 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       path_(std::move(request.path)),
       origin_(now() + settings_.delay),
       memory_(jvm, settings_, sampling::claim_signal(settings_.signal)),
-      sampler_(memory_.sampler()),
+      sampler_(with_hooks(memory_.sampler(), jvm, jni, settings_)),
       access_events_(jvm, settings_, sampler_, budget_),
       tickers_(sampler_, budget_, settings_),
+      jvm_events_(jvm, jni, settings_),
       wall_clock_(settings_.interval_of(Event::wall)
                       ? std::make_unique<sampling::WallClock>(sampler_)
                       : nullptr),
       threads_(sampler_, tickers_, wall_clock_.get()),
-      drain_(sampler_, jvm, std::move(request.file), origin_),
+      drain_(sampler_, jvm, jvm_events_.live_objects(), std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
   describe_process(jni, client);
   flush(false);
+}
+
+std::string_view RecordingJob::sampler_of(Event event) const {
+  if (is_counter(event)) return tickers_.sees_kernel(event) ? "perf" : "perf-user-only";
+  if (event == Event::cpu) return tickers_.cpu_sampler();
+  if (event == Event::wall) return "wall-timer";
+  return event == Event::alloc && sampler_.tlab_hooks ? "tlab-refills" : "jvmti";
 }
 
 void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
@@ -57,7 +74,7 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
     status.interval = request.interval;
     status.unit = unit_of(event);
     status.period = request.period;
-    status.sampler = event == Event::cpu ? tickers_.cpu_sampler() : "wall-timer";
+    status.sampler = sampler_of(event);
     access_events_.describe(event, tickers_, status);
     drain_.add_event(event, status);
   }
@@ -68,6 +85,12 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
                "share of broken stacks.");
   }
   if (!tickers_.notice().empty()) notify(client, "perf-denied", tickers_.notice());
+  if (!settings_.missing_counter.empty()) {
+    notify(client, "counter-replaced",
+           "the counter " + in_quotes(settings_.missing_counter) +
+               " cannot be had here, so look-ahead picks the accesses in its place. The figures "
+               "are weighted by time, and not by that counter.");
+  }
 }
 
 void RecordingJob::notify(const Client& client, const std::string& code,
@@ -114,6 +137,7 @@ void RecordingJob::begin_sampling(JNIEnv& jni) {
   for (JavaThread& thread : jvm_.all_threads(jni))
     threads_.add_java_thread(std::move(thread), false);
   threads_.scan();
+  jvm_events_.start(jni);
   sampling_ = true;
   if (const auto interval = settings_.interval_of(Event::wall)) {
     wall_thread_ = start_own_thread("jitsight wall", [this, interval] { tick_wall(*interval); });
@@ -134,9 +158,27 @@ void RecordingJob::end_sampling(JNIEnv* jni) {
   if (drain_thread_.joinable()) drain_thread_.join();
   jvm_.set_events(jvmti_events, false);
   if (!jni) return;
+  jvm_events_.stop(*jni);
+  if (drained_ && settings_.wants(Event::live)) finish_with_live_objects(*jni);
+  jvm_events_.release_objects(*jni);
   threads_.refresh_java_names(jvm_, *jni);
   // Also when the JVM exits, which would otherwise wait 300 ms for this thread.
   jvm_.detach_own_thread();
+}
+
+// All else is in the file by now, however long the collection takes.
+void RecordingJob::finish_with_live_objects(JNIEnv& jni) {
+  try {
+    drain_.add_live_samples(jvm_events_.find_live_samples(jni, stop_reason_ == Reason::jvm_exit));
+    if (jvm_events_.live_objects()->was_thinned()) {
+      notify(client_, "live-thinned",
+             "live sampled more objects than its table holds, so some stand for others too. The "
+             "estimates are coarser, but not biased. A longer period, such as live@4m, avoids it.");
+    }
+    flush(true);
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
 }
 
 void RecordingJob::control() {
@@ -149,6 +191,7 @@ void RecordingJob::control() {
     const Nanos end = settings_.duration ? origin_ + *settings_.duration : Nanos::max();
     while (now() < end && wait_until(std::min(end, now() + poll_interval))) {
       threads_.refresh_java_names(jvm_, *jni);
+      jvm_events_.look_after(*jni);
       meter.update();
     }
   } catch (const std::exception& error) {
@@ -186,6 +229,7 @@ void RecordingJob::fail(std::string_view problem) {
 
 bool RecordingJob::stop(Reason reason, Nanos patience) {
   request_stop(reason);
+  if (settings_.wants(Event::live)) patience += 60s;  // For a collection of the whole heap.
   std::unique_lock lock(mutex_);
   return changed_.wait_for(lock, patience, [&] { return over_; });
 }
@@ -209,13 +253,15 @@ void RecordingJob::drain() {
     }
     drain_.read_ring();
     meter.update();
-    flush(true);
+    flush(!settings_.wants(Event::live));
+    drained_ = true;
   } catch (const std::exception& error) {
     fail(error.what());
   }
 }
 
 void RecordingJob::watch_handlers() {
+  if (const auto notice = jvm_events_.notice()) notify(client_, notice->code, notice->message);
   sampler_.may_fault = sampling::fault_guard_is_first();
   if (!sampling::still_handles(sampler_.signal) && !std::exchange(lost_signal_, true)) {
     const std::string problem = "other code in the JVM took over " + signal_name(sampler_.signal) +
@@ -226,8 +272,9 @@ void RecordingJob::watch_handlers() {
   if (const auto notice = access_events_.notice()) notify(client_, notice->code, notice->message);
   if (threads_.unsampled_threads() > 0) {
     notify(client_, "threads-not-sampled",
-           "some threads are not sampled: the system refused them a timer, or there are more than "
-           "65,535. Raise the JVM's 'ulimit -i'.");
+           "some threads are not sampled: the system refused them a timer, there are more than "
+           "65,535, or perf events that have no timer to fall back on have used up the agent's 256 "
+           "descriptors. Raise the JVM's 'ulimit -i', or name fewer perf events.");
   }
 }
 
@@ -270,6 +317,7 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
 
 void RecordingJob::paused(Nanos start, Nanos end) {
   sampler_.sources.tables.begin_era();
+  if (LiveObjects* live = jvm_events_.live_objects()) live->note_collection();
   access_events_.note_pause();
   const sampling::PauseMessage pause{start, end};
   sampler_.sources.ring.write(sampling::MessageKind::pause, {sampling::bytes_of(pause)});

@@ -9,6 +9,7 @@
 #include "agent/access_events.h"
 #include "agent/client.h"
 #include "agent/drain.h"
+#include "agent/jvm_events.h"
 #include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
 
@@ -40,6 +41,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   const std::string& path() const { return path_; }
 
  private:
+  std::string_view sampler_of(Event event) const;
   void describe_process(JNIEnv& jni, const Client& client);
   void notify(const Client& client, const std::string& code, const std::string& message);
   void request_stop(Reason reason);
@@ -49,6 +51,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   bool wait_until(Nanos time);
   void begin_sampling(JNIEnv& jni);
   void end_sampling(JNIEnv* jni);
+  void finish_with_live_objects(JNIEnv& jni);
 
   void drain();
   void watch_handlers();
@@ -64,11 +67,12 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   sampling::DescriptorBudget budget_;
   AccessEvents access_events_;
   sampling::Tickers tickers_;
+  JvmEvents jvm_events_;
   std::unique_ptr<sampling::WallClock> wall_clock_;
   ThreadTable threads_;
   Drain drain_;
   Client client_;
-  bool client_has_gone_ = false, lost_signal_ = false;
+  bool client_has_gone_ = false, lost_signal_ = false, drained_ = false;
   std::vector<std::string> notices_given_;
 
   std::thread drain_thread_, wall_thread_;

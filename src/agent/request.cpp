@@ -1,6 +1,7 @@
 #include "agent/request.h"
 
 #include "base/error.h"
+#include "base/jxperf_options.h"
 #include "base/text.h"
 
 namespace jitsight::agent {
@@ -28,8 +29,10 @@ void read_settings(Request& request, std::string options) {
 std::optional<Request> Request::parse(std::string_view options) {
   constexpr std::string_view control = "control=";
   Request request;
+  const std::string plain =
+      is_jxperf_options(options) ? translate_jxperf_options(options) : std::string(options);
   std::string rest;
-  for (const std::string_view option : split(options, ',')) {
+  for (const std::string_view option : split(plain, ',')) {
     if (option.starts_with(control)) {
       auto client = Client::connect(std::string(option.substr(control.size())));
       if (!client) return std::nullopt;

@@ -32,16 +32,17 @@ ThreadTable::ThreadTable(sampling::Sampler& sampler, sampling::Tickers& tickers,
     : sampler_(sampler),
       tickers_(tickers),
       wall_(wall),
+      holders_(sampler),
       process_name_(kernel_name_of(::getpid()).value_or("")) {}
 
 void ThreadTable::add(JavaThread thread) {
   if (closed_ || thread.name.starts_with(own_thread_prefix) ||
-      (free_slots_.empty() && slots_used_ == sampler_.slots.size())) {
-    if (slots_used_ == sampler_.slots.size()) ++unsampled_;
+      (free_slots_.empty() && sampler_.slots_used == sampler_.slots.size())) {
+    if (sampler_.slots_used == sampler_.slots.size()) ++unsampled_;
     if (thread.object) unused_references_.push_back(thread.object);
     return;
   }
-  if (free_slots_.empty()) free_slots_.push_back(slots_used_++);
+  if (free_slots_.empty()) free_slots_.push_back(sampler_.slots_used++);
   Entry& entry =
       entries_[thread.tid] = {.slot = free_slots_.back(), .name = {}, .object = thread.object};
   free_slots_.pop_back();
@@ -177,11 +178,14 @@ void ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
 }
 
 void ThreadTable::tick_wall(std::uint32_t count) {
+  holders_.begin_tick();
   // One slot at a time, so that a starting thread never waits for a whole round.
   for (std::size_t index = 0;; ++index) {
     const std::lock_guard lock(mutex_);
-    if (index >= slots_used_) break;
-    if (sampler_.slots[index].tid != 0) wall_->tick(sampler_.slots[index], count, now());
+    if (index >= sampler_.slots_used) break;
+    if (sampler_.slots[index].tid == 0) continue;
+    holders_.tick(sampler_.slots[index], count, now());
+    wall_->tick(sampler_.slots[index], count, now());
   }
 }
 

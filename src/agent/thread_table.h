@@ -6,6 +6,7 @@
 
 #include "agent/jvm.h"
 #include "recording/records.h"
+#include "sampling/holders.h"
 #include "sampling/tickers.h"
 #include "sampling/wall_clock.h"
 
@@ -52,12 +53,13 @@ class ThreadTable {
   sampling::Sampler& sampler_;
   sampling::Tickers& tickers_;
   sampling::WallClock* wall_;
+  sampling::Holders holders_;  // For the wall thread alone.
   const std::string process_name_;
 
   std::mutex mutex_;
   Entries entries_;
   std::vector<sampling::SlotIndex> free_slots_;
-  std::size_t slots_used_ = 0, own_threads_ = 0;
+  std::size_t own_threads_ = 0;
   std::uint32_t last_id_ = 0;
   std::vector<recording::Thread> new_names_;
   std::vector<jthread> unused_references_;  // Freed by the one thread that uses them unlocked.

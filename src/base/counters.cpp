@@ -105,11 +105,13 @@ bool is_usable(const Counter& counter) {
   return try_counter(counter, event) == 0;
 }
 
-perf_event_attr usable_event(const Counter& counter) {
+perf_event_attr usable_event(std::string_view name) {
+  const auto counter = find_counter(name);
+  if (!counter) throw Error("unknown event " + in_quotes(name) + ". " + suggest_in_place_of(name));
   perf_event_attr event;
-  const int error = try_counter(counter, event);
+  const int error = try_counter(*counter, event);
   if (error == 0) return event;
-  throw Error(explain_failure(counter, error) + " " + suggest_in_place_of(counter.name));
+  throw Error(explain_failure(*counter, error) + " " + suggest_in_place_of(name));
 }
 
 std::vector<std::string> usable_counters() {

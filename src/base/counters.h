@@ -24,7 +24,7 @@ std::optional<Counter> find_counter(std::string_view name);
 
 // The event as this process may open it: without the kernel, if that is denied. Otherwise throws,
 // with the cause and what works in its place.
-perf_event_attr usable_event(const Counter& counter);
+perf_event_attr usable_event(std::string_view name);
 bool is_usable(const Counter& counter);
 
 // Those of perf's own names that can be sampled here.

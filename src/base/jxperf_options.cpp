@@ -119,8 +119,8 @@ std::string translate(const std::vector<Item>& items) {
 
 bool names_jxperf_mode(std::string_view options) {
   const std::string_view first = trim(options.substr(0, options.find(',')));
-  // In lower case and alone, numa is jitsight's own event.
-  return first != "numa" && find_mode(first.substr(0, first.find("::")));
+  // Alone, Numa is jitsight's own event, which others may follow.
+  return lower_case(first) != "numa" && find_mode(first.substr(0, first.find("::")));
 }
 
 bool is_jxperf_options(std::string_view options) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/counters.h"
 #include "base/error.h"
 #include "base/ids.h"
+#include "base/jxperf_options.h"
 #include "base/text.h"
 
 namespace jitsight {
@@ -33,8 +35,6 @@ constexpr std::array<EventInfo, raw(Event::counter)> event_table{
      {"alloc", {}, default_allocation_period, WeightUnit::bytes},
      {"live", {}, default_allocation_period, WeightUnit::bytes},
      {"lock", {}, Nanos(100us).count(), WeightUnit::nanoseconds}}};
-
-constexpr std::string_view unbuilt_events[] = {"alloc", "live", "lock"};
 
 constexpr std::array<std::string_view, 3> sampler_names = {"auto", "pmu", "look-ahead"};
 
@@ -136,7 +136,9 @@ std::uint32_t parse_depth(std::string_view text) {
 std::string known_events() {
   std::string names;
   for (const EventInfo& info : event_table) (names += names.empty() ? "" : ", ") += info.name;
-  return names + " and waste, which is the three kinds of wasted access";
+  return names +
+         ", waste (the three kinds of wasted access), and those of perf and libpfm4 that this "
+         "machine has";
 }
 
 // People type look_ahead and dead_store as well.
@@ -153,6 +155,22 @@ AccessSampler parse_sampler(std::string_view text) {
                 ". The samplers are auto, pmu and look-ahead.");
   }
   return static_cast<AccessSampler>(found - sampler_names.begin());
+}
+
+// At commas, but not at those between the terms of an event such as "cpu/event=0xd0,umask=0x82/".
+std::vector<std::string_view> split_options(std::string_view text) {
+  std::vector<std::string_view> options;
+  bool is_open = false;
+  for (const std::string_view part : split(text, ',')) {
+    if (is_open) {
+      options.back() = {options.back().begin(), part.end()};
+    } else {
+      options.push_back(part);
+    }
+    is_open = std::ranges::count(options.back(), '/') == 1 &&
+              !lower_case(trim(options.back())).starts_with("file");
+  }
+  return options;
 }
 
 bool is_waste(const EventRequest& request) {
@@ -228,14 +246,9 @@ void SettingsBuilder::add_event(std::string_view text) {
   const std::size_t at = text.find('@');
   const std::string name = plain_word(text.substr(0, at));
   const auto* info = std::ranges::find(event_table, name, &EventInfo::name);
-  if (info == event_table.end() && name != "waste") {
-    throw Error("unknown event " + in_quotes(trim(text.substr(0, at))) + ". The events are " +
-                known_events() + ".");
-  }
-  if (std::ranges::count(unbuilt_events, name) > 0) {
-    throw Error("the event " + name + " is not in this version of jitsight.");
-  }
   const auto rate = at == text.npos ? std::nullopt : std::optional(text.substr(at + 1));
+  if (info == event_table.end() && name != "waste")
+    return add_counter(trim(text.substr(0, at)), rate);
   const std::string what = "rate of " + name;
   if (name != "waste") return add_event(with_rate(Event(info - event_table.begin()), rate, what));
   for (const Event event : waste_events) add_event(with_rate(event, rate, what));
@@ -251,11 +264,48 @@ void SettingsBuilder::add_event(const EventRequest& request) {
   }
 }
 
+void SettingsBuilder::add_counter(std::string_view name, std::optional<std::string_view> period) {
+  const auto counter = find_counter(name);
+  if (!counter) {
+    throw Error("unknown event " + in_quotes(name) + ". The events are " + known_events() + ". " +
+                suggest_in_place_of(name));
+  }
+  const auto count = period ? parse_amount(*period, 1000) : counter->default_period;
+  if (!count || *count == 0 || *count > 1'000'000'000'000) {
+    throw Error("period of " + counter->name + ": " + in_quotes(*period) +
+                " is not a count from 1 to 10^12. Write it like 100000 or 100k.");
+  }
+  const auto& events = settings_.events;
+  const auto same = std::ranges::find(events, counter->name, &EventRequest::counter);
+  const std::size_t index =
+      std::ranges::count_if(events.begin(), same, is_counter, &EventRequest::event);
+  if (index == max_counters) {
+    throw Error(in_quotes(name) + " is one too many: the limit is " + std::to_string(max_counters) +
+                " perf events.");
+  }
+  add_event({.event = Event(raw(Event::counter) + index),
+             .period = std::max(*count, counter->least_period),
+             .counter = counter->name});
+}
+
+void SettingsBuilder::set_all(std::string_view options) {
+  const std::string plain =
+      is_jxperf_options(options) ? translate_jxperf_options(options) : std::string(options);
+  for (const std::string_view option : split_options(plain)) {
+    if (trim(option).empty()) continue;
+    const std::size_t equals = option.find('=');
+    set(option.substr(0, equals),
+        equals == std::string_view::npos ? "" : trim(option.substr(equals + 1)));
+  }
+}
+
 void SettingsBuilder::set(std::string_view key, std::string_view value) {
   const std::string name = lower_case(trim(key));
   if (name != "file") value = trim(value);
-  if (name == "event") {
-    const auto events = split(value, ',');
+  if (name == "event" && names_jxperf_mode(value)) {
+    set_all(value);
+  } else if (name == "event") {
+    const auto events = split_options(value);
     if (events.empty()) add_event("");
     for (const std::string_view event : events) add_event(event);
   } else if (name == "interval") {
@@ -275,6 +325,10 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     settings_.sampler = parse_sampler(value);
   } else if (name == "pmu-event" && plain_word(value) == "page-faults") {
     settings_.pmu_on_page_faults = true;
+  } else if (name == "rounding" && value.empty()) {
+    settings_.tolerates_rounding = true;
+  } else if (name == "in-place-of") {
+    settings_.missing_counter = value;
   } else if (name == "file") {
     if (value.empty())
       throw Error("the output file's name is empty. Give a name, or leave it out.");
@@ -326,12 +380,7 @@ Settings SettingsBuilder::build() const {
 
 Settings parse_settings(std::string_view options) {
   SettingsBuilder builder;
-  for (const std::string_view option : split(options, ',')) {
-    if (trim(option).empty()) continue;
-    const std::size_t equals = option.find('=');
-    builder.set(option.substr(0, equals),
-                equals == std::string_view::npos ? "" : trim(option.substr(equals + 1)));
-  }
+  builder.set_all(options);
   return builder.build();
 }
 
@@ -347,6 +396,8 @@ std::string to_option_string(const Settings& settings) {
     options += ",sampler=" + std::string(sampler_names[raw(settings.sampler)]);
   }
   if (settings.pmu_on_page_faults) options += ",pmu-event=page-faults";
+  if (settings.tolerates_rounding) options += ",rounding";
+  if (!settings.missing_counter.empty()) options += ",in-place-of=" + settings.missing_counter;
   if (settings.recompile) options += ",recompile";
   if (settings.detach) options += ",detach";
   return options;

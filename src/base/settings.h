@@ -69,8 +69,8 @@ struct Settings {
   bool pmu_on_page_faults = false;  // A stand-in for precise counters, to test their path.
 
   // For JXPerf's option strings.
-  bool tolerates_rounding = false;     // Floating-point values within 1% count as equal.
-  std::vector<std::string> notices{};  // What is recorded in place of what they ask for.
+  bool tolerates_rounding = false;  // Floating-point values within 1% count as equal.
+  std::string missing_counter{};    // One that they name, and look-ahead stands in for.
 
   const EventRequest* find(Event event) const;  // Null if it is not recorded.
   bool wants(Event event) const { return find(event) != nullptr; }
@@ -94,11 +94,13 @@ struct Settings {
 class SettingsBuilder {
  public:
   void set(std::string_view key, std::string_view value);
+  void set_all(std::string_view options);  // As parse_settings takes them.
   Settings build() const;
 
  private:
   void add_event(std::string_view text);
   void add_event(const EventRequest& request);
+  void add_counter(std::string_view name, std::optional<std::string_view> period);
 
   Settings settings_;
   std::optional<Nanos> interval_;

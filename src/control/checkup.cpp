@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/counters.h"
 #include "base/error.h"
 #include "base/perf_probe.h"
 #include "base/text.h"
@@ -77,6 +78,14 @@ Check check_counters() {
   }
   return {"counters", Answer::no, "this machine shows none, like most virtual machines",
           "turn on the hypervisor's virtual PMU, as 'qemu -cpu host,pmu=on' does"};
+}
+
+Check check_named_events() {
+  std::string names;
+  for (const std::string& name : usable_counters()) (names += names.empty() ? "" : ", ") += name;
+  if (!names.empty()) return {"named events", Answer::yes, names};
+  return {"named events", Answer::no, "none of perf's events, such as page-faults, can be sampled",
+          "allow perf events, as above"};
 }
 
 Check check_precise_counters(const Check& counters) {
@@ -181,8 +190,13 @@ Check check_jvm_watchpoints(const JvmRights& rights) {
 std::vector<Check> check_machine() {
   const int perf_error = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false);
   const Check counters = check_counters();
-  return {check_perf_events(perf_error),    check_kernel_frames(),         counters,
-          check_precise_counters(counters), check_watchpoints(perf_error), check_attach_to_any()};
+  return {check_perf_events(perf_error),
+          check_kernel_frames(),
+          counters,
+          check_named_events(),
+          check_precise_counters(counters),
+          check_watchpoints(perf_error),
+          check_attach_to_any()};
 }
 
 std::vector<Check> check_jvm(const Process& process) {
@@ -198,6 +212,9 @@ std::vector<Check> check_jvm(const Process& process) {
 }
 
 void check_can_sample(const Settings& settings) {
+  for (const EventRequest& request : settings.events) {
+    if (is_counter(request.event)) usable_event(request.counter);
+  }
   if (!settings.wants_waste()) return;
   if (free_watchpoints() < watchpoints_per_thread) throw Error(explain_no_watchpoints(errno));
   if (settings.sampler == AccessSampler::pmu && !find_pmu_events()) {

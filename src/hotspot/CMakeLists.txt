@@ -2,5 +2,5 @@
 jitsight_module(hotspot
   SOURCES code_cache.cpp debug_info.cpp heap.cpp method.cpp objects.cpp step_x86.cpp thread.cpp USES x86_frames)
 jitsight_module(hotspot_setup
-  SOURCES code_list.cpp heap_setup_x86.cpp interpreter_x86.cpp layout.cpp objects_setup.cpp pool.cpp vm.cpp vm_structs.cpp
+  SOURCES code_list.cpp heap_setup_x86.cpp interpreter_x86.cpp layout.cpp monitors.cpp objects_setup.cpp pool.cpp vm.cpp vm_structs.cpp
   USES hotspot)

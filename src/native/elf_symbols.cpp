@@ -58,6 +58,27 @@ class ElfFile {
     return found;
   }
 
+  std::optional<std::uint64_t> offset_of(std::string_view name) const {
+    const Elf64_Shdr* symbols = table(SHT_SYMTAB);
+    if (!symbols) return std::nullopt;
+    const Elf64_Shdr& names = sections_[symbols->sh_link];
+    const auto text = read<char>(names.sh_offset, names.sh_size);
+    const std::size_t at =
+        std::string_view(text.data(), text.size()).find(std::string(name) + '\0');
+    for (const Elf64_Sym& symbol :
+         read<Elf64_Sym>(symbols->sh_offset, symbols->sh_size / sizeof(Elf64_Sym))) {
+      if (symbol.st_name == at && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) return symbol.st_value;
+    }
+    return std::nullopt;
+  }
+
+  // The first page of a loaded library has its headers, and the note with its build id.
+  bool is_loaded_at(Address base) const {
+    const auto start = read<char>(0, 1024);
+    return !start.empty() &&
+           std::memcmp(start.data(), reinterpret_cast<const void*>(base.value), start.size()) == 0;
+  }
+
  private:
   // Of several names for one function, the weak one is what callers use: `read`, not `__read`.
   static void offer(const Elf64_Sym& symbol, std::span<const std::uint64_t> offsets,
@@ -130,6 +151,12 @@ std::string find_build_id(std::string_view notes) {
     notes.remove_prefix(body + padded(note.n_descsz));
   }
   return "";
+}
+
+std::optional<Address> find_function(const std::string& path, Address base, std::string_view name) {
+  const ElfFile elf(path);
+  const auto offset = elf.is_loaded_at(base) ? elf.offset_of(name) : std::nullopt;
+  return offset ? std::optional(Address{base.value + *offset}) : std::nullopt;
 }
 
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets) {

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "hotspot/code_cache.h"
 #include "sampling/perf_ring.h"
 #include "sampling/waste.h"
 #include "sampling/watches.h"
@@ -41,6 +42,8 @@ class Ticks {
     }
     // Signals of one number merge while they wait, so any of them pays what is owed.
     if (slot_.wall.owed != 0) wall_ticks(slot_.wall.owed.exchange(0));
+    // Before the search for accesses, which uses the same scratch memory for stacks of its own.
+    if (sampler_.counter_count > 0) named_counter_ticks();
     if (sampler_.waste) look_at_accesses(visit_, waste_tick_, object_tick_);
     let_fork_finish();
   }
@@ -63,6 +66,8 @@ class Ticks {
   }
 
   void event_ticks(std::size_t role) {
+    if (role >= for_counter) return;
+    if (role >= for_new_tlab) return sample_tlab_hook(visit_, *sampler_.tlab_hooks);
     Ticker& ticker = slot_.tickers[role];
     if (ticker.in_first_period.exchange(false)) start_full_periods(ticker, sampler_.periods[role]);
     void* ring = ticker.ring;
@@ -80,14 +85,69 @@ class Ticks {
     if (record.type == PERF_RECORD_LOST && words.size() >= 2) {
       sampler_.counters.lost[raw(Event::cpu)] += words[1];
     } else if (record.type == PERF_RECORD_SAMPLE && !words.empty()) {
-      auto chain = words.subspan(1);
-      if (!chain.empty() && chain.front() == PERF_CONTEXT_KERNEL) chain = chain.subspan(1);
-      // All but the first are return addresses, which may lie just past their function.
-      for (std::size_t i = 1; i < chain.size(); ++i) --chain[i];
-      const bool in_kernel =
-          (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-      send(Event::cpu, 1, in_kernel, std::as_bytes(chain));
+      send_with_chain(Event::cpu, 1, record, words.subspan(1));
     }
+  }
+
+  void send_with_chain(Event event, std::uint32_t weight, perf_event_header record,
+                       std::span<std::uint64_t> chain) {
+    if (!chain.empty() && chain.front() == PERF_CONTEXT_KERNEL) chain = chain.subspan(1);
+    // All but the first are return addresses, which may lie just past their function.
+    for (std::size_t i = 1; i < chain.size(); ++i) --chain[i];
+    const bool in_kernel = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    send(event, weight, in_kernel, std::as_bytes(chain));
+  }
+
+  // Signals merge, so any of them empties every ring. What is there after that, the handler itself
+  // has caused.
+  void named_counter_ticks() {
+    const auto tickers = std::span(slot_.tickers).subspan(for_counter, sampler_.counter_count);
+    for (std::size_t i = 0; i < tickers.size(); ++i) {
+      if (tickers[i].ring) named_counter_ticks(i, tickers[i]);
+    }
+    for (const Ticker& ticker : tickers) {
+      if (ticker.ring) PerfRing(ticker.ring).read({}, [](perf_event_header, auto) {});
+    }
+  }
+
+  // A sample holds the instruction's address, the number of kernel frames, and those.
+  void named_counter_ticks(std::size_t index, Ticker& ticker) {
+    const auto event = Event(raw(Event::counter) + index);
+    std::uint32_t taken = 0;
+    PerfRing(ticker.ring)
+        .read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
+          if (words.size() < 2) return;
+          if (record.type == PERF_RECORD_LOST)
+            sampler_.counters.lost[raw(event)] += words[1] * ticker.pace.stride;
+          if (record.type != PERF_RECORD_SAMPLE) return;
+          ++taken;
+          const bool moved = sampler_.is_precise[index] && move_leaf_to({words[0]});
+          send_with_chain(event, ticker.pace.stride, record, words.subspan(2));
+          if (moved) stack_.reset();
+        });
+    if (taken == 0 || !ticker.pace.note(taken, visit_.time)) return;
+    // A running software event would take a sample at once.
+    ::ioctl(ticker.event, PERF_EVENT_IOC_DISABLE, 0);
+    start_full_periods(ticker, sampler_.periods[for_counter + index] * ticker.pace.stride);
+  }
+
+  // The signal comes some instructions after the one that a precise counter names. The callers are
+  // known only if both are in one compiled method.
+  bool move_leaf_to(Address instruction) {
+    const hotspot::Vm& vm = sampler_.sources.vm;
+    const Address pc = x86::Registers(visit_.context).pc;
+    if (instruction == pc || !vm.code.contains(pc) || !vm.code.contains(instruction) ||
+        stack().empty() || stack().front().kind() != FrameWord::Kind::site) {
+      return false;
+    }
+    const auto running = hotspot::find_blob(visit_.memory, vm, pc),
+               named = hotspot::find_blob(visit_.memory, vm, instruction);
+    if (!running || !named || running->header != named->header) return false;
+    const auto site = Catalog(visit_.memory, sampler_.sources, visit_.scratch.catalog)
+                          .site(instruction, Arrival::interrupted);
+    if (!site || !site->is_method) return false;
+    visit_.scratch.frames.front() = FrameWord(FrameWord::Kind::site, raw(site->id));
+    return true;
   }
 
   // The instruction, the address that it touched, and perhaps where the data came from.
@@ -156,7 +216,9 @@ class Ticks {
         .state = thread ? hotspot::thread_state(visit_.memory, sampler_.sources.vm, thread)
                         : hotspot::ThreadState::none,
         .waiting = event == Event::wall && interruption_ == Interruption::waiting_call,
-        .in_kernel = in_kernel};
+        .in_kernel = in_kernel,
+        .on_monitor = event == Event::wall && thread && sampler_.monitors &&
+                      sampler_.monitors->pending(visit_.memory, thread)};
     const bool sent = !stack().empty() && sampler_.sources.ring.write(
                                               MessageKind::sample, {bytes_of(sample), kernel_frames,
                                                                     std::as_bytes(stack())});
@@ -226,12 +288,21 @@ void activate(Sampler* sampler) noexcept {
   while (!sampler && running_handlers != 0) ::syscall(SYS_sched_yield);
 }
 
-void handle_signal(int, siginfo_t* info, void* context) noexcept {
+SamplerLease::SamplerLease() noexcept {
   if (!active_sampler) return;
+  ++running_handlers;
+  if (sampler = active_sampler; !sampler) --running_handlers;
+}
+
+SamplerLease::~SamplerLease() {
+  if (sampler) --running_handlers;
+}
+
+void handle_signal(int, siginfo_t* info, void* context) noexcept {
   const Nanos start = now();
   const int interrupted_errno = errno;
-  ++running_handlers;
-  if (Sampler* sampler = active_sampler) {
+  const SamplerLease lease;
+  if (Sampler* sampler = lease.sampler) {
     // With watchpoints the handler makes system calls, at which the thread is often preempted.
     const clockid_t clock = sampler->waste ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
     const Nanos clock_at_start = sampler->waste ? read_clock(clock) : start;
@@ -240,7 +311,6 @@ void handle_signal(int, siginfo_t* info, void* context) noexcept {
     sampler->counters.handler_nanos.fetch_add((read_clock(clock) - clock_at_start).count(),
                                               std::memory_order_relaxed);
   }
-  --running_handlers;
   errno = interrupted_errno;
 }
 

@@ -6,10 +6,12 @@
 
 #include <csignal>
 
+#include "hotspot/monitors.h"
 #include "sampling/access_picker.h"
 #include "sampling/catalog.h"
 #include "sampling/guarded_memory.h"
 #include "sampling/thread_slot.h"
+#include "sampling/tlab_sample.h"
 
 namespace jitsight::sampling {
 
@@ -55,7 +57,12 @@ struct Sampler {
   std::array<std::uint64_t, ticker_count> periods{};
   Waste* waste = nullptr;  // For all the events that sample accesses.
   ObjectTables* objects = nullptr;
-  std::atomic<bool> may_fault = false;  // Whether GuardedMemory is safe to use.
+  std::optional<hotspot::Monitors> monitors{};
+  std::optional<TlabHooks> tlab_hooks{};
+  std::size_t counter_count = 0;
+  std::array<bool, max_counters> is_precise{};
+  std::atomic<std::size_t> slots_used = 0;  // No later slot has ever had a thread.
+  std::atomic<bool> may_fault = false;      // Whether GuardedMemory is safe to use.
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};
 };
@@ -71,6 +78,15 @@ struct SignalValue {
 
 // Only one is active at a time. With a null `sampler`, returns when no handler uses the last one.
 void activate(Sampler* sampler) noexcept;
+
+// Keeps the active sampler from going away.
+struct SamplerLease {
+  SamplerLease() noexcept;
+  SamplerLease(const SamplerLease&) = delete;
+  ~SamplerLease();
+
+  Sampler* sampler = nullptr;  // Null if none is active.
+};
 
 void handle_signal(int signal, siginfo_t* info, void* context) noexcept;
 

@@ -23,6 +23,8 @@ enum class MessageKind : std::uint8_t {
   object,
   reuse,
   store,
+  typed_sample,
+  hold,
   pause
 };
 
@@ -122,7 +124,25 @@ struct SampleMessage {
   std::uint16_t slot;
   Event event;
   hotspot::ThreadState state;
-  bool waiting, in_kernel;
+  bool waiting, in_kernel, on_monitor;
+};
+
+// An allocation, or a wait for a lock. Followed by FrameWords, and then by a type's descriptor.
+struct TypedSampleMessage {
+  Nanos time{};
+  std::uint64_t weight = 0;
+  std::uint64_t size = 0;     // Of the object.
+  void* reference = nullptr;  // A weak one, if the object is tracked. The receiver takes it over.
+  std::uint32_t count = 0, serial = 0;
+  Event event{};
+  ThreadId thread{};
+  std::uint32_t frame_count = 0;
+};
+
+struct HoldMessage {
+  Nanos time;
+  ThreadId waiter, holder;
+  std::uint32_t weight;
 };
 
 // Followed by FrameWords. It holds for the verdicts on that watch until the next one.

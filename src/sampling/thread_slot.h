@@ -9,7 +9,8 @@
 
 #include "base/address.h"
 #include "base/ids.h"
-#include "base/time.h"
+#include "base/settings.h"
+#include "sampling/counter_pace.h"
 
 namespace jitsight::sampling {
 
@@ -18,9 +19,18 @@ constexpr std::size_t max_threads = 65'535;
 
 struct WatchSet;
 
-// Intel's counters take two events, for loads and for stores.
-enum TickerRole : std::uint8_t { for_cpu, for_waste, for_more_waste, for_objects };
-constexpr std::size_t ticker_count = 4;
+// Intel's counters take two events, for loads and for stores. The perf events that the user names
+// are numbered from `for_counter` on.
+enum TickerRole : std::uint8_t {
+  for_cpu,
+  for_waste,
+  for_more_waste,
+  for_objects,
+  for_new_tlab,
+  for_outside_tlab,
+  for_counter
+};
+constexpr std::size_t ticker_count = for_counter + max_counters;
 
 // What signals one thread for one purpose.
 struct Ticker {
@@ -29,6 +39,7 @@ struct Ticker {
   void* ring = nullptr;  // The event's, if its samples say more than that it ticked.
   std::uint64_t first_period = 0;
   std::atomic<bool> in_first_period = false;
+  CounterPace pace;
 };
 
 // An event starts with one short period, and then waits for this.

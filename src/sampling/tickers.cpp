@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/counters.h"
 #include "base/error.h"
 #include "sampling/perf_ring.h"
 #include "sampling/watchpoint.h"
@@ -55,6 +56,10 @@ Tickers::Tickers(Sampler& sampler, DescriptorBudget& budget, const Settings& set
   if (const auto interval = settings.interval_of(Event::cpu)) plan_cpu(*interval);
   if (settings.wants_waste()) plan_waste(settings);
   if (settings.object_interval()) plan_objects(settings);
+  if (sampler.tlab_hooks) plan_tlab_hooks(*sampler.tlab_hooks);
+  for (const EventRequest& request : settings.events) {
+    if (is_counter(request.event)) plan_counter(request);
+  }
   for (double& phase : phases_) phase = double(now().count() % 1000) / 1000;
 }
 
@@ -110,9 +115,31 @@ void Tickers::plan_objects(const Settings& settings) {
   plans_.push_back({for_objects, event});
 }
 
+void Tickers::plan_tlab_hooks(const TlabHooks& hooks) {
+  sampler_.periods[for_new_tlab] = sampler_.periods[for_outside_tlab] = 1;
+  plans_.push_back({for_new_tlab, breakpoint_event(hooks.in_new_tlab.value, HW_BREAKPOINT_X)});
+  plans_.push_back({for_outside_tlab, breakpoint_event(hooks.outside_tlab.value, HW_BREAKPOINT_X)});
+}
+
+void Tickers::plan_counter(const EventRequest& request) {
+  perf_event_attr event = usable_event(request.counter);
+  event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
+  event.exclude_callchain_user = true;
+  const std::size_t index = sampler_.counter_count++;
+  sampler_.periods[for_counter + index] = request.period;
+  sampler_.is_precise[index] = event.precise_ip > 0;
+  plans_.push_back({TickerRole(for_counter + index), event});
+}
+
+bool Tickers::sees_kernel(Event counter) const {
+  const auto role = TickerRole(for_counter + raw(counter) - raw(Event::counter));
+  return !std::ranges::find(plans_, role, &Plan::role)->event->exclude_kernel;
+}
+
 // With a whole first period, threads that live for less would never be seen. Steps of the golden
 // ratio spread the first ticks evenly over the interval.
 std::uint64_t Tickers::first_period(TickerRole role) {
+  if (role > for_objects) return sampler_.periods[role];
   if (role == for_objects ? object_weighting_ != "time" : role != for_cpu && counts_accesses_)
     return sampler_.periods[role];
   double& phase = phases_[role];
@@ -124,7 +151,7 @@ std::uint64_t Tickers::first_period(TickerRole role) {
 bool Tickers::start(ThreadSlot& slot) {
   bool all_started = true;
   for (const Plan& plan : plans_) {
-    if (plan.role != for_cpu && !slot.java_thread.load()) continue;
+    if (plan.role != for_cpu && plan.role < for_counter && !slot.java_thread.load()) continue;
     const bool has_event = plan.event && start_event(slot, plan);
     const bool has_timer =
         (has_event ? plan.timer_beside : plan.timer_instead) && start_timer(slot, plan.role);
@@ -153,8 +180,9 @@ bool Tickers::start_event(ThreadSlot& slot, const Plan& plan) {
   ticker.event = event;
   ticker.ring = ring;
   ticker.first_period = wanted.sample_period;
-  ticker.in_first_period = true;
-  ::ioctl(event, PERF_EVENT_IOC_REFRESH, 1);
+  ticker.in_first_period = plan.role <= for_objects;
+  ticker.in_first_period ? ::ioctl(event, PERF_EVENT_IOC_REFRESH, 1)
+                         : ::ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
   return true;
 }
 

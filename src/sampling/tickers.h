@@ -22,6 +22,9 @@ class Tickers {
   // What objects and numa are weighted by: time, cache-misses or page-faults.
   std::string_view object_weighting() const { return object_weighting_; }
 
+  // Whether a perf event that the user named counts in the kernel too.
+  bool sees_kernel(Event counter) const;
+
   // Why `cpu` uses no perf events, with what is lost and the remedy. Empty if it does.
   const std::string& notice() const { return notice_; }
 
@@ -43,6 +46,8 @@ class Tickers {
   void plan_cpu(Nanos interval);
   void plan_waste(const Settings& settings);
   void plan_objects(const Settings& settings);
+  void plan_tlab_hooks(const TlabHooks& hooks);
+  void plan_counter(const EventRequest& request);
   bool start_event(ThreadSlot& slot, const Plan& plan);
   bool start_timer(ThreadSlot& slot, TickerRole role);
   void set_timer(const ThreadSlot& slot, TickerRole role);

@@ -1,0 +1,43 @@
+#include "agent/tlab_hooks.h"
+
+#include <dlfcn.h>
+
+#include "base/error.h"
+#include "base/perf_probe.h"
+#include "native/elf_symbols.h"
+
+namespace jitsight::agent {
+
+std::optional<sampling::TlabHooks> find_tlab_hooks(const Jvm& jvm, JNIEnv& jni,
+                                                   const Settings& settings) {
+  if (jvm.vm().version >= 11 || !settings.wants(Event::alloc)) return std::nullopt;
+  const auto refuse = [](const std::string& why) {
+    return Error("before JDK 11, alloc " + why + ", or use JDK 11 or later.");
+  };
+  if (settings.wants_waste()) {
+    throw refuse(
+        "needs two of the four debug registers, and watching accesses needs all. Record "
+        "them one after the other");
+  }
+  if (free_watchpoints() < 2) {
+    throw refuse("needs two hardware breakpoints, which cannot be had here. See 'jitsight doctor'");
+  }
+  if (!jvm.structs().flag_is_on("UseTLAB")) {
+    throw refuse("would stop at every allocation under -XX:-UseTLAB. Leave that option out");
+  }
+  Dl_info libjvm{};
+  ::dladdr(reinterpret_cast<void*>(jni.functions->GetVersion), &libjvm);
+  const auto find = [&](std::string_view symbol) {
+    const auto found =
+        native::find_function(libjvm.dli_fname, Address::of(libjvm.dli_fbase), symbol);
+    if (found) return *found;
+    throw refuse("needs 8u262 or later, and a libjvm.so that is not stripped. Install such a JDK");
+  };
+  // Their names vouch for their parameters.
+  return sampling::TlabHooks{
+      find("_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP8HeapWordmmP6Thread"),
+      find("_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP8HeapWordmP6Thread"),
+      settings.find(Event::alloc)->period};
+}
+
+}  // namespace jitsight::agent
