@@ -75,17 +75,33 @@ void AccessEvents::describe(Event event, const sampling::Tickers& tickers,
   if (event == Event::numa) status.counts.push_back({"nodes", nodes_});
 }
 
-std::optional<recording::Notice> AccessEvents::notice() const {
-  if (nodes_ == 1) {
-    return {
-        {"one-node",
-         "this machine has one NUMA node, so every access is local and numa has nothing to find."}};
+void AccessEvents::take_sites_from(LiveObjects* live) {
+  if (!objects_) return;
+  lacks_sites_ = !live && (waste_->events & object_events);
+  if (!live) return;
+  live->dropping = [this](const TrackedObject& object) {
+    objects_->sampled.remove(Address::of(object.reference));
+  };
+}
+
+std::vector<recording::Notice> AccessEvents::notices() const {
+  std::vector<recording::Notice> notices;
+  if (lacks_sites_) {
+    notices.push_back(
+        {"no-sites",
+         "this JDK does not hand out the objects that it allocates, so accesses have "
+         "their class and field, and no allocation site. Use JDK 11 or later for that."});
   }
-  const int error = objects_ ? objects_->node_error.load() : 0;
-  if (error == 0) return std::nullopt;
-  return {
-      {"nodes-denied", "numa cannot tell where pages lie (move_pages: " + describe_errno(error) +
-                           "). In a container, add the capability SYS_NICE."}};
+  if (nodes_ == 1) {
+    notices.push_back(
+        {"one-node",
+         "this machine has one NUMA node, so every access is local and numa has nothing to find."});
+  } else if (const int error = objects_ ? objects_->node_error.load() : 0) {
+    notices.push_back(
+        {"nodes-denied", "numa cannot tell where pages lie (move_pages: " + describe_errno(error) +
+                             "). In a container, add the capability SYS_NICE."});
+  }
+  return notices;
 }
 
 void update_access_counts(const sampling::Waste& waste, Event event,

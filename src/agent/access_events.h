@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/jvm.h"
+#include "agent/live_objects.h"
 #include "recording/records.h"
 #include "sampling/object_tables.h"
 #include "sampling/tickers.h"
@@ -21,8 +22,11 @@ class AccessEvents {
   void describe(Event event, const sampling::Tickers& tickers,
                 recording::EventStatus& status) const;
 
+  // `live` is null if the JVM cannot sample objects.
+  void take_sites_from(LiveObjects* live);
+
   // What the user should know by now.
-  std::optional<recording::Notice> notice() const;
+  std::vector<recording::Notice> notices() const;
 
   void note_pause() {
     if (waste_) ++waste_->pauses;
@@ -31,6 +35,7 @@ class AccessEvents {
  private:
   std::unique_ptr<sampling::Waste> waste_;
   std::unique_ptr<sampling::ObjectTables> objects_;
+  bool lacks_sites_ = false;
   std::uint64_t nodes_ = 0;  // For numa. 0 if unknown.
 };
 

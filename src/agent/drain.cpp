@@ -99,6 +99,8 @@ void Drain::add_typed_sample(sampling::Bytes message) {
     ++samples_;
   }
   if (live_ && !is_lock) {
+    if (sampler_.objects) objects_.define_site(sampling::site_key_of(frames), sample.stack);
+    if (const std::string* name = name_of(Event::objects)) writer_.add_sample(*name, sample);
     live_->add({jweak(head.reference), head.size, head.serial, type, sample}, descriptor);
   }
 }

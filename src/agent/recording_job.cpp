@@ -47,6 +47,7 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       drain_(sampler_, jvm, jvm_events_.live_objects(), std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
+  access_events_.take_sites_from(jvm_events_.live_objects());
   describe_process(jni, client);
   flush(false);
 }
@@ -269,7 +270,7 @@ void RecordingJob::watch_handlers() {
     drain_.writer().add(recording::Notice{"signal-taken", problem});
     fail(problem);
   }
-  if (const auto notice = access_events_.notice()) notify(client_, notice->code, notice->message);
+  for (const auto& [code, message] : access_events_.notices()) notify(client_, code, message);
   if (threads_.unsampled_threads() > 0) {
     notify(client_, "threads-not-sampled",
            "some threads are not sampled: the system refused them a timer, there are more than "

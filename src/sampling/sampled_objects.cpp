@@ -20,7 +20,8 @@ std::uint64_t key_of(UseKey use, SiteKey site) { return scatter(raw(use)) ^ raw(
 
 void SampledObjects::set_tag(std::size_t set, int way, std::uint8_t tag) noexcept {
   const int shift = 8 * way;
-  tags_[set] = (tags_[set] & ~(std::uint64_t{0xff} << shift)) | std::uint64_t{tag} << shift;
+  tags_[set] &= ~(std::uint64_t{0xff} << shift);
+  tags_[set] |= std::uint64_t{tag} << shift;
 }
 
 // A full set gives up its smallest object, which is the least likely to be met itself.
@@ -28,20 +29,21 @@ void SampledObjects::add(Address handle, const hotspot::Object& object, SiteKey 
   const std::size_t set = set_of(handle);
   Entry* entry = std::ranges::min_element(
       entries_[set], {}, [](const Entry& e) { return e.handle.load() ? e.bytes.load() : 0; });
-  entry->handle = Address{};
+  if (entry->handle.exchange(being_changed) == being_changed) return;
   entry->klass = object.klass;
   entry->bytes = object.bytes;
   entry->site = site;
-  entry->handle = handle;
   set_tag(set, int(entry - entries_[set].data()), tag_of(object.klass, object.bytes));
+  entry->handle = handle;
 }
 
 void SampledObjects::remove(Address handle) noexcept {
   const std::size_t set = set_of(handle);
   for (int way = 0; way < ways; ++way) {
-    if (entries_[set][way].handle.load() != handle) continue;
-    entries_[set][way].handle = Address{};
+    Address expected = handle;
+    if (!entries_[set][way].handle.compare_exchange_strong(expected, being_changed)) continue;
     set_tag(set, way, 0);
+    entries_[set][way].handle = Address{};
   }
 }
 
@@ -58,7 +60,7 @@ void SampledObjects::for_each_like(const hotspot::Object& object, Use use) noexc
       const Address handle = entry.handle;
       const std::uint64_t bytes = entry.bytes;
       const SiteKey site = entry.site;
-      if (!handle || entry.klass.load() != object.klass ||
+      if (handle <= being_changed || entry.klass.load() != object.klass ||
           std::bit_width(bytes) != std::bit_width(object.bytes) || entry.handle.load() != handle)
         continue;
       use(handle, bytes, site);

@@ -31,7 +31,6 @@ struct Probe {
 
 class SampledObjects {
  public:
-  // These two are not for signal handlers, and not for two threads at once.
   void add(Address handle, const hotspot::Object& object, SiteKey site) noexcept;
   void remove(Address handle) noexcept;
 
@@ -50,6 +49,8 @@ class SampledObjects {
 
  private:
   static constexpr int log2_sets = 11, ways = 8;
+
+  static constexpr Address being_changed{1};  // In place of a handle.
 
   struct Entry {
     std::atomic<Address> handle, klass;

@@ -1,8 +1,23 @@
 #include "sampling/typed_sample.h"
 
+#include "sampling/object_tables.h"
 #include "sampling/walker.h"
 
 namespace jitsight::sampling {
+namespace {
+
+// At once, since a short-lived object's accesses come before the drain thread has seen its sample.
+// The caller is outside Java code, so a collection may move the object while it is read.
+void note_site(const Memory& memory, ObjectTables& tables, Address handle, SiteKey site) {
+  for (int tries = 0; tries < 3; ++tries) {
+    const Address start = tables.objects.referent(memory, handle).address;
+    const auto object = tables.objects.at(memory, start);
+    if (object && tables.objects.referent(memory, handle).address == start)
+      return tables.sampled.add(handle, *object, site);
+  }
+}
+
+}  // namespace
 
 bool send_typed_sample(const Caller& caller, TypedSampleMessage head,
                        std::string_view type) noexcept {
@@ -19,10 +34,13 @@ bool send_typed_sample(const Caller& caller, TypedSampleMessage head,
   head.thread = slot.id;
   head.frame_count = frames.size();
   slot.sampled.store(true, std::memory_order_relaxed);
+  const Address handle = sampler.objects ? Address::of(head.reference) : Address{};
+  if (handle) note_site(memory, *sampler.objects, handle, site_key_of(frames));
   const bool sent = !catalog.ran_out_of_room() &&
                     sampler.sources.ring.write(
                         MessageKind::typed_sample,
                         {bytes_of(head), std::as_bytes(frames), std::as_bytes(std::span(type))});
+  if (handle && !sent) sampler.objects->sampled.remove(handle);
   return sent || count_lost_sample(sampler, head.event);
 }
 
