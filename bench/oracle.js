@@ -14,10 +14,10 @@ const all = new Tally();
 const ofJdk = new Map(jdks.map((jdk) => [jdk, new Tally()]));
 let seed = firstSeed;
 for (; all.samples < wanted; ++seed) {
-  for (const [jdk, tally] of ofJdk) {
-    const { program, stacks, run } = await recordGenerated(jdk, seed, 2, '100us');
+  await Promise.all([...ofJdk].map(async ([jdk, tally]) => {
+    const { program, stacks, run } = await recordGenerated(jdk, seed, 2.5, '100us');
     for (const each of [all, tally]) each.add(program, stacks, run);
-  }
+  }));
   if (all.samples === 0) throw new Error('the programs were not sampled');
 }
 

@@ -80,6 +80,13 @@ bool is_deopt_handler(const Memory& memory, const Vm& vm, const Blob& blob, Addr
           pc == vm.layout.nmethod.deopt_mh_handler.of(reader, blob.header));
 }
 
+bool is_inline_cache_check(const Memory& memory, const Vm& vm, const Blob& blob,
+                           Address pc) noexcept {
+  Reader reader(memory);
+  return blob.kind == BlobKind::compiled && pc < blob.frame_complete &&
+         pc < vm.layout.nmethod.verified_entry.of(reader, blob.header);
+}
+
 std::optional<Address> original_pc(const Memory& memory, const Vm& vm, Address header,
                                    Address sp) noexcept {
   const auto offset = memory.read<std::int32_t>(header + vm.layout.nmethod.orig_pc);

@@ -35,6 +35,11 @@ std::optional<std::uint32_t> blob_identity(const Memory& memory, const Vm& vm, A
 // Whether a return address has been replaced, so that its frame is deoptimised on return.
 bool is_deopt_handler(const Memory& memory, const Vm& vm, const Blob& blob, Address pc) noexcept;
 
+// A virtual call jumps to the method that it called last, which first checks the receiver's class.
+// Until that has passed, it is not known which method is being called.
+bool is_inline_cache_check(const Memory& memory, const Vm& vm, const Blob& blob,
+                           Address pc) noexcept;
+
 // The return address that the deopt handler replaced, in the frame at `sp`.
 std::optional<Address> original_pc(const Memory& memory, const Vm& vm, Address header,
                                    Address sp) noexcept;

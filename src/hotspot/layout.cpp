@@ -84,6 +84,11 @@ void resolve_code(const Resolver& vm, Layout& layout) {
   nmethod.compile_id = vm.at("nmethod::_compile_id");
   nmethod.level = vm.at("nmethod::_comp_level");
   nmethod.orig_pc = vm.at("nmethod::_orig_pc_offset");
+  nmethod.verified_entry = vm.has("nmethod::_verified_entry_point")
+                               ? vm.pointer("nmethod::_verified_entry_point")
+                               : Part{{},
+                                      vm.number("CodeBlob::_code_offset"),
+                                      vm.number("nmethod::_verified_entry_offset")};
   nmethod.stubs = vm.distance("nmethod::_stub_offset");
   if (vm.has("nmethod::_deoptimize_offset")) {  // JDK 8.
     nmethod.deopt_handler = vm.distance("nmethod::_deoptimize_offset");

@@ -53,7 +53,7 @@ struct Layout {
   } blob;
   struct {
     Offset method, compile_id, level, orig_pc;
-    Part stubs, deopt_handler, deopt_mh_handler, pcs, pcs_end, scopes, metadata;
+    Part verified_entry, stubs, deopt_handler, deopt_mh_handler, pcs, pcs_end, scopes, metadata;
   } nmethod;
   Offset oop_map_count;
   struct {

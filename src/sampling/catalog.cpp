@@ -52,7 +52,8 @@ std::optional<KnownMethod> Catalog::running_method(Address method, Address bcp) 
   return known;
 }
 
-std::optional<MethodId> Catalog::define_method(Address address, const hotspot::MethodView& method) noexcept {
+std::optional<MethodId> Catalog::define_method(Address address,
+                                               const hotspot::MethodView& method) noexcept {
   const hotspot::Vm& vm = sources_.vm;
   const Address symbols[] = {method.holder_name, method.name, method.descriptor,
                              method.source_file(memory_, vm)};
@@ -124,10 +125,16 @@ std::optional<Site> Catalog::define_site(Address pc, Arrival arrival) noexcept {
   message.offset = pc - blob->code.begin;
   message.kind = SiteKind::stub;
   message.is_innermost = arrival <= Arrival::from_leaf;
-  const auto rest = blob->is_method() ? describe_method_site(*blob, arrival, message)
-                                      : std::as_bytes(copy_text(blob->name, longest_stub_name));
+  std::optional<Bytes> rest;
+  if (arrival == Arrival::interrupted && hotspot::is_inline_cache_check(memory_, vm, *blob, pc)) {
+    constexpr std::string_view name = "inline cache check";
+    rest = std::as_bytes(std::span(name));
+  } else {
+    rest = blob->is_method() ? describe_method_site(*blob, arrival, message)
+                             : std::as_bytes(copy_text(blob->name, longest_stub_name));
+  }
   if (!rest) return std::nullopt;
-  if (blob->is_method()) site.depth = rest->size() / sizeof(SiteScope);
+  if (message.kind != SiteKind::stub) site.depth = rest->size() / sizeof(SiteScope);
   site.id = message.id = sources_.tables.next_place();
   return send(MessageKind::site, bytes_of(message), *rest) ? std::optional(site) : std::nullopt;
 }

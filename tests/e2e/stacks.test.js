@@ -95,3 +95,10 @@ testOnJdks(inRotation(2), "the JVM's frames lie between a class's user and its i
   const chain = /InstanceKlass::initialize.*JavaCalls::call.*;Frames\$Initialised\.<clinit>;Frames\.outer/;
   assert.ok((await shareBelow(file, 'Frames.main', chain)) > 0.8);
 });
+
+testOnJdks(inRotation(1), "the check of a receiver's class is not yet in any method", async (t, jdk) => {
+  const file = await recordFrames(jdk, 'virtual', '-XX:TieredStopAtLevel=1');
+  assert.ok((await shareBelow(file, 'Frames.dispatch', /^inline cache check/)) > 0);
+  assert.ok((await shareBelow(file, 'Frames.dispatch', /^Frames\$Used\.call/)) > 0);
+  assert.equal(await shareBelow(file, 'Frames.dispatch', /call;inline cache check/), 0);
+});

@@ -44,6 +44,25 @@ public class Frames {
 
   static long end;
 
+  /** With two subclasses, the compiler cannot know the target of a call. */
+  abstract static class Receiver {
+    static Receiver[] all = {new Used(), new Unused()};
+
+    abstract void call();
+  }
+
+  static class Used extends Receiver {
+    void call() {}
+  }
+
+  static class Unused extends Receiver {
+    void call() {}
+  }
+
+  static void dispatch(Receiver receiver) {
+    for (int i = 0; i < 100_000; i++) receiver.call();
+  }
+
   public static void main(String[] args) {
     byte[] input = new byte[1 << 16], output = new byte[1 << 16];
     for (int i = 0; i < input.length; i++) input[i] = (byte) ((state = middle(state)) >>> 61);
@@ -54,6 +73,7 @@ public class Frames {
         case "native": deflate(input, output); break;
         case "clock": clock(); break;
         case "copy": copy(input, output); break;
+        case "virtual": dispatch(Receiver.all[0]); break;
         case "initialiser": new Initialised(); break;
         default: throw new IllegalArgumentException(args[0]);
       }
