@@ -49,7 +49,7 @@ AccessEvents::AccessEvents(const Jvm& jvm, const Settings& settings, sampling::S
   try {
     const sampling::GuardedMemory memory;
     waste_.reset(new sampling::Waste{hotspot::Heap::read(memory, jvm.structs(), jvm.vm()), events,
-                                     heaviest, budget});
+                                     heaviest, budget, settings.tolerates_rounding});
     if (events & naming_events) {
       // The sampler misses an object of eight periods once in three thousand times.
       objects_.reset(new sampling::ObjectTables{

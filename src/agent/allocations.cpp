@@ -4,6 +4,7 @@
 
 #include "agent/own_sample.h"
 #include "base/error.h"
+#include "base/sample_chance.h"
 
 namespace jitsight::agent {
 namespace {
@@ -21,22 +22,45 @@ std::atomic<std::uint64_t> wanted_period = longest_jvm_period;
 std::atomic<bool> tracks = false;
 std::atomic<std::uint32_t> last_serial = 0;
 
-// The JVM picks bytes at random, so an object is sampled with the chance 1 - exp(-size / period).
-// By doubling from a tiny size, since the agent does without libm.
-double chance_of_sample(std::uint64_t size, std::uint64_t period) {
-  constexpr int doublings = 16;
-  double chance = std::min(double(size) / double(period), 64.0) / (1 << doublings);
-  for (int i = 0; i < doublings; ++i) chance *= 2 - chance;
-  return chance;
+// On JDK 11 only: where a thread counts its allocations, from its JNIEnv. Set before any callback.
+struct AllocationCounts {
+  std::int32_t retired, buffer_start, buffer_top;
+};
+std::optional<AllocationCounts> jdk11_counts;
+
+std::optional<AllocationCounts> find_jdk11_counts(const Jvm& jvm) {
+  const auto offset_of = [&](const char* field) { return jvm.structs().offset_of(field); };
+  const auto retired = offset_of("Thread::_allocated_bytes"), buffer = offset_of("Thread::_tlab"),
+             start = offset_of("ThreadLocalAllocBuffer::_start"),
+             top = offset_of("ThreadLocalAllocBuffer::_top");
+  if (jvm.vm().version != 11 || !retired || !buffer || !start || !top) return std::nullopt;
+  // A JavaThread has its anchor, one more word, and then its JNIEnv.
+  const std::int32_t jni = jvm.vm().layout.thread.anchor + 32;
+  return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni};
+}
+
+// The chance that the JVM had of sampling the object that the calling thread has just made.
+double chance_in_jvm(const JNIEnv* jni, std::int64_t size, double period) {
+  if (!jdk11_counts) return chance_of_sample(double(size) / period);
+  const auto word = [&](std::int32_t offset) {
+    return *reinterpret_cast<const std::int64_t*>(reinterpret_cast<const char*>(jni) + offset);
+  };
+  thread_local std::int64_t last_size = 0, last_end = 0;
+  const std::int64_t end = word(jdk11_counts->retired) + word(jdk11_counts->buffer_top) -
+                           word(jdk11_counts->buffer_start);
+  const std::int64_t gap = end - size - std::exchange(last_end, end);
+  return chance_of_sample_in_jdk11(double(size) / period, double(gap) / period,
+                                   double(std::exchange(last_size, size)) / period);
 }
 
 void JNICALL on_allocation(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject object, jclass type,
                            jlong size) noexcept try {
   const std::uint64_t period = wanted_period;
-  const double chance = chance_of_sample(size, period);
-  if (period > longest_jvm_period &&
-      random_share() * chance_of_sample(size, longest_jvm_period) > chance) {
-    return;
+  double chance = chance_in_jvm(jni, size, double(std::min(period, longest_jvm_period)));
+  if (period > longest_jvm_period) {
+    const double wanted = chance_of_sample(double(size) / double(period));
+    if (random_share() * chance > wanted) return;
+    chance = std::min(chance, wanted);
   }
   const Nanos time = now();
   const std::string descriptor = descriptor_of(*jvmti, type);
@@ -63,13 +87,14 @@ const EventSource& event_source(JNIEnv& jni) {
 
 }  // namespace
 
-Allocations::Allocations(JNIEnv& jni, std::uint64_t period, bool tracked)
+Allocations::Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool tracked)
     : source_(event_source(jni)) {
   if (!source_.claim()) {
     throw Error(
         "another agent has this JVM's allocation sampler, which serves one at a time. Remove that "
         "agent, or record other events.");
   }
+  if (!jdk11_counts) jdk11_counts = find_jdk11_counts(jvm);
   wanted_period = period;
   tracks = tracked;
   // Now, so that threads that start before the sampling does draw their first distance from it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/event_source.h"
+#include "agent/jvm.h"
 #include "agent/live_objects.h"
 
 namespace jitsight::agent {
@@ -10,7 +11,7 @@ class Allocations {
  public:
   // `period` is the mean number of bytes between samples. With `tracked`, each sample carries a
   // weak reference, for LiveObjects. Throws if another agent has the JVM's sampler.
-  Allocations(JNIEnv& jni, std::uint64_t period, bool tracked);
+  Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool tracked);
   Allocations(const Allocations&) = delete;
   ~Allocations() { stop(); }
 

@@ -16,7 +16,7 @@ JvmEvents::JvmEvents(const Jvm& jvm, JNIEnv& jni, const Settings& settings) : jv
   }
   if (const auto period = settings.allocation_period(); period && can_sample_objects) {
     if (settings.tracks_objects()) live_.emplace();
-    allocations_.emplace(jni, *period, live_.has_value());
+    allocations_.emplace(jvm, jni, *period, live_.has_value());
   }
 }
 

@@ -52,7 +52,7 @@ char suffix_of(std::string_view item) {
   if (item.size() < 2 || (item.back() != 's' && item.back() != 'p')) return 0;
   const std::string_view rest = item.substr(0, item.size() - 1);
   const bool fits =
-      contains(rest, "@") ? rest.back() >= '0' && rest.back() <= '9' : find_mode(rest) != nullptr;
+      is_item(rest) && (!contains(rest, "::") || (rest.back() >= '0' && rest.back() <= '9'));
   return fits ? item.back() : '\0';
 }
 
@@ -125,7 +125,7 @@ bool names_jxperf_mode(std::string_view options) {
 
 bool is_jxperf_options(std::string_view options) {
   const std::string_view first = trim(options.substr(0, options.find(',')));
-  return is_item(first) || (suffix_of(first) && !contains(first, "="));
+  return is_item(first) || suffix_of(first);
 }
 
 std::string translate_jxperf_options(std::string_view options) {
@@ -134,7 +134,7 @@ std::string translate_jxperf_options(std::string_view options) {
   bool stops = false;
   for (std::string_view option : split(options, ',')) {
     option = trim(option);
-    const char suffix = is_jxperf_options(option) ? suffix_of(option) : '\0';
+    const char suffix = suffix_of(option);
     if (suffix) option.remove_suffix(1);
     stops |= suffix == 'p';
     if (is_item(option)) {

@@ -17,6 +17,15 @@ std::uint64_t shared_bits(AddressRange window, AddressRange bytes) {
   return ~std::uint64_t{0} >> (64 - 8 * count) << (8 * first);
 }
 
+// JXPerf's rule for floating point.
+bool within_a_percent(std::uint64_t first, std::uint64_t second, std::int64_t bytes) {
+  const auto value_of = [&](std::uint64_t bits) {
+    return bytes == 4 ? std::bit_cast<float>(std::uint32_t(bits)) : std::bit_cast<double>(bits);
+  };
+  const double change = (value_of(second) - value_of(first)) / value_of(first);
+  return change >= -0.01 && change <= 0.01;
+}
+
 }  // namespace
 
 Memory::Word UnwatchedMemory::aligned_word(Address address) const noexcept {
@@ -222,7 +231,11 @@ void Watcher::judge(Watch& watch) noexcept {
 
   const std::uint64_t before = std::exchange(watch.latest_value, *value);
   const auto is_same = [&](std::uint64_t second) {
-    return ((second ^ watch.first_value) & shared_bits(watch.pick.window, access->bytes)) == 0;
+    const AddressRange window = watch.pick.window;
+    return ((second ^ watch.first_value) & shared_bits(window, access->bytes)) == 0 ||
+           (waste_.tolerates_rounding && access->is_floating &&
+            window.begin == access->bytes.begin && window.end == access->bytes.end &&
+            within_a_percent(watch.first_value, second, window.end - window.begin));
   };
   if (!is_by_the_jvm(*access)) {
     note_reuse(watch, access->writes);

@@ -103,6 +103,7 @@ struct Waste {
   const EventSet events;
   const std::uint32_t heaviest_watch;
   DescriptorBudget& budget;
+  bool tolerates_rounding = false;
 
   std::atomic<std::uint64_t> pauses = 0;
   std::atomic<bool> short_of_sets = false;

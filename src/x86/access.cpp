@@ -203,6 +203,14 @@ std::optional<PastAccess> string_access(const Encoding& e, const Registers& afte
   return std::nullopt;
 }
 
+// Moves, comparisons and arithmetic. A whole vector is moved alike whatever it holds.
+bool is_scalar_floating(const Encoding& e) {
+  if (e.map != 1) return false;
+  if (e.opcode == 0x2e || e.opcode == 0x2f) return true;
+  return e.prefix >= Prefix::xf3 &&
+         (e.opcode == 0x10 || e.opcode == 0x11 || (e.opcode >> 4 == 5 && e.opcode != 0x5b));
+}
+
 std::optional<PastAccess> operand_access(const Encoding& e, const Registers& after, bool zero_flag,
                                          Address byte) {
   const MemoryUse use = memory_use(e);
@@ -216,7 +224,8 @@ std::optional<PastAccess> operand_access(const Encoding& e, const Registers& aft
   const PastAccess access{{begin, begin + use.bytes},
                           use.reads,
                           use.writes && !failed_exchange,
-                          e.map == 0 && (e.opcode & 0xfe) == 0xf6 && e.extension == 0};
+                          e.map == 0 && (e.opcode & 0xfe) == 0xf6 && e.extension == 0,
+                          is_scalar_floating(e)};
   return access.bytes.contains(byte) ? std::optional(access) : std::nullopt;
 }
 

@@ -38,7 +38,8 @@ inline Value operand_address(const Encoding& e, unsigned bytes, const Registers&
 struct PastAccess {
   AddressRange bytes;  // Of a string instruction, the element.
   bool reads, writes;
-  bool tests_bits;  // `test $mask, operand`
+  bool tests_bits;           // `test $mask, operand`
+  bool is_floating = false;  // Of one float or double.
 };
 
 // The processor reports only the pc after the instruction. Empty if none before it fits.
