@@ -1,5 +1,6 @@
 // Writes to standard output the recording that bench/report.js reads: a million samples of a
 // server-like program, whose distinct stacks share their outer frames and end in many of their own.
+// An argument multiplies the samples and the stacks.
 #include <unistd.h>
 
 #include <random>
@@ -12,7 +13,7 @@ using namespace jitsight;
 using namespace jitsight::recording;
 using namespace std::chrono_literals;
 
-constexpr std::uint32_t sample_count = 1'000'000, stack_count = 100'000, thread_count = 64;
+constexpr std::uint32_t thread_count = 64;
 constexpr std::uint32_t method_count = 20'000, place_count = 100'000;
 constexpr std::uint32_t least_depth = 30, most_depth = 90, most_own_places = 30;
 
@@ -41,7 +42,7 @@ void add_code(Writer& writer) {
 }
 
 // Each stack branches off an earlier one.
-std::vector<StackId> add_stacks(Writer& writer) {
+std::vector<StackId> add_stacks(Writer& writer, std::uint32_t stack_count) {
   std::vector<StackId> leaves, parents{StackId{}};
   std::vector<std::uint32_t> depths{0};
   while (leaves.size() < stack_count) {
@@ -61,7 +62,9 @@ std::vector<StackId> add_stacks(Writer& writer) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  const std::uint32_t scale = argc > 1 ? std::stoul(argv[1]) : 1;
+  const std::uint32_t sample_count = scale * 1'000'000, stack_count = scale * 100'000;
   Writer writer{Fd(STDOUT_FILENO)};
   writer.add(Process{1, "21", "Synthetic VM", "Server", JITSIGHT_VERSION, {}});
   writer.add(EventStatus{"cpu", "cpu-clock", 1ms});
@@ -69,7 +72,7 @@ int main() {
     writer.add(Thread{ThreadId(i), std::int32_t(i), "worker-" + std::to_string(i), true});
   }
   add_code(writer);
-  const std::vector<StackId> stacks = add_stacks(writer);
+  const std::vector<StackId> stacks = add_stacks(writer, stack_count);
   for (std::uint32_t i = 0; i < sample_count; ++i) {
     // Every stack is seen, and a few are hot.
     const std::uint32_t stack = i < stack_count ? i : below(1 + below(1 + below(stack_count)));

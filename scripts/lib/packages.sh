@@ -10,7 +10,7 @@ build_needs=(
 )
 demo_needs=(libh2-java=/usr/share/java/h2.jar)
 workload_needs=(
-  "${demo_needs[@]}" nodejs=node libclojure-java=/usr/share/java/clojure.jar
+  "${demo_needs[@]}" nodejs=node time=/usr/bin/time libclojure-java=/usr/share/java/clojure.jar
   libcommons-compress-java=/usr/share/java/commons-compress.jar
   libcommons-math3-java=/usr/share/java/commons-math3.jar
 )
@@ -28,9 +28,9 @@ lint_needs=(
 
 # The tests that use these are skipped without them.
 if grep -qsx 'ID=ubuntu' /etc/os-release; then
-  test_wishes=(chromium-browser=chromium linux-tools-generic=perf)
+  test_wishes=(chromium-browser=chromium golang-go=go linux-tools-generic=perf)
 else
-  test_wishes=(chromium=chromium linux-perf=perf)
+  test_wishes=(chromium=chromium golang-go=go linux-perf=perf)
 fi
 
 is_present() {

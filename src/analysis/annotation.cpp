@@ -69,7 +69,7 @@ std::string add_source(Lines& lines, const profile::Method& method, program::Sou
   if (method.file.empty()) return "The class does not name its source file.";
   if (sources.empty())
     return "Give --source a folder or jar to see the lines of " + method.file + ".";
-  const auto& [text, problem] = sources.find(package_of(method), method.file);
+  const auto& [text, problem, path] = sources.find(package_of(method), method.file);
   if (lines.add_source(text)) return "";
   return method.file + " " +
          (problem.empty() ? "is too short to be the file that was compiled"

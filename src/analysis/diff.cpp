@@ -9,6 +9,7 @@
 #include "analysis/shares.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/collapsed.h"
 #include "profile/pattern.h"
 
 namespace jitsight::analysis {
@@ -141,6 +142,7 @@ EventDiff compare(const Diff& diff, std::size_t before_index, std::size_t after_
   event.before = {before_index, before.whole, before.observations};
   event.after = {after_index, after.whole, after.observations};
   event.warming_up = recorded.unit == WeightUnit::samples && !recorded.waste_kind() &&
+                     !recorded.object_kind() &&
                      (is_warming_up(diff.before) || is_warming_up(diff.after));
   event.threshold =
       threshold_for(1 + std::ranges::count_if(paired.self, &Pair::can_be_significant) +
@@ -212,8 +214,11 @@ void check_comparable(Diff& diff, const profile::Event& before, const profile::E
                     "compared. Record both with the same --sampler.",
                     before.name, before.weighting, after.weighting));
   }
-  if (before.unit != after.unit) {
-    throw Error("the two files count " + before.name + " in different units. Record both alike.");
+  if (is_collapsed(before) || is_collapsed(after)) {
+    diff.warnings.push_back(
+        {"no-times",
+         "Collapsed stacks do not show how a share varied during the run, so work that comes in "
+         "bursts may be called significant when it is not."});
   }
   if (before.sampler == after.sampler) return;
   diff.warnings.push_back(

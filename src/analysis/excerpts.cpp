@@ -44,7 +44,7 @@ class Finder {
     const profile::Frame& frame = profile_.frames[raw(index)];
     const profile::Method& method = profile_.method_of(frame);
     if (!is_java(frame) || frame.line == 0 || method.file.empty()) return;
-    const auto& [lines, problem] = sources_.find(package_of(method), method.file);
+    const auto& [lines, problem, path] = sources_.find(package_of(method), method.file);
     if (frame.line > lines.size()) {
       const std::string text = method.file + " " + (problem.empty() ? too_short : problem);
       if (is_needed && std::ranges::count(problems, text) == 0) problems.push_back(text);

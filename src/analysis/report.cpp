@@ -7,6 +7,7 @@
 #include "analysis/warnings.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/collapsed.h"
 #include "profile/pattern.h"
 
 namespace jitsight::analysis {
@@ -70,7 +71,9 @@ Report make_report(profile::Profile profile, const Request& request) {
   std::vector<TrustSummary> trusts;
   for (const profile::Event& event : profile.events)
     trusts.push_back(judge_trust(profile, event, labels));
-  if (request.repair) warn_about_missing_code(profile, trusts);
+  if (request.repair && std::ranges::none_of(profile.events, profile::is_collapsed)) {
+    warn_about_missing_code(profile, trusts);
+  }
   auto sites = find_sites(profile);
   auto waits = find_waits(profile);
   return {request,

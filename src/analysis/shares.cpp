@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "profile/collapsed.h"
+
 namespace jitsight::analysis {
 namespace {
 
@@ -29,7 +31,8 @@ bool is_settled(const profile::Profile& profile, const profile::Place& place, bo
   using profile::Kind;
   const Kind kind = profile.frames[place.first_frame].kind;
   if (kind == Kind::interpreted || kind == Kind::c1 || kind == Kind::vm) return false;
-  return caller_is || kind == Kind::c2 || place.kind == recording::PlaceKind::native_wrapper;
+  return caller_is || kind == Kind::c2 || kind == Kind::compiled ||
+         place.kind == recording::PlaceKind::native_wrapper;
 }
 
 double sum_of(std::span<const double> weights) {
@@ -102,7 +105,9 @@ class Tally {
         slicer_(slicer),
         nodes_(report.profile.stacks.size()),
         next_samples_(event.samples.size()),
-        depths_(self.size()) {
+        depths_(self.size()),
+        // Without kinds of frames, only the compilers' own are known to be unsettled.
+        steps_{{.path_size = 0, .reached_callee = false, .settled = is_collapsed(event)}} {
     link();
     for (std::uint32_t at = nodes_[0].first_child; at != 0;) {
       enter(at);
@@ -182,7 +187,7 @@ class Tally {
   const Slicer& slicer_;
   std::vector<Node> nodes_;
   std::vector<std::uint32_t> next_samples_, depths_, path_;
-  std::vector<Step> steps_{Step{}};
+  std::vector<Step> steps_;
   Weight passed_;
 };
 
@@ -197,6 +202,18 @@ double equal_observations(const std::vector<Row>& rows) {
   return rows.empty() ? 0 : sum * sum / squares;
 }
 
+double observations_of(const profile::Event& event, double whole) {
+  if (event.waste_kind()) return equal_observations(event.verdicts);
+  if (event.object_kind() || event.unit != WeightUnit::samples)
+    return equal_observations(event.samples);
+  if (!has_scaled_weights(event)) return whole;
+  // Most stacks of a profile are seen once or twice, so the middle one is a cautious unit.
+  std::vector<std::uint64_t> weights;
+  for (const profile::Sample& sample : event.samples) weights.push_back(sample.weight);
+  std::ranges::sort(weights);
+  return whole / double(weights[weights.size() / 2]);
+}
+
 }  // namespace
 
 Shares measure_shares(const Report& report, std::size_t event_index) {
@@ -209,9 +226,7 @@ Shares measure_shares(const Report& report, std::size_t event_index) {
 
   Shares shares;
   shares.whole = std::round(sum_of(whole));
-  shares.observations = event.waste_kind()                  ? equal_observations(event.verdicts)
-                        : event.unit == WeightUnit::samples ? shares.whole
-                                                            : equal_observations(event.samples);
+  shares.observations = observations_of(event, shares.whole);
   const auto share_of = [&](const Weight& part) -> Share {
     const double weight = std::round(sum_of(part.slices));
     if (weight <= 0) return {};

@@ -10,7 +10,6 @@
 #include "cli/report_options.h"
 #include "cli/words.h"
 #include "export/diff_formats.h"
-#include "profile/load.h"
 
 namespace jitsight::cli {
 namespace {
@@ -70,9 +69,9 @@ int run(const Arguments& arguments) {
   const exports::WriteDiff write = exports::diff_writer(format_of(arguments).name);
   const auto output = output_of(arguments, inputs);
 
-  profile::Profile before = profile::load({inputs[0]});
+  profile::Profile before = load_inputs({inputs[0]}, request);
   const analysis::Diff diff =
-      analysis::make_diff(std::move(before), profile::load({inputs[1]}), request);
+      analysis::make_diff(std::move(before), load_inputs({inputs[1]}, request), request);
   deliver(output, diff.after.profile.sources.front().process.pid,
           [&](exports::Output& out) { write(diff, out); });
   if (!typed_limit) return 0;

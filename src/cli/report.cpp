@@ -11,7 +11,6 @@
 #include "cli/deliver.h"
 #include "cli/report_options.h"
 #include "cli/words.h"
-#include "profile/load.h"
 
 namespace jitsight::cli {
 namespace {
@@ -35,8 +34,9 @@ int run(const Arguments& arguments) {
   const exports::Format& format = format_of(arguments);
   const auto output = output_of(arguments, inputs);
 
-  request.first_event_only = !format.holds_several_events;
-  const analysis::Report report = analysis::make_report(profile::load(inputs), request);
+  profile::Profile profile = load_inputs(inputs, request);
+  for (const std::string& note : exports::fit_request(request, format, profile)) say(note);
+  const analysis::Report report = analysis::make_report(std::move(profile), request);
   if (!format.holds_warnings) {
     for (const profile::Warning& warning : report.profile.warnings) {
       say(fmt::format("warning ({}): {}", warning.code, warning.message));
@@ -55,8 +55,9 @@ Command report_command() {
       .summary = "Show where the time went, and what was wasted. Several recordings are merged.",
       .usage = "[OPTIONS] [FILE...]    (default: jitsight.data)",
       .options = with_report_options(
-          {{"-e,--event", "EVENT", "Show this event only. 'collapsed' takes the first.", true},
-           {"-f,--format", "FORMAT", "text (default), json, collapsed or html"}}),
+          {{"-e,--event", "EVENT", "Show this event only. A format for one takes the first.", true},
+           {"-f,--format", "FORMAT",
+            "text (default), json, collapsed, html, pprof, jfr, drcctprof or agent-data"}}),
       .operands = Operands::files,
       .run = run};
 }

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "base/text.h"
+#include "profile/collapsed.h"
+#include "profile/load.h"
 
 namespace jitsight::cli {
 namespace {
@@ -82,7 +84,8 @@ analysis::Request request_of(const Arguments& arguments) {
                             .physical = arguments.has("physical"),
                             .naming = {.threads = arguments.has("threads"),
                                        .lines = arguments.has("lines"),
-                                       .signatures = arguments.has("signatures"), .trust = arguments.has("trust")},
+                                       .signatures = arguments.has("signatures"),
+                                       .trust = arguments.has("trust")},
                             .sort = sort_of(arguments),
                             .callers = arguments.value("callers"),
                             .sources = arguments.values("source"),
@@ -91,6 +94,27 @@ analysis::Request request_of(const Arguments& arguments) {
     request.filter.states.push_back(profile::parse_state(state));
   }
   return request;
+}
+
+profile::Profile load_inputs(const std::vector<std::string>& paths,
+                             const analysis::Request& request) {
+  profile::Profile profile = profile::load(
+      paths, request.events.empty() ? "cpu" : lower_case(trim(request.events.front())));
+  if (std::ranges::none_of(profile.events, profile::is_collapsed)) return profile;
+  const auto refuse_if = [&](bool asked, const std::string& lacking, const std::string& option) {
+    if (!asked) return;
+    throw Error("the collapsed stacks in " + in_quotes(paths.front()) + " have no " + lacking +
+                ". Leave out " + option + ", or use a recording.");
+  };
+  const bool has_threads = profile.threads.size() > paths.size();
+  const bool has_kinds = std::ranges::any_of(profile.frames, [](const profile::Frame& frame) {
+    return analysis::is_java(frame) || frame.kind == profile::Kind::compiled;
+  });
+  refuse_if(request.period.from || request.period.to, "times", "--from and --to");
+  refuse_if(!request.filter.states.empty(), "thread states", "--state");
+  refuse_if(!request.filter.threads.empty() && !has_threads, "[NAME tid=N] frames", "--thread");
+  refuse_if(request.physical && !has_kinds, "marks for inlined frames", "--physical");
+  return profile;
 }
 
 std::optional<std::string> output_of(const Arguments& arguments,

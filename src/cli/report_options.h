@@ -16,6 +16,10 @@ std::vector<Option> with_report_options(std::vector<Option> own);
 
 analysis::Request request_of(const Arguments& arguments);
 
+// Throws if the files are collapsed stacks, and lack what the request selects by.
+profile::Profile load_inputs(const std::vector<std::string>& paths,
+                             const analysis::Request& request);
+
 // Empty for standard output. Throws if it cannot be written, or is one of the inputs.
 std::optional<std::string> output_of(const Arguments& arguments,
                                      const std::vector<std::string>& inputs);

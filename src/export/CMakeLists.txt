@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(embed_page ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
@@ -16,6 +17,8 @@ jitsight_module(export
           annotation.cpp trust.cpp trust_json.cpp verification.cpp
           objects.cpp objects_json.cpp
           events_json.cpp sites.cpp waits.cpp
+          agent_data.cpp drcctprof.cpp gzip.cpp interchange.cpp jfr.cpp jfr_pools.cpp jfr_types.cpp
+          pprof.cpp source_tree.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
-target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

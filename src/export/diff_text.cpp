@@ -3,6 +3,7 @@
 
 #include "export/diff_formats.h"
 #include "export/overview.h"
+#include "export/sites.h"
 
 namespace jitsight::exports {
 namespace {
@@ -54,7 +55,11 @@ void write_table(const Diff& diff, std::string_view verb, const EventDiff& event
 std::string describe_side(const analysis::Report& report, std::size_t index) {
   const profile::Event& event = report.profile.events[index];
   if (event.waste_kind()) return counted(event.verdicts.size(), "verdict");
-  return describe_sampling(event, report.summaries[index]);
+  if (event.object_kind()) return counted(event.samples.size(), "sample");
+  const analysis::Summary& summary = report.summaries[index];
+  const std::string sampling = describe_sampling(event, summary);
+  if (event.unit == WeightUnit::samples) return sampling;
+  return "about " + describe_weight(summary.samples, event.unit) + ", from " + sampling;
 }
 
 void write_overview(const Diff& diff, const EventDiff& event, Output& out) {

@@ -1,5 +1,6 @@
 #include "export/formats.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -13,6 +14,10 @@ constexpr auto formats = std::to_array<Format>({
     {"json", ".json", write_json, true, true},
     {"collapsed", ".collapsed .folded", write_collapsed, false, false},
     {"html", ".html .htm", write_html, true, true},
+    {"pprof", ".pprof .pb.gz .pprof.gz .pb", write_pprof, false, false, true},
+    {"jfr", ".jfr", write_jfr, false, true, true, why_not_jfr},
+    {"drcctprof", ".drcctprof", write_drcctprof, false, false, true},
+    {"agent-data", ".agent-data", write_agent_data, false, false, true, why_not_agent_data},
 });
 
 std::string choices() {
@@ -24,17 +29,37 @@ std::string choices() {
   return list;
 }
 
+// The events that the request names, in its order, without their samples.
+std::vector<profile::Event> wanted_events(const analysis::Request& request,
+                                          const profile::Profile& profile) {
+  profile::Profile outline;
+  for (const profile::Event& event : profile.events) {
+    outline.events.push_back({.name = event.name, .sampler = event.sampler, .unit = event.unit});
+  }
+  profile::keep_events(outline, request.events);
+  return std::move(outline.events);
+}
+
+std::string explain(const Format& format, const profile::Event& event, const std::string& reason) {
+  const bool has_pairs = event.waste_kind() || event.object_kind();
+  return fmt::format("{} cannot express {}: {}. {} can.", format.name, event.name, reason,
+                     has_pairs ? "-f drcctprof, json and html" : "-f pprof, json and html");
+}
+
 }  // namespace
 
 const Format& format_named(std::string_view name) {
+  std::string plain = lower_case(trim(name));
+  std::ranges::replace(plain, '_', '-');
   for (const Format& format : formats) {
-    if (format.name == lower_case(trim(name))) return format;
+    if (format.name == plain) return format;
   }
   throw Error("unknown format " + in_quotes(name) + ". The formats are " + choices() + ".");
 }
 
 const Format& format_of_file(std::string_view path) {
   const std::string name = lower_case(trim(base_name(path)));
+  if (name == "agent-data") return format_named(name);
   if (!contains(name, ".")) return formats.front();
   for (const Format& format : formats) {
     for (const std::string_view extension : split(format.extensions, ' ')) {
@@ -43,6 +68,39 @@ const Format& format_of_file(std::string_view path) {
   }
   throw Error("the extension of " + in_quotes(path) + " names no format. Change it, or add -f. " +
               "The formats are " + choices() + ".");
+}
+
+std::vector<std::string> fit_request(analysis::Request& request, const Format& format,
+                                     const profile::Profile& profile) {
+  request.first_event_only = !format.holds_several_events;
+  if (!format.has_whole_stacks) return {};
+  if (request.callers) {
+    throw Error(
+        fmt::format("{} holds whole stacks, so --callers does not apply. --include keeps "
+                    "those that hold a method.",
+                    format.name));
+  }
+  std::vector<profile::Event> held;
+  std::vector<std::string> notes;
+  for (const profile::Event& event : wanted_events(request, profile)) {
+    if (!held.empty() && !format.holds_several_events) {
+      notes.push_back(fmt::format("{} holds one event, so it has {} and not {}. -e chooses.",
+                                  format.name, held.front().name, event.name));
+    } else if (const auto reason = format.why_not ? format.why_not(event, held) : "";
+               reason.empty()) {
+      held.push_back(event);
+    } else {
+      notes.push_back(explain(format, event, reason));
+      if (!request.events.empty()) throw Error(notes.back());
+    }
+  }
+  if (held.empty()) {
+    throw Error(notes.empty() ? "the recording has no event to export. Record again."
+                              : notes.front());
+  }
+  request.events.clear();
+  for (const profile::Event& event : held) request.events.push_back(event.name);
+  return notes;
 }
 
 }  // namespace jitsight::exports

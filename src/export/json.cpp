@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "export/formats.h"
 #include "export/json_parts.h"
+#include "profile/collapsed.h"
 
 namespace jitsight::exports {
 namespace {
@@ -111,6 +112,10 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   for (std::size_t i = 0; i < analysis::activity_count; ++i) {
     entry["split"][std::string(analysis::activity_names[i].key)] =
         share(summary.activities[i], summary.samples);
+  }
+  if (is_collapsed(event)) {
+    for (const char* unknown : {"interval_seconds", "lost", "coarse", "split"})
+      entry[unknown] = nullptr;
   }
   const std::size_t index = &event - report.profile.events.data();
   add_trust(entry, report, report.trusts[index]);
@@ -225,6 +230,10 @@ void write_json(const Report& report, Output& out) {
   root["jvm"]["pid"] = profile.sources.front().process.pid;
   for (const auto& source : profile.sources) root["recordings"].push_back(recording_of(source));
   root["cost"] = cost_of(profile.sources);
+  if (std::ranges::any_of(profile.events, profile::is_collapsed)) {
+    root["jvm"]["version"] = root["jvm"]["pid"] = root["cost"] = nullptr;
+    for (Json& file : root["recordings"]) file = {{"file", file["file"]}};
+  }
   root["warnings"] = Json::array();
   for (const profile::Warning& warning : profile.warnings) {
     Json& entry = root["warnings"].emplace_back();

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "export/sites.h"
+#include "profile/collapsed.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -104,12 +105,13 @@ std::string describe_sampling(const profile::Event& event, const analysis::Summa
                                       ? counted(event.period, "event")
                                       : describe_weight(event.period, event.unit));
   }
+  if (has_scaled_weights(event)) text = "a total of " + grouped(summary.samples);
   if (!event.sampler.empty()) text += " (" + event.sampler + ")";
   return text;
 }
 
 std::string describe_quality(const profile::Event& event, const analysis::Summary& summary) {
-  std::string text = "lost " + grouped(event.lost);
+  std::string text = "lost " + (is_collapsed(event) ? "unknown" : grouped(event.lost));
   const auto add = [&](std::string_view name, std::uint64_t count) {
     text += fmt::format(", {} {}", name, grouped(count));
     if (count > 0) text += " (" + percent(count, summary.taken.samples) + ")";

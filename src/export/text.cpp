@@ -7,6 +7,7 @@
 #include "export/sites.h"
 #include "export/trust.h"
 #include "export/waits.h"
+#include "profile/collapsed.h"
 #include "profile/names.h"
 
 namespace jitsight::exports {
@@ -204,7 +205,7 @@ void write_text(const Report& report, Output& out) {
     const analysis::Summary& summary = report.summaries[i];
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
-    if (summary.samples == 0) continue;
+    if (summary.samples == 0 || is_collapsed(events[i])) continue;
     if (const auto& sites = report.sites[i]) {
       out.print("  {}\n", describe_total(events[i], summary, *sites));
       continue;

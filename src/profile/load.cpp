@@ -1,11 +1,15 @@
 #include "profile/load.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "profile/collapsed.h"
 #include "profile/holds.h"
 #include "profile/merge.h"
 #include "profile/names.h"
@@ -222,10 +226,27 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   return profile;
 }
 
-Profile load(const std::vector<std::string>& paths) {
+Profile load(const std::vector<std::string>& paths, std::string_view collapsed_event) {
   std::vector<Profile> profiles;
+  std::size_t recordings = 0;
   for (const std::string& path : paths) {
-    profiles.push_back(from_recording(recording::read(path), path));
+    // It may be a pipe, which can be read only once.
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const auto start = file ? read_to_end(file.get(), 8) : std::nullopt;
+    if (!start) {
+      throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
+                  ". Name a file that 'jitsight record' wrote.");
+    }
+    const bool is_recording = recording::starts_like_recording(*start);
+    recordings += is_recording;
+    profiles.push_back(is_recording
+                           ? from_recording(recording::read(file.get(), *start, path), path)
+                           : read_collapsed(file.get(), *start, path, collapsed_event));
+    if (recordings != 0 && recordings != profiles.size()) {
+      throw Error(
+          "collapsed stacks have no interval, so they cannot be merged with a recording. "
+          "Report them apart, or compare the two with 'jitsight diff'.");
+    }
   }
   return merge(std::move(profiles));
 }

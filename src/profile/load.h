@@ -11,7 +11,7 @@ namespace jitsight::profile {
 // What a cut or damaged recording lacks becomes [unknown] or [broken: ...], with a warning.
 Profile from_recording(recording::Contents contents, const std::string& path);
 
-// Reads the files and merges them.
-Profile load(const std::vector<std::string>& paths);
+// Reads recordings, or files of collapsed stacks, and merges them. The latter name no event.
+Profile load(const std::vector<std::string>& paths, std::string_view collapsed_event = "cpu");
 
 }  // namespace jitsight::profile

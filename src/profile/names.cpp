@@ -199,7 +199,7 @@ std::string java_type_name(std::string_view descriptor) {
 Method java_method(const recording::Method& method) {
   const std::string name = java_class_name(method.holder) + "." + method.name;
   return {clean_frame(name), clean_frame(name + java_parameters(method.descriptor)),
-          clean_text(method.source_file)};
+          clean_text(method.source_file), clean_text(method.descriptor)};
 }
 
 Method native_function(const std::string& symbol, std::string_view library) {

@@ -45,9 +45,10 @@ std::string_view name_of(Trust trust);
 
 // A Java method, a native function, a stub or a marker. The names hold no ';'.
 struct Method {
-  std::string name;       // "java.util.HashMap.get"
-  std::string signature;  // "java.util.HashMap.get(java.lang.Object)"
-  std::string file{};     // Of the source for Java, and of the library for native code.
+  std::string name;          // "java.util.HashMap.get"
+  std::string signature;     // "java.util.HashMap.get(java.lang.Object)"
+  std::string file{};        // Of the source for Java, and of the library for native code.
+  std::string descriptor{};  // "(Ljava/lang/Object;)Ljava/lang/Object;". Empty unless it is Java.
 
   std::vector<recording::Line> lines{};
 
@@ -81,7 +82,7 @@ struct Place {
   std::uint64_t offset = 0;  // After repair, of the instruction that is blamed.
   std::uint32_t code = 0;    // Its index in the profile's `codes` plus one, or 0.
   bool at_call = false;
-  Trust trust = Trust::exact;  // That these are all the frames there, and no others.
+  Trust trust = Trust::exact;         // That these are all the frames there, and no others.
   std::optional<PlaceId> original{};  // As it was before repair.
 };
 
@@ -203,7 +204,7 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Place> places;
   std::vector<Stack> stacks{Stack{}};
-  std::vector<recording::Code> codes;                    // With the profile's ids.
+  std::vector<recording::Code> codes;                   // With the profile's ids.
   std::map<PlaceId, std::vector<MethodId>> candidates;  // For doubtful places.
   std::vector<Member> members;
   std::vector<Warning> warnings;

@@ -24,6 +24,8 @@ class SourceRoot {
   // Throws if the file cannot be read, or is over `max_source_bytes`.
   std::string read(const std::string& file) const;
 
+  bool is_archive() const { return archive_ != nullptr; }
+
  private:
   void add(const std::string& file);
   void index_folder();

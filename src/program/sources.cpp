@@ -19,7 +19,7 @@ SourceFile load(const SourceRoot& root, const std::string& path) {
     if (contains(bytes, std::string_view("\0", 1))) {
       return {.problem = "is binary or UTF-16, and should be saved as UTF-8"};
     }
-    return {.lines = split_source_lines(bytes)};
+    return {.lines = split_source_lines(bytes), .path = root.is_archive() ? "" : path};
   } catch (const Error& error) {
     return {.problem = std::string("cannot be read (") + error.what() + ")"};
   }

@@ -13,6 +13,7 @@ namespace jitsight::program {
 struct SourceFile {
   std::vector<std::string> lines{};  // As `split_source_lines` gives them.
   std::string problem{};             // Why there are none, as a phrase about the file.
+  std::string path{};                // Absolute. Empty for a file in an archive.
 };
 
 class Sources {

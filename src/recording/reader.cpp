@@ -1,7 +1,5 @@
 #include "recording/reader.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -306,22 +304,24 @@ Contents parse(std::string_view bytes, const std::string& name) {
   return contents;
 }
 
-Contents read(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+bool starts_like_recording(std::string_view start) {
+  return start.starts_with(magic) || magic.starts_with(start);
+}
+
+Contents read(int fd, std::string start, const std::string& path) {
   const auto read_up_to = [&](std::size_t limit) {
-    auto bytes = file ? read_to_end(file.get(), limit) : std::nullopt;
+    auto bytes = read_to_end(fd, limit);
     if (bytes) return *std::move(bytes);
-    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
-                ". Name a file that 'jitsight record' wrote.");
+    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() + ".");
   };
-  // The header first, so that a large file of another kind is refused at once.
-  const std::string header = read_up_to(file_header_bytes);
-  check_header(header, path);
+  // The header first, so that a large file of a later version is refused at once.
+  start += read_up_to(file_header_bytes);
+  check_header(start, path);
   std::string bytes = read_up_to(max_file_bytes);
   if (bytes.size() == max_file_bytes) {
     throw Error(in_quotes(path) + " is over the limit of 4 GiB. Record for a shorter time.");
   }
-  return parse(bytes.insert(0, header), path);
+  return parse(bytes.insert(0, start), path);
 }
 
 }  // namespace jitsight::recording

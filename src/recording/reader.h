@@ -43,6 +43,10 @@ struct Contents {
 // Throws if the bytes are no recording, or one of a later version. `name` is for the message.
 Contents parse(std::string_view bytes, const std::string& name);
 
-Contents read(const std::string& path);
+// From the first eight bytes of a file, or all of a shorter one.
+bool starts_like_recording(std::string_view start);
+
+// `start` has been read from `fd` already.
+Contents read(int fd, std::string start, const std::string& path);
 
 }  // namespace jitsight::recording

@@ -1,0 +1,41 @@
+// Whether the time and the memory of an export grow in proportion to the recording.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { binary, buildFolder, printTable, scratch, succeed } from './support/index.js';
+
+const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'collapsed'];
+const scale = 10, allowedGrowth = 1.5 * scale;
+
+const recordings = [1, scale].map((times) => {
+  const file = path.join(scratch(), 'large.data');
+  execFileSync(path.join(buildFolder, 'bench/large_recording'), [`${times}`], {
+    stdio: ['ignore', fs.openSync(file, 'w'), 'inherit'],
+  });
+  return file;
+});
+
+/** Its CPU seconds and its peak in MiB. @param {string} file @param {string} format */
+async function measure(file, format) {
+  const { stderr } = await succeed(['time', '-f', '%U %S %M', binary, 'report', file, '-f', format, '-o', '/dev/null']);
+  const [user, system, kibibytes] = /** @type {string} */ (stderr.trim().split('\n').at(-1)).split(' ').map(Number);
+  return { seconds: user + system, mebibytes: kibibytes / 1024 };
+}
+
+const rows = [];
+for (const format of formats) {
+  const small = await measure(recordings[0], format), large = await measure(recordings[1], format);
+  const growth = { time: large.seconds / small.seconds, memory: large.mebibytes / small.mebibytes };
+  const met = Math.max(growth.time, growth.memory) <= allowedGrowth;
+  if (!met) process.exitCode = 1;
+  rows.push({
+    format,
+    'CPU seconds': `${small.seconds.toFixed(2)} and ${large.seconds.toFixed(2)}`,
+    'time ratio': growth.time.toFixed(1),
+    'peak MiB': `${small.mebibytes.toFixed(0)} and ${large.mebibytes.toFixed(0)}`,
+    'memory ratio': growth.memory.toFixed(1),
+    target: `${allowedGrowth}`,
+    result: met ? 'met' : 'missed',
+  });
+}
+printTable(`Exports of 1,000,000 samples of 100,000 stacks, and of ${scale} times as many of both`, rows);

@@ -1,0 +1,264 @@
+#include "profile/collapsed.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/id_map.h"
+#include "base/text.h"
+#include "profile/names.h"
+
+namespace jitsight::profile {
+namespace {
+
+using recording::PlaceKind;
+
+constexpr auto npos = std::string_view::npos;
+
+// The marks of async-profiler and of FlameGraph's scripts.
+constexpr std::pair<std::string_view, Kind> kind_marks[] = {{"_[j]", Kind::compiled},
+                                                            {"_[i]", Kind::inlined},
+                                                            {"_[k]", Kind::kernel},
+                                                            {"_[0]", Kind::interpreted},
+                                                            {"_[1]", Kind::c1}};
+
+Kind take_kind(std::string_view& frame) {
+  for (const auto& [mark, kind] : kind_marks) {
+    if (frame.size() <= mark.size() || !frame.ends_with(mark)) continue;
+    frame.remove_suffix(mark.size());
+    return kind;
+  }
+  return frame.starts_with("CompileBroker::") ? Kind::vm : Kind::none;
+}
+
+// "java/util/HashMap.get", or a perf map's "java/util/HashMap:::get", becomes
+// "java.util.HashMap.get". Paths and the names of other languages stay.
+std::string in_java_spelling(std::string_view frame) {
+  const std::string_view name = frame.substr(0, frame.find('('));
+  const std::size_t colons = name.find("::"), end = colons != npos ? colons : name.rfind('.');
+  if (end == npos || contains(name, " ") || name.starts_with('/')) return std::string(frame);
+  const std::string_view holder = name.substr(0, end);
+  const std::string dotted = java_class_name(holder);
+  const std::size_t simple = dotted.rfind('.') + 1;
+  const bool is_class = contains(holder, "$") || (contains(holder, "/") && dotted[simple] >= 'A' &&
+                                                  dotted[simple] <= 'Z' && !contains(holder, "."));
+  const std::size_t method = frame.find_first_not_of(".:", end);
+  if (!is_class || method == npos) return std::string(frame);
+  return dotted + "." + std::string(frame.substr(method));
+}
+
+bool is_unnamed(std::string_view name) {
+  return name == "[unknown]" || name == "unknown" || name == "??";
+}
+
+// jitsight's own markers, and async-profiler's for a walk that failed.
+PlaceKind marker_kind(std::string_view name) {
+  if (name == "[partial]") return PlaceKind::partial;
+  if (name == "[truncated]") return PlaceKind::truncated;
+  for (const std::string_view start : {"[broken: ", "[break_", "break_", "[not_walkable",
+                                       "not_walkable", "[unknown_", "unknown_Java"}) {
+    if (name.starts_with(start)) return PlaceKind::broken;
+  }
+  return PlaceKind::unknown;
+}
+
+// "12", or "12.0" from a script that counts in floating point.
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  return parse_integer<std::uint64_t>(text);
+}
+
+class Builder {
+ public:
+  Builder(const std::string& path, std::string_view event) : path_(path) {
+    profile_.sources.emplace_back().path = clean_text(path);
+    profile_.threads.push_back({.name = "unknown thread"});
+    profile_.events.push_back({clean_text(event), "collapsed"});
+    if (profile_.events.front().waste_kind() || profile_.events.front().object_kind() ||
+        event == "waste") {
+      throw Error(in_quotes(path) + " is no recording, and only those hold " + std::string(event) +
+                  ". For collapsed stacks, leave out -e.");
+    }
+    if (event == "alloc" || event == "live") type_frame_ = "[new ";
+    if (event == "lock") type_frame_ = "[lock ";
+  }
+
+  void add_line(std::string_view whole_line) {
+    ++line_number_;
+    if (contains(whole_line, std::string_view("\0", 1))) {
+      refuse("is binary or UTF-16. Save collapsed stacks as UTF-8");
+    }
+    const std::string_view line = trim(whole_line);
+    if (line.empty() || line.starts_with("# ")) return;
+    const std::size_t space = line.find_last_of(" \t");
+    const auto count = space == npos ? std::nullopt : parse_count(line.substr(space + 1));
+    if (!count && line.starts_with('#')) return;
+    if (!count) {
+      const std::string_view end = line.substr(line.size() - std::min(line.size(), shown_bytes));
+      refuse("does not end in a space and a whole number, as 'main;work 12' does: " +
+             in_quotes((end.size() < line.size() ? "..." : "") + clean_text(end)));
+    }
+    if (*count > max_total_weight - total_) refuse("takes the total over the limit of 2^53");
+    total_ += *count;
+    has_stacks_ = true;
+    if (*count > 0) add_sample(split(line.substr(0, space), ';'), *count);
+  }
+
+  [[noreturn]] void refuse_long_line() {
+    ++line_number_;
+    refuse("is over the limit of 16 MiB");
+  }
+
+  Profile finish() {
+    if (!has_stacks_) {
+      throw Error(in_quotes(path_) + " has no stacks. Record again, while the program is busy.");
+    }
+    const Event& event = profile_.events.front();
+    profile_.warnings.push_back(
+        {"collapsed-input",
+         "Collapsed stacks do not say what they measure, when, or how reliably. They are taken "
+         "for " +
+             event.name + " (-e names another event), and their numbers for " +
+             (has_scaled_weights(event) ? "sums of some unit, being too large for counts"
+                                        : "counts of samples") +
+             ". No frame can be checked."});
+    return std::move(profile_);
+  }
+
+ private:
+  static constexpr std::size_t shown_bytes = 60;
+
+  [[noreturn]] void refuse(const std::string& problem) const {
+    const std::string line = "line " + std::to_string(line_number_) + " " + problem;
+    if (has_stacks_) throw Error(in_quotes(path_) + ": " + line + ". Correct or remove it.");
+    throw Error(in_quotes(path_) + " is not a jitsight recording, nor collapsed stacks: " + line +
+                ". 'jitsight record' makes a recording.");
+  }
+
+  void add_sample(std::vector<std::string_view> names, std::uint64_t weight) {
+    for (std::string_view& name : names) name = trim(name);
+    std::erase(names, "");
+    if (names.size() > max_stack_frames) refuse("is over the limit of 1,000,000 frames");
+    const ThreadId thread = names.empty() ? ThreadId{} : thread_of(names.front());
+    if (thread != ThreadId{}) names.erase(names.begin());
+    if (names.empty()) names.emplace_back("[broken: no frames]");
+
+    // async-profiler ends these stacks in a bare type, with a mark that is no kind of frame.
+    std::string type;
+    if (!type_frame_.empty() && take_kind(names.back()) != Kind::none) {
+      names.back() = type = type_frame_ + std::string(names.back()) + "]";
+    }
+    StackId stack{};
+    for (auto first = names.begin(), end = first; first != names.end(); first = end) {
+      end = std::find_if(first + 1, names.end(), [](auto name) { return !name.ends_with("_[i]"); });
+      const PlaceId place = place_of({first, end});
+      stack = stacks_.intern(pair_key(raw(stack), raw(place)), [&] {
+        profile_.stacks.push_back({stack, place});
+        return StackId(profile_.stacks.size() - 1);
+      });
+    }
+    if (profile_.stacks.size() + profile_.frames.size() > max_collapsed_frames) {
+      refuse("takes the file over the limit of 50,000,000 distinct frames");
+    }
+    profile_.events.front().samples.push_back({Nanos{}, weight, thread, stack, {}, false});
+  }
+
+  // From async-profiler's "[main tid=123]". 0 for any other frame.
+  ThreadId thread_of(std::string_view frame) {
+    const std::size_t at = frame.rfind("tid=");
+    if (!frame.starts_with('[') || !frame.ends_with(']') || at == npos) return {};
+    const auto tid = parse_integer<std::int32_t>(frame.substr(at + 4, frame.size() - at - 5));
+    if (!tid) return {};
+    const auto [entry, is_new] =
+        threads_.try_emplace(std::string(frame), ThreadId(profile_.threads.size()));
+    if (is_new) {
+      const std::string_view name = trim(frame.substr(1, at - 1));
+      profile_.threads.push_back(
+          {name.empty() ? "tid " + std::to_string(*tid) : clean_frame(name), *tid});
+    }
+    return entry->second;
+  }
+
+  // A physical frame, and those that are marked as inlined into it.
+  PlaceId place_of(std::span<const std::string_view> names) {
+    key_.clear();
+    for (const std::string_view name : names) (key_ += name) += ';';
+    const auto [entry, is_new] = places_.try_emplace(key_, PlaceId(profile_.places.size()));
+    if (!is_new) return entry->second;
+    profile_.places.push_back({.kind = marker_kind(names.front()),
+                               .unnamed = std::ranges::any_of(names, is_unnamed),
+                               .first_frame = std::uint32_t(profile_.frames.size()),
+                               .frame_count = std::uint32_t(names.size())});
+    profile_.places.back().trust = Trust::reported;
+    for (std::string_view name : names) {
+      const Kind kind = take_kind(name);
+      profile_.frames.push_back(
+          {.method = method_of(name), .kind = kind, .trust = Trust::reported});
+    }
+    return entry->second;
+  }
+
+  MethodId method_of(std::string_view name) {
+    const auto [entry, is_new] =
+        methods_.try_emplace(std::string(name), MethodId(profile_.methods.size()));
+    if (is_new) {
+      const std::string clean = clean_frame(in_java_spelling(name));
+      profile_.methods.push_back({clean, clean});
+    }
+    return entry->second;
+  }
+
+  const std::string& path_;
+  Profile profile_;
+  std::string type_frame_, key_;
+  std::unordered_map<std::string, MethodId> methods_;
+  std::unordered_map<std::string, PlaceId> places_;
+  std::unordered_map<std::string, ThreadId> threads_;
+  IdMap<StackId> stacks_;
+  std::uint64_t line_number_ = 0, total_ = 0;
+  bool has_stacks_ = false;
+};
+
+// Passes on the lines that end in LF, CRLF or CR, and returns the bytes that they took.
+std::size_t take_lines(std::string_view text, Builder& builder) {
+  const bool has_line_feeds = contains(text, "\n");
+  // A CR at the end may be half of a CRLF.
+  if (!has_line_feeds && text.ends_with('\r')) text.remove_suffix(1);
+  std::size_t begin = 0;
+  for (std::size_t end = 0; (end = text.find(has_line_feeds ? '\n' : '\r', begin)) != npos;
+       begin = end + 1) {
+    builder.add_line(text.substr(begin, end - begin));
+  }
+  return begin;
+}
+
+}  // namespace
+
+bool has_scaled_weights(const Event& event) {
+  // At 100 samples a second, this many take a core eleven days.
+  constexpr std::uint64_t most_samples = 100'000'000;
+  std::uint64_t total = 0;
+  for (const Sample& sample : event.samples) total += sample.weight;
+  return is_collapsed(event) && total >= most_samples;
+}
+
+Profile read_collapsed(int fd, std::string start, const std::string& path, std::string_view event) {
+  constexpr std::size_t block_bytes = 1 << 20;
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  Builder builder(path, event);
+  std::string pending = std::move(start);
+  if (pending.starts_with(byte_order_mark)) pending.erase(0, byte_order_mark.size());
+  for (bool ended = false; !ended;) {
+    const auto block = read_to_end(fd, block_bytes);
+    if (!block) throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() + ".");
+    ended = block->size() < block_bytes;
+    pending += *block;
+    pending.erase(0, take_lines(pending, builder));
+    if (pending.size() > max_collapsed_line_bytes) builder.refuse_long_line();
+  }
+  builder.add_line(pending);
+  return builder.finish();
+}
+
+}  // namespace jitsight::profile
