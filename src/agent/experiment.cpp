@@ -58,9 +58,11 @@ class Experiment {
       if (!older_code_.contains(code.compile_id)) newer.insert(std::move(code.method));
     }
     // Each one takes a search of the code cache, and stops every thread.
-    constexpr std::size_t most_one_by_one = 500;
-    if (newer.size() > most_one_by_one) return white_box_.discard_all_code();
-    for (jmethodID method : loaded_.find(newer)) white_box_.discard_code_of(method);
+    const Nanos deadline = now() + 2s;
+    for (jmethodID method : loaded_.find(newer)) {
+      if (now() > deadline) return white_box_.discard_all_code();
+      white_box_.discard_code_of(method);
+    }
   }
 
  private:
