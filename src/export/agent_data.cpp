@@ -18,6 +18,9 @@ constexpr std::string_view redundant_with =
 constexpr std::string_view access_to_object =
     "***********************Access to the object above***********************\n";
 
+// The agent records JXPerf's AllocTimes mode as alloc at this rate, and its Heap mode at another.
+constexpr std::uint64_t alloc_times_period = 64 << 10;
+
 // As Python spells a float that was rounded to two decimals.
 std::string percentage(std::uint64_t part, std::uint64_t whole) {
   std::string text = fmt::format("{:.2f}", 100 * analysis::share(part, whole));
@@ -41,7 +44,9 @@ class AgentDataWriter {
     if (event_.object_kind() == ObjectKind::objects) return write_objects();
     if (event_.object_kind() == ObjectKind::numa) return write_numa();
     if (event_.object_kind() == ObjectKind::reuse) return write_reuse();
-    if (event_.unit == WeightUnit::bytes) return write_heap();
+    if (event_.unit == WeightUnit::bytes) {
+      return event_.period == alloc_times_period ? write_allocation_times() : write_heap();
+    }
     write_generic();
   }
 
@@ -192,6 +197,18 @@ class AgentDataWriter {
       write_stack(entry);
       out_.print("\nObject allocation size: {}bytes\n", entry.value);
     }
+  }
+
+  void write_allocation_times() {
+    for (const profile::Sample& sample : event_.samples)
+      entry_of({}, sample.stack).value += sample.count;
+    const std::uint64_t allocations = total();
+    write_heading("Allocation Times Analysis");
+    for (const Entry& entry : take_ranked()) {
+      write_stack(entry);
+      out_.print("\nAllocation Times: {}\n", entry.value);
+    }
+    out_.print("\nTotal Allocation Times: {}", allocations);
   }
 
   void write_generic() {

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "export/diff_formats.h"
+#include "profile/collapsed.h"
 
 namespace jitsight::exports {
 namespace {
@@ -19,6 +21,9 @@ Json change_of(const analysis::Change& change) {
 
 Json file_of(const analysis::Report& report) {
   const profile::Source& source = report.profile.sources.front();
+  if (std::ranges::any_of(report.profile.events, profile::is_collapsed)) {
+    return {{"file", source.path}, {"pid", nullptr}, {"version", nullptr}, {"seconds", nullptr}};
+  }
   return {{"file", source.path},
           {"pid", source.process.pid},
           {"version", source.process.jvm_version},
@@ -28,7 +33,7 @@ Json file_of(const analysis::Report& report) {
 Json side_of(const analysis::Report& report, const analysis::EventDiff::Side& side) {
   const profile::Event& event = report.profile.events[side.event];
   return {{"sampler", event.sampler},
-          {"interval_seconds", to_seconds(event.interval)},
+          {"interval_seconds", is_collapsed(event) ? Json() : Json(to_seconds(event.interval))},
           {"weight", std::uint64_t(side.whole)},
           {"observations", side.observations}};
 }

@@ -40,7 +40,7 @@ void write_table(const Diff& diff, std::string_view verb, const EventDiff& event
   const std::size_t significant = count_significant(methods);
   std::size_t rows =
       std::min(methods.size(), std::clamp(significant, least_rows, significant_rows));
-  while (rows > 0 && methods[rows - 1].leading(request.sort).size() == 0) --rows;
+  while (rows > 0 && points(methods[rows - 1].leading(request.sort).size()) == "0.0") --rows;
   if (rows == 0) return;
   out.print("\n{} that {} ({})\n", request.callers ? "Callers" : "Methods", verb, event.name);
   out.print("  {:-^29}  {:-^29}\n", request.callers ? " direct " : " self ", " total ");

@@ -106,9 +106,9 @@ test('bad input is refused with its cause and a remedy', async () => {
 
 // With 10,000 samples a side, a change has a standard error of 0.65 points. The planted one is 6.4.
 testOnJdks(inRotation(1), 'a planted 10% regression ranks first, and a second run passes', async (t, jdk) => {
-  const files = [];
+  const files = [], notInlined = '-XX:CompileCommand=dontinline,Regression::p*';
   for (const extra of [0, 0, 10]) {
-    const { file, status, stderr } = await record(['-i', '250us'], java(jdk, 'Regression', 2.5, extra));
+    const { file, status, stderr } = await record(['-i', '250us'], java(jdk, notInlined, 'Regression', 2.5, extra));
     assert.equal(status, 0, stderr);
     files.push(file);
   }

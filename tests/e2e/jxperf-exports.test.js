@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
-  compat, defaultJdk, java, lackOfWatchpoints, record, reportStacks, run, succeed, weight,
+  agent, compat, defaultJdk, java, lackOfWatchpoints, record, reportStacks, run, scratch, succeed, weight,
 } from './support/index.js';
 import { exported, readDrcctprof } from './support/readers.js';
 import { writeRecording } from './support/recordings.js';
@@ -81,6 +81,16 @@ test("agent-data has JXPerf's layouts for objects, and calls no estimate a miss"
   assert.match(heap, new RegExp(`^${heading('Heap Analysis')}(\n${frames}\nObject allocation size: \\d+bytes\n)+$`));
   assert.equal([...heap.matchAll(/size: (\d+)bytes/g)].reduce((sum, [, size]) => sum + Number(size), 0), await total('alloc'));
   assert.equal(weight(readDrcctprof(await exported(real, 'a.drcctprof')).samples), await total('objects'));
+});
+
+test('the AllocTimes mode gives counts of objects', async () => {
+  const cwd = scratch();
+  await succeed(java(defaultJdk, `-agentpath:${agent}=AllocTimes`, 'Events', 'alloc'), { cwd });
+  const text = await agentData(path.join(cwd, 'jitsight.data'), 'alloc');
+  assert.match(text, /^-{23}Allocation Times Analysis-{30}\n.*\nTotal Allocation Times: \d+$/s);
+  const small = [...text.matchAll(/^Events\.small\(.*\n\nAllocation Times: (\d+)$/gm)];
+  const count = small.reduce((sum, [, times]) => sum + Number(times), 0);
+  assert.ok(Math.abs(count / (100 * 256 * 640) - 1) < 0.1, `${count}`);
 });
 
 test("JXPerf's two commands write their files beside the recording", { skip: !!spawnSync('python3').error && 'no python3' }, async () => {
