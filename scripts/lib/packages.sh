@@ -21,6 +21,7 @@ test_build_needs=(
 test_needs=(
   "${test_build_needs[@]}" "${workload_needs[@]}" npm=npm util-linux=unshare bsdutils=script binutils=objdump
 )
+numa_test_needs=(nodejs=node qemu-system-x86=qemu-system-x86_64 busybox-static=busybox cpio=cpio)
 lint_needs=(
   "${test_build_needs[@]}" nodejs=node npm=npm clang-format=clang-format clang-tidy=clang-tidy
   shellcheck=shellcheck

@@ -29,6 +29,7 @@ std::optional<NearbyAccess> ObjectSampler::look_ahead(Choose choose) noexcept {
   const hotspot::Vm& vm = visit_.sampler.sources.vm;
   const hotspot::Codelet* codelet = vm.interpreter.codelet_at(registers_.pc);
   x86::LookAhead run(memory_, visit_.context, vm.code, visit_.scratch.picker.workspace);
+  x86::CodeReader code(memory_);
   std::optional<NearbyAccess> chosen;
   for (int step = 0; step < most_steps; ++step) {
     const x86::Registers before = run.registers();
@@ -37,8 +38,10 @@ std::optional<NearbyAccess> ObjectSampler::look_ahead(Choose choose) noexcept {
                 : before.frame().sp == registers_.frame().sp;
     if (!stays || run.step() != x86::LookAhead::Outcome::ran) break;
     if (!run.accessed(waste_.heap.bounds)) continue;
-    const auto [takes, is_done] = choose(before.pc);
-    if (takes) chosen = x86::access_at(x86::CodeReader(memory_).at(before.pc), before.pc, before);
+    const auto access = x86::access_at(code.at(before.pc), before.pc, before);
+    if (!access) continue;
+    const auto [takes, is_done] = choose(*access);
+    if (takes) chosen = access;
     if (is_done) break;
   }
   return chosen;
@@ -48,19 +51,20 @@ FollowUp ObjectSampler::sample(ObjectTick tick) noexcept {
   if (tick.instruction) return sample_counted(tick);
   auto access = x86::stalled_access(memory_, registers_, waste_.heap.bounds);
   if (!access) {
-    waste_.count(bit(Event::objects), Count::tick_no_access);
-    if (waste_.events & bit(Event::numa)) sample_any_access();
+    const bool has_numa = (waste_.events & bit(Event::numa)) && send_any_access_for_numa();
+    waste_.count(has_numa ? bit(Event::objects) : object_events, Count::tick_no_access);
     return {};
   }
   const Address pc = access->pc;
   // The check takes the wait that is really the field's.
   if (access->is_null_check && visit_.sampler.sources.vm.interpreter.code.contains(pc)) {
-    const auto field = look_ahead([&](Address at) { return std::pair(at != pc, at != pc); });
+    const auto field =
+        look_ahead([&](const NearbyAccess& a) { return std::pair(a.pc != pc, a.pc != pc); });
     if (field) return send(*field, object_events);
   }
   // A load that follows a pointer often overwrites it. Its next run is the nearest thing.
   if (!access->address)
-    access = look_ahead([&](Address at) { return std::pair(at == pc, at == pc); });
+    access = look_ahead([&](const NearbyAccess& a) { return std::pair(a.pc == pc, a.pc == pc); });
   return access ? send(*access, object_events) : FollowUp{pc};
 }
 
@@ -79,16 +83,24 @@ FollowUp ObjectSampler::sample_counted(ObjectTick tick) noexcept {
               object_events);
 }
 
+bool ObjectSampler::is_array_length(const NearbyAccess& access) const noexcept {
+  const Address start = Address{*access.address} - waste_.heap.header_bytes;
+  const auto object = access.bytes == 4 && access.pointers[0] == start
+                          ? tables_.objects.at(memory_, start)
+                          : std::nullopt;
+  return object && object->elements_at != 0;
+}
+
 // Where a page lies matters for accesses that do not stall, too.
-void ObjectSampler::sample_any_access() noexcept {
+bool ObjectSampler::send_any_access_for_numa() noexcept {
   constexpr std::uint32_t most_accesses = 12;
   std::uint32_t seen = 0;
-  const auto access = look_ahead([&](Address) {
-    ++seen;
-    return std::pair(random_.below(seen) == 0, seen == most_accesses);
+  const auto access = look_ahead([&](const NearbyAccess& next) {
+    const bool takes = !is_array_length(next) && random_.below(++seen) == 0;
+    return std::pair(takes, seen == most_accesses);
   });
-  access ? void(send(*access, bit(Event::numa)))
-         : waste_.count(bit(Event::numa), Count::tick_no_access);
+  if (access) send(*access, bit(Event::numa));
+  return access.has_value();
 }
 
 FollowUp ObjectSampler::sample_next_instruction() noexcept {
@@ -102,6 +114,10 @@ FollowUp ObjectSampler::sample_next_instruction() noexcept {
 
 FollowUp ObjectSampler::send(const NearbyAccess& access, EventSet events) noexcept {
   events &= waste_.events;
+  // A large array's length says nothing of where its elements lie.
+  if ((events & bit(Event::numa)) && is_array_length(access) && send_any_access_for_numa())
+    events &= ~bit(Event::numa);
+  if (events == 0) return {};
   const Address byte{*access.address};
   const auto [object, member] = find_touched(visit_, memory_, byte, access.pointers);
   const bool is_in_header = !object || byte - object->start < waste_.heap.header_bytes;

@@ -32,7 +32,8 @@ class ObjectSampler {
   template <typename Choose>
   std::optional<x86::NearbyAccess> look_ahead(Choose choose) noexcept;
   FollowUp sample_counted(ObjectTick tick) noexcept;
-  void sample_any_access() noexcept;
+  bool is_array_length(const x86::NearbyAccess& access) const noexcept;
+  bool send_any_access_for_numa() noexcept;
   FollowUp send(const x86::NearbyAccess& access, EventSet events) noexcept;
   bool find_nodes(Address address, ObjectMessage& message) noexcept;
   std::span<const FrameWord> stack_at(Address pc) noexcept;

@@ -21,10 +21,14 @@ public class TwoNodes {
 
   public static void main(String[] args) throws Exception {
     moveTo(args[0]);
-    long[] array = new long[1 << 21]; // the array
+    long[] array = new long[1 << 22]; // the array
     java.util.Arrays.fill(array, 1);
     moveTo(args[1]);
     long end = System.nanoTime() + (long) (Double.parseDouble(args[2]) * 1e9);
     for (int i = 0; System.nanoTime() < end; i++) sink += read(array, i % 512);
+    // The kernel's own account of where the heap lies, for when a test fails.
+    for (String line : Files.readAllLines(Paths.get("/proc/self/numa_maps"))) {
+      if (line.indexOf(' ') <= 8 && line.contains("anon=")) System.out.println(line);
+    }
   }
 }
