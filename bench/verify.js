@@ -6,7 +6,8 @@ import {
 } from './support/index.js';
 
 const warmUpSeconds = 12,
-  seconds = '2',
+  seconds = process.env.JITSIGHT_BENCH_SECONDS ?? '3',
+  interval = '100us',
   largest = 10,
   target = 8;
 
@@ -23,7 +24,7 @@ async function findRepairs(name) {
   const jvm = new Running(workload(jdk, name, 3600, [`${ourAgent('1s').option},duration=1ms`]), { lifeMs: 900_000 });
   await sleep(1000 * warmUpSeconds);
   const file = path.join(scratch(), 'bench.data');
-  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', '500us', '-d', seconds, '-o', file]);
+  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-o', file]);
   jvm.signalGroup('SIGSTOP');
   const [repaired, unrepaired] = await Promise.all([[], ['--no-repair']].map(
     async (flags) => (await reportJson(file, '--thread', 'main', ...flags)).events.cpu));
@@ -49,7 +50,7 @@ for (const { name, jvm, from, to, share, tested } of repairs.slice(0, largest)) 
   const key = `${name} ${tested}`;
   if (!results.has(key)) {
     jvm.signalGroup('SIGCONT');
-    const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-i', '500us', '-d', seconds, '-f', 'json', tested]);
+    const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-f', 'json', tested]);
     jvm.signalGroup('SIGSTOP');
     results.set(key, JSON.parse(stdout).methods[0]);
   }
@@ -67,7 +68,7 @@ for (const { name, jvm, from, to, share, tested } of repairs.slice(0, largest)) 
     nearer: isNearer ? 'repaired' : "JVM's",
   });
 }
-printTable(`The largest repairs, each verified alone: ${jdk.name}, cpu@500us, ${seconds} s`, rows);
+printTable(`The largest repairs, each verified alone: ${jdk.name}, cpu@${interval}, ${seconds} s`, rows);
 
 const confirmed = rows.filter(({ verdict }) => verdict === 'confirmed').length;
 const nearer = rows.filter((row) => row.nearer === 'repaired').length;

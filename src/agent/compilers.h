@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "agent/jvm.h"
@@ -15,7 +16,9 @@ namespace jitsight::agent {
 struct MethodName {
   std::string holder, name;
 
-  auto operator<=>(const MethodName&) const = default;
+  bool operator<(const MethodName& other) const {
+    return std::tie(holder, name) < std::tie(other.holder, other.name);
+  }
 };
 
 struct CompiledMethod {

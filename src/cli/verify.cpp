@@ -27,17 +27,23 @@ using analysis::Verification;
 
 constexpr std::size_t max_methods = 100, least_samples = 10;
 
-class Notices final : public control::Observer {
+class Progress final : public control::Observer {
  public:
   void notice(std::string_view text) override {
     if (std::ranges::count(warnings, text, &profile::Warning::message) > 0) return;
     warnings.push_back({"notice", std::string(text)});
     say(text);
   }
-  void changed(const control::Recording& /*recording*/) override {}
+  // The recording loses its name at once, so that even `kill -9` leaves nothing behind.
+  void changed(const control::Recording& recording) override {
+    if (file || !recording.has_file()) return;
+    file = open_to_read(recording.path);
+    ::unlink(recording.path.c_str());
+  }
   void suspending() override {}
 
   std::vector<profile::Warning> warnings;
+  Fd file;
 };
 
 // The JVM's loaded methods, under the names that reports give them.
@@ -75,16 +81,13 @@ class MethodIndex {
   profile::Profile named_;
 };
 
-profile::Profile measure(const control::Process& process, Settings settings, Notices& notices) {
-  struct Scratch {
-    ~Scratch() { ::unlink(path.c_str()); }
-    std::string path = std::filesystem::temp_directory_path() / (control::unique_name() + ".data");
-  } const scratch;
-  settings.file = scratch.path;
-  const control::Recording recording = control::record_running(process, settings, notices);
+profile::Profile measure(const control::Process& process, Settings settings, Progress& progress) {
+  settings.file = std::filesystem::temp_directory_path() / (control::unique_name() + ".data");
+  const control::Recording recording = control::record_running(process, settings, progress);
   if (!recording.problem.empty())
     throw Error(fmt::format("process {} was not measured: {}", process.pid(), recording.problem));
-  profile::Profile profile = profile::load({recording.path});
+  const Fd file = std::exchange(progress.file, {});
+  profile::Profile profile = profile::load({"/proc/self/fd/" + std::to_string(file.get())});
   // Ctrl-C, `jitsight stop` and the JVM's end all finish a recording in order, but early.
   if (profile.sources.front().progress.time < settings.duration) throw control::Interrupted();
   return profile;
@@ -92,7 +95,7 @@ profile::Profile measure(const control::Process& process, Settings settings, Not
 
 Verification verify(control::Experiment& experiment, const control::Process& process,
                     const std::vector<std::string>& typed, const Settings& settings,
-                    Notices& notices) {
+                    Progress& progress) {
   const MethodIndex index(experiment.loaded_methods());
   std::vector<std::string> names = index.resolve(typed);
   const std::string duration = format_duration(*settings.duration);
@@ -100,7 +103,7 @@ Verification verify(control::Experiment& experiment, const control::Process& pro
                   process.pid()));
   experiment.prepare();
   say("measuring for " + duration + ".");
-  profile::Profile profile = measure(process, settings, notices);
+  profile::Profile profile = measure(process, settings, progress);
   const Report unrepaired = analysis::make_report(profile, {.repair = false});
   const Report normal = analysis::make_report(std::move(profile), {});
   Verification result{normal.profile.sources.front().process,
@@ -118,7 +121,7 @@ Verification verify(control::Experiment& experiment, const control::Process& pro
                   names.size() == 1 ? names[0] : fmt::format("{} methods", names.size())));
   // Unrepaired, because the experiment is to be a check on repair.
   const Report uninlined =
-      analysis::make_report(measure(process, settings, notices), {.repair = false});
+      analysis::make_report(measure(process, settings, progress), {.repair = false});
   result.uninlined_samples = analysis::count_java_samples(uninlined.profile);
   for (const std::string& name : names) {
     const auto before = analysis::measure_share(normal.profile, name);
@@ -151,12 +154,12 @@ int run(const Arguments& arguments) {
   if (!target) throw Error("verify needs a running JVM: give -p PID. 'jitsight ps' lists them.");
 
   const control::Process process = control::find_process(*target);
-  Notices notices;
+  Progress progress;
   Verification result;
   try {
-    control::Experiment experiment(process, *settings.duration + 1min, notices);
+    control::Experiment experiment(process, *settings.duration + 1min, progress);
     try {
-      result = verify(experiment, process, arguments.operands, settings, notices);
+      result = verify(experiment, process, arguments.operands, settings, progress);
     } catch (const control::Interrupted&) {
       experiment.restore();
       throw;
@@ -167,7 +170,7 @@ int run(const Arguments& arguments) {
     return 128 + SIGINT;
   }
   if (!result.methods.empty()) say("the JVM inlines as before.");
-  result.warnings = notices.warnings;
+  result.warnings = progress.warnings;
   exports::Output out(STDOUT_FILENO, "standard output");
   (json ? exports::write_verification_json : exports::write_verification_text)(result, out);
   out.flush();

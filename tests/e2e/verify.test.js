@@ -1,5 +1,6 @@
 // `record --recompile` and `verify`, on a loop whose frame never returns.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { Endless } from './support/endless.js';
@@ -111,7 +112,7 @@ testOnJdks(inRotation(1), "verify confirms a true share, and keeps the user's ow
 for (const signal of ['SIGINT', 'SIGKILL']) {
   testOnJdks(inRotation(1), `the JVM inlines again after ${signal} to verify`, async (t, jdk) => {
     const jvm = await startLoop(t, { jdk, args: ['divide'] });
-    const command = start(t, [binary, 'verify', '-p', `${jvm.pid}`, '-d', '2', 'costlyDivide']);
+    const command = start(t, [binary, 'verify', '-p', `${jvm.pid}`, '-d', '2', 'costlyDivide'], { env: { TMPDIR: scratch() } });
     await command.printed(/not inlined/);
     command.signalGroup(signal);
     const { status, stdout } = await command.ended;
@@ -119,6 +120,16 @@ for (const signal of ['SIGINT', 'SIGKILL']) {
     await untilFullSpeed(jvm, 'costlyDivide');
   });
 }
+
+testOnJdks(inRotation(1), 'with no method, verify tests the repaired ones and leaves no file', async (t, jdk) => {
+  const jvm = await startLoop(t, { jdk, flags: atOnce, args: ['divide'] });
+  const folder = scratch();
+  const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-d', '0.7', '-f', 'json'], { env: { TMPDIR: folder } });
+  const [{ method, unrepaired, before }] = JSON.parse(stdout).methods;
+  assert.equal(method, 'Endless.costlyDivide');
+  assert.ok(before.share > unrepaired.share + 0.1, stdout);
+  assert.deepEqual(fs.readdirSync(folder), []);
+});
 
 test('verify refuses what it cannot do, and leaves the code as it is', async (t) => {
   const jvm = await startLoop(t, { flags: atOnce, args: ['divide'] });
