@@ -1,6 +1,7 @@
 #include "analysis/blame.h"
 
 #include <algorithm>
+#include <array>
 
 namespace jitsight::analysis {
 namespace {
@@ -9,7 +10,7 @@ using profile::Trust;
 using Index = CodeFlow::Index;
 
 // Costs count bytecodes, between a candidate and the nearest that is known to be close by.
-constexpr std::uint32_t cost_of_untypical = 40, most_cost_if_unsure = 30;
+constexpr std::uint32_t cost_of_untypical = 40, cost_of_wrong_side = 4, most_cost_if_unsure = 30;
 
 std::uint32_t most_cost_of_rival(std::uint32_t best) { return 2 * best + 4; }
 
@@ -17,6 +18,14 @@ std::uint32_t most_cost_of_rival(std::uint32_t best) { return 2 * best + 4; }
 bool is_unmistakable(Work work) {
   using enum Work;
   return works(work) & works(divide, float_divide, float_root, fence, atomic);
+}
+
+// Whether it becomes a sequence of the compiler's own, which may hold all kinds of light work.
+bool is_long_step(const Inlining::Site& site) {
+  using enum Work;
+  constexpr Works long_works = works(allocate, copy, compare_arrays, lock, write_barrier);
+  return !site.is_inlined_call && (site.operation->typical & long_works) != 0 &&
+         !site.operation->bytecode.is_in(Opcode::iastore, Opcode::putfield);
 }
 
 }  // namespace
@@ -37,50 +46,52 @@ Fit Blamer::fit(std::uint32_t site, const Instruction& instruction, std::string_
   return fit_of(operation, instruction, code_.header_bytes);
 }
 
-// An allocation and a lock each branch to a call into the JVM, and a call's record is certain.
-std::optional<std::uint32_t> Blamer::site_by_slow_path(Index index, Work work) const {
-  const auto site_behind = [&](Index branch, Work wanted) -> std::optional<std::uint32_t> {
-    const auto call = flow_.slow_path_of(branch);
-    const auto site = call ? inlining_.site_of(flow_.scope_of(*call)) : std::nullopt;
-    if (!site) return site;
-    const Operation& operation = *inlining_.sites()[*site].operation;
-    return (operation.typical | operation.possible) & works(wanted) ? site : std::nullopt;
-  };
-  const auto count = Index(flow_.instructions().size());
-  constexpr Index to_test_of_room = 4, longest_zeroing = 96;
-  if (work != Work::allocate) return std::nullopt;
-  for (Index at = std::min(index + to_test_of_room, count - 1);
-       at > 0 && at + longest_zeroing > index; --at) {
-    const Instruction& test = flow_[at - 1];
-    if (at <= index && flow_[at].flow == Flow::call) break;
-    const bool is_ahead = at > index + 1 && flow_[index].bytes != 0;
-    if (test.work != Work::allocate || !test.sets_flags || is_ahead) continue;
-    return site_behind(at, work);
-  }
-  return std::nullopt;
+// Where there is no room an allocation branches to a call, and the record of a call is certain.
+std::optional<std::uint32_t> Blamer::site_of_allocation(Index index) const {
+  const auto test = flow_.starting_at(flow_[index].test_of_room);
+  // Only the load of the buffer's top comes before the test, and it has no `bytes`.
+  const bool is_before_test = flow_[index].bytes == 0 && flow_[index].writes != 0 && !flow_[index].is_slow;
+  if (is_before_test || !test || *test == 0 || *test + 1 == flow_.instructions().size()) return std::nullopt;
+  const auto call = flow_.slow_path_of(*test + 1);
+  return call ? inlining_.site_of(flow_.scope_of(*call)) : std::nullopt;
 }
 
-std::vector<std::uint32_t> Blamer::sites_nearby(Index index) const {
-  std::vector<std::uint32_t> sites;
-  for (const auto near : {flow_.recorded_after(index), flow_.recorded_before(index),
-                          flow_.recorded_source(index), flow_.recorded_use(index)}) {
+std::vector<Blamer::Landmark> Blamer::landmarks(Index index) const {
+  std::vector<Landmark> found;
+  const auto add = [&](std::optional<Index> near, bool comes_first) {
     const auto site = near ? inlining_.site_of(flow_.scope_of(*near)) : std::nullopt;
-    if (site) sites.push_back(*site);
-  }
-  return sites;
+    if (site) found.push_back({*site, comes_first});
+  };
+  add(flow_.recorded_before(index), true);
+  add(flow_.recorded_source(index), true);
+  add(flow_.recorded_after(index), false);
+  add(flow_.recorded_use(index), false);
+  return found;
+}
+
+// Then it fits the record by chance: the record is that of a later step in the same calculation.
+bool Blamer::feeds_unrecorded_work(Index index, std::uint32_t named) const {
+  return std::ranges::any_of(flow_.uses_in_record(index), [&](Index use) {
+    const Instruction& later = flow_[use];
+    return later.work != Work::plain && !later.is_unsure && !flow_.ends_record(use) &&
+           fit(named, later, "") == Fit::none;
+  });
 }
 
 // The best first, and then those that are nearly as good.
 std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction& instruction,
-                                                  std::string_view callee) const {
-  const std::vector<std::uint32_t> nearby = sites_nearby(index);
+                                                  std::string_view callee, std::optional<std::uint32_t> ruled_out) const {
+  const std::vector<Landmark> nearby = landmarks(index);
   std::vector<Candidate> found;
   std::uint32_t limit = UINT32_MAX;
   for (std::uint32_t site = 0; site < inlining_.sites().size(); ++site) {
-    if (inlining_.sites()[site].operation->is_plain()) continue;
+    if (inlining_.sites()[site].operation->is_plain() || site == ruled_out) continue;
     std::uint32_t cost = nearby.empty() ? 0 : UINT16_MAX;
-    for (const std::uint32_t near : nearby)
-      cost = std::min(cost, site > near ? site - near : near - site);
+    for (const auto [near, comes_first] : nearby) {
+      const std::uint32_t distance = site > near ? site - near : near - site;
+      const bool is_on_wrong_side = distance > 0 && (site > near) != comes_first;
+      cost = std::min(cost, is_on_wrong_side ? 2 * distance + cost_of_wrong_side : distance);
+    }
     const Fit how = cost <= limit ? fit(site, instruction, callee) : Fit::none;
     if (how == Fit::none) continue;
     found.push_back({site, cost + (how == Fit::possible ? cost_of_untypical : 0)});
@@ -121,17 +132,26 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);
   if (instruction.work == Work::plain) return std::nullopt;
-  if (const auto site = site_by_slow_path(index, instruction.work)) return at_site(index, *site);
+  const auto allocation = instruction.work == Work::allocate ? site_of_allocation(index) : std::nullopt;
+  if (allocation) return at_site(index, *allocation);
 
   const auto named =
       flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
-  const Fit named_fit = named ? fit(*named, instruction, callee) : Fit::none;
   const bool is_own = flow_.ends_record(index);
+  const bool names_long_step = named && is_long_step(inlining_.sites()[*named]);
+  if ((is_own || names_long_step) && (works(instruction.work) & light_works)) return std::nullopt;
+  Fit named_fit = named ? fit(*named, instruction, callee) : Fit::none;
+  const bool is_chance = named_fit != Fit::none && feeds_unrecorded_work(index, *named);
+  if (is_chance) named_fit = Fit::none;
   if (named_fit == Fit::typical ||
-      (named_fit == Fit::possible && (is_own || instruction.is_unsure))) {
+      (named_fit == Fit::possible && (is_own || instruction.is_unsure || names_long_step))) {
     return reported(index);
   }
-  const std::vector<Candidate> found = candidates(index, instruction, callee);
+  const auto check = flow_.check_of(index);
+  const auto checked = check ? inlining_.site_of(flow_.scope_of(*check)) : std::nullopt;
+  if (checked && fit(*checked, instruction, callee) == Fit::typical) return at_site(index, *checked);
+
+  const std::vector<Candidate> found = candidates(index, instruction, callee, is_chance ? named : std::nullopt);
   if (found.empty() && is_unmistakable(instruction.work)) {
     Origin blame = reported(index);
     blame.trust = Trust::doubtful;
@@ -149,7 +169,9 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
     }
     places.emplace_back(site.copy, site.operation->bytecode.bci);
   }
-  return among(places);
+  const Origin origin = among(places);
+  if (origin.trust == Trust::doubtful && (works(instruction.work) & light_works)) return std::nullopt;
+  return origin;
 }
 
 // A division, a lock or the zeroing of an array is one step of the compiler and many instructions.
@@ -164,17 +186,23 @@ std::optional<Origin> Blamer::match_by_company(Index index) const {
     auto blame = flow_[other].record == record ? match(other) : std::nullopt;
     return blame && blame->trust != Trust::reported ? blame : std::nullopt;
   };
+  if (flow_[index].flow == Flow::branch && index > 0 && flow_[index - 1].sets_flags) {
+    if (auto blame = unrecorded(index - 1)) return blame;
+  }
   if (loop_is_one_step) {
     for (Index other = loop->first; other <= loop->second; ++other) {
       if (auto blame = unrecorded(other)) return blame;
     }
   }
-  std::uint32_t given = flow_[index].writes;
+  for (const auto& related : {flow_.uses_in_record(index), flow_.sources_in_record(index)}) {
+    for (const Index other : related) {
+      if (auto blame = unrecorded(other)) return blame;
+    }
+  }
+  // Tests and jumps give no value, and go with what follows them.
   const auto end = Index(std::min<std::size_t>(index + reach, flow_.instructions().size()));
-  for (Index other = index + 1; other < end && flow_[other - 1].may_go_on(); ++other) {
-    if (given != 0 && (flow_[other].reads & given) == 0) continue;
-    if (flow_[other].work != Work::plain) return unrecorded(other);
-    if (given != 0) given |= flow_[other].writes;
+  for (Index other = index + 1; flow_[index].writes == 0 && other < end && flow_[other - 1].may_go_on(); ++other) {
+    if (flow_[other].work != Work::plain) return flow_[other].is_slow ? unrecorded(other) : std::nullopt;
   }
   return std::nullopt;
 }
@@ -182,9 +210,18 @@ std::optional<Origin> Blamer::match_by_company(Index index) const {
 // For an instruction whose record belongs to other code.
 Origin Blamer::match_by_neighbours(Index index) const {
   if (flow_.leads_to_return(index)) return {0, recording::unknown_bci, Trust::repaired};
+  const auto place_of = [&](Index near) { return std::pair(reported(near).copy, reported(near).bci); };
+  if (const auto check = flow_.check_of(index); check && flow_[index].writes == 0) {
+    return among(std::array{place_of(*check)});
+  }
   std::vector<std::pair<std::uint32_t, std::int32_t>> places;
   for (const auto near : {flow_.recorded_before(index), flow_.recorded_after(index)}) {
-    if (near) places.emplace_back(reported(*near).copy, reported(*near).bci);
+    if (near) places.push_back(place_of(*near));
+  }
+  // Between two methods, it goes with the one that it shares a value with.
+  for (const auto related : {flow_.recorded_use(index), flow_.recorded_source(index)}) {
+    const auto is_same = [&](auto place) { return place.first == place_of(*related).first; };
+    if (related && std::ranges::any_of(places, is_same)) return among(std::array{place_of(*related)});
   }
   return places.empty() ? Origin{0, recording::unknown_bci, Trust::doubtful} : among(places);
 }

@@ -32,15 +32,21 @@ class Blamer {
                                         profile::Kind kind) const;
 
  private:
+  // The site of a neighbour with a record, and whether the instruction is expected after it.
+  struct Landmark {
+    std::uint32_t site;
+    bool comes_first;
+  };
   struct Candidate {
     std::uint32_t site, cost;
   };
 
   Fit fit(std::uint32_t site, const Instruction& instruction, std::string_view callee) const;
-  std::optional<std::uint32_t> site_by_slow_path(CodeFlow::Index index, Work work) const;
-  std::vector<std::uint32_t> sites_nearby(CodeFlow::Index index) const;
+  std::optional<std::uint32_t> site_of_allocation(CodeFlow::Index index) const;
+  std::vector<Landmark> landmarks(CodeFlow::Index index) const;
+  bool feeds_unrecorded_work(CodeFlow::Index index, std::uint32_t named) const;
   std::vector<Candidate> candidates(CodeFlow::Index index, const Instruction& instruction,
-                                    std::string_view callee) const;
+                                    std::string_view callee, std::optional<std::uint32_t> ruled_out) const;
 
   // Empty if the instruction tells nothing.
   std::optional<Origin> match(CodeFlow::Index index, std::string_view callee = "") const;

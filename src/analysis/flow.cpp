@@ -8,10 +8,10 @@ namespace {
 // How many instructions a search follows. Further away they say little about each other.
 constexpr int reach = 48;
 
-bool is_slow(const Instruction& instruction) {
-  using enum Work;
-  return instruction.is_lasting ||
-         (works(instruction.work) & works(divide, float_divide, float_root, fence, atomic));
+// How likely an instruction is to keep the processor waiting.
+int weight_of(const Instruction& instruction) {
+  if (instruction.is_slow) return 2;
+  return works(instruction.work) & (works(Work::plain) | light_works) ? 0 : 1;
 }
 
 bool closes_loop(const Instruction& instruction) {
@@ -21,12 +21,36 @@ bool closes_loop(const Instruction& instruction) {
 }  // namespace
 
 CodeFlow::CodeFlow(const recording::Code& code)
-    : code_(code), instructions_(read_instructions(code)), entries_(instructions_.size()) {
+    : code_(code), instructions_(read_instructions(code)), entries_(instructions_.size()), is_catch_all_(code.scopes.size() + 1) {
   for (const Instruction& jump : instructions_) {
     if (jump.target < 0) continue;
     // A jump back from a slow path closes no loop.
     const bool is_loop = closes_loop(jump) && jump.flow == Flow::branch;
     if (const auto target = starting_at(jump.target)) entries_[*target] |= is_loop ? from_after : from_before;
+  }
+  find_catch_alls();
+}
+
+// C2 gives much of what it makes while optimising the bytecode that it parsed last. That shows at
+// branches, because the trap behind one names the code that was really being run.
+void CodeFlow::find_catch_alls() {
+  constexpr std::uint8_t enough_contradictions = 2;
+  const auto is_within = [&](std::uint32_t scope, const recording::InlinedScope& outer) {
+    for (; scope != 0; scope = code_.scopes[scope - 1].caller) {
+      const recording::InlinedScope& at = code_.scopes[scope - 1];
+      if (at.caller == outer.caller && at.method == outer.method) return true;
+    }
+    return false;
+  };
+  std::vector<std::uint32_t> contradictions(code_.scopes.size() + 1);
+  for (Index index = 0; index < instructions_.size(); ++index) {
+    const auto call = instructions_[index].flow == Flow::branch && ends_record(index) ? slow_path_of(index) : std::nullopt;
+    if (!call || !instructions_[*call].is_trap) continue;
+    // A check that was moved out of a loop traps at the loop's start, which may be in a caller.
+    contradictions[scope_of(index)] += !is_within(scope_of(index), code_.scopes[scope_of(*call) - 1]);
+  }
+  for (std::size_t scope = 0; scope < contradictions.size(); ++scope) {
+    is_catch_all_[scope] = contradictions[scope] >= enough_contradictions;
   }
 }
 
@@ -38,14 +62,16 @@ std::optional<CodeFlow::Index> CodeFlow::starting_at(std::int64_t offset) const 
   return found - instructions_.begin();
 }
 
-// An interrupt waits for the oldest instruction to finish, and reports the one after it.
+// An interrupt mostly lets the oldest instruction finish, and reports the one after it. It gives up
+// one that takes long, and reports that.
 CodeFlow::Index CodeFlow::culprit_before(Index next) const {
-  if (next == 0 || instructions_[next].is_lasting) return next;
-  const Instruction& last = instructions_[next - 1];
-  if (is_slow(last)) return next - 1;
-  if (!last.may_go_on() || last.is_padding || (entries_[next] & from_after)) return next;
-  const bool is_fused = last.flow == Flow::branch && next >= 2 && instructions_[next - 2].sets_flags;
-  return is_fused && instructions_[next - 2].work != Work::plain ? next - 2 : next - 1;
+  if (next == 0) return next;
+  Index last = next - 1;
+  if (instructions_[last].flow == Flow::branch && last > 0 && instructions_[last - 1].sets_flags) --last;
+  const Instruction& before = instructions_[last];
+  const bool is_only_way = before.may_go_on() && !before.is_padding && !(entries_[next] & from_after);
+  if (!is_only_way && !before.is_slow) return next;
+  return weight_of(instructions_[next]) > weight_of(before) ? next : last;
 }
 
 std::uint32_t CodeFlow::scope_of(Index index) const {
@@ -54,11 +80,12 @@ std::uint32_t CodeFlow::scope_of(Index index) const {
 }
 
 bool CodeFlow::ends_record(Index index) const {
+  if (is_catch_all_[scope_of(index)] && instructions_[index].flow != Flow::call) return false;
   return scope_of(index) != 0 && code_.records[instructions_[index].record].end == instructions_[index].end();
 }
 
 bool CodeFlow::has_foreign_record(Index index) const {
-  if (scope_of(index) == 0) return true;
+  if (scope_of(index) == 0 || (is_catch_all_[scope_of(index)] && !ends_record(index))) return true;
   const Index first = index;
   for (; !ends_record(index); ++index) {
     const Instruction& at = instructions_[index];
@@ -128,6 +155,45 @@ std::optional<CodeFlow::Index> CodeFlow::recorded_use(Index index) const {
   return std::nullopt;
 }
 
+std::vector<CodeFlow::Index> CodeFlow::uses_in_record(Index index) const {
+  std::vector<Index> uses;
+  std::uint32_t given = instructions_[index].writes;
+  for (Index at = index + 1; at < instructions_.size() && at < index + reach && given != 0; ++at) {
+    const Instruction& use = instructions_[at];
+    if (use.record != instructions_[index].record || !instructions_[at - 1].may_go_on()) break;
+    if (use.reads & given) uses.push_back(at);
+    given = use.reads & given ? given | use.writes : given & ~use.writes;
+  }
+  return uses;
+}
+
+std::vector<CodeFlow::Index> CodeFlow::sources_in_record(Index index) const {
+  std::vector<Index> sources;
+  std::uint32_t wanted = instructions_[index].reads;
+  for (Index at = index; at-- > 0 && at + reach > index && wanted != 0;) {
+    const Instruction& source = instructions_[at];
+    if (source.record != instructions_[index].record || !source.may_go_on()) break;
+    if ((source.writes & wanted) == 0) continue;
+    sources.push_back(at);
+    wanted = (wanted & ~source.writes) | source.reads;
+  }
+  return sources;
+}
+
+std::optional<CodeFlow::Index> CodeFlow::check_of(Index index) const {
+  constexpr Index longest_check = 6;
+  std::uint32_t given = instructions_[index].writes;
+  bool is_tested = instructions_[index].sets_flags || instructions_[index].flow == Flow::branch;
+  for (Index at = index; at < instructions_.size() && at < index + longest_check; ++at) {
+    const Instruction& step = instructions_[at];
+    if (step.flow == Flow::branch && is_tested) return slow_path_of(at);
+    if (step.flow != Flow::next) break;
+    if (step.reads & given) given |= step.writes;
+    is_tested |= step.sets_flags && (step.reads & given) != 0;
+  }
+  return std::nullopt;
+}
+
 bool CodeFlow::leads_to_return(Index index) const {
   constexpr int longest_epilogue = 8;
   std::optional<Index> at = index;
@@ -143,7 +209,7 @@ std::optional<CodeFlow::Index> CodeFlow::slow_path_of(Index branch) const {
   std::optional<Index> at = starting_at(instructions_[branch].target);
   for (int left = reach; at && left > 0; --left, at = step_on(*at)) {
     const Instruction& step = instructions_[*at];
-    if (step.flow == Flow::call) return !step.is_trap && ends_record(*at) ? at : std::nullopt;
+    if (step.flow == Flow::call) return ends_record(*at) ? at : std::nullopt;
     if (step.flow == Flow::branch) break;
   }
   return std::nullopt;

@@ -28,7 +28,7 @@ class CodeFlow {
   // record covers have the same bytecode, or none.
   bool ends_record(Index index) const;
 
-  // Whether its record ends in code that does not simply follow it.
+  // Whether its record ends in code that does not simply follow it, or is a catch-all.
   bool has_foreign_record(Index index) const;
 
   // The nearest that end a record, on the way there and on the way on.
@@ -39,10 +39,17 @@ class CodeFlow {
   std::optional<Index> recorded_source(Index index) const;
   std::optional<Index> recorded_use(Index index) const;
 
+  // Those under the same record that its result goes into, or that its inputs come from. Nearest first.
+  std::vector<Index> uses_in_record(Index index) const;
+  std::vector<Index> sources_in_record(Index index) const;
+
   bool leads_to_return(Index index) const;
 
   // The call, with a record of its own, that a branch goes straight to.
   std::optional<Index> slow_path_of(Index branch) const;
+
+  // Likewise, for the branch that tests what an instruction has just worked out.
+  std::optional<Index> check_of(Index index) const;
 
   // The first and the last instruction of the innermost short loop around it.
   std::optional<std::pair<Index, Index>> loop_around(Index index) const;
@@ -50,13 +57,16 @@ class CodeFlow {
  private:
   enum Entry : std::uint8_t { from_before = 1, from_after = 2 };
 
-  // Branches count as not taken, unless they close a loop.
+  void find_catch_alls();
+
+  // Branches count as not taken.
   std::optional<Index> step_on(Index index) const;
   std::optional<Index> step_back(Index index) const;
 
   const recording::Code& code_;
   std::vector<Instruction> instructions_;
   std::vector<std::uint8_t> entries_;  // Where the jumps to each instruction come from.
+  std::vector<bool> is_catch_all_;     // By scope.
 };
 
 }  // namespace jitsight::analysis

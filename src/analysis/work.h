@@ -16,9 +16,15 @@ enum class Work : std::uint8_t {
   plain,  // Moves, sums, jumps and spills: any bytecode can give these.
   divide,
   multiply,
+  shift,
+  bit_and,
+  bit_or,
+  bit_xor,
   count_bits,
   float_divide,
   float_root,
+  float_multiply,
+  float_add,
   float_other,
   convert,
   load,
@@ -41,6 +47,9 @@ constexpr Works works(More... each) {
   return ((Works{1} << raw(each)) | ... | 0);
 }
 
+// The compiler makes these for its own ends too.
+constexpr Works light_works = works(Work::shift, Work::bit_and, Work::bit_or, Work::bit_xor);
+
 enum class Flow : std::uint8_t { next, branch, jump, call, end };
 
 struct Instruction {
@@ -58,10 +67,11 @@ struct Instruction {
   bool is_trap = false;      // A call that leaves compiled code for good.
   bool sets_flags = false;   // And nothing else, so it runs as one with the branch after it.
   bool is_unsure = false;    // It may be the JVM's own bookkeeping, and not `work`.
-  bool is_lasting = false;   // An interrupt may come in the middle of it.
+  bool is_slow = false;  // It takes tens of cycles, even with its data in the cache.
   bool is_indexed = false;   // Of a load or store.
   std::uint8_t bytes = 0;    // Likewise.
   std::int32_t displacement = 0;
+  std::uint32_t test_of_room = 0;  // The offset at which the last allocation compared, or 0.
 };
 
 std::vector<Instruction> read_instructions(const recording::Code& code);

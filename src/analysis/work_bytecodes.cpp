@@ -11,7 +11,7 @@ namespace {
 
 using enum Work;
 
-constexpr Works floating = works(float_other, convert);
+constexpr Works floating = works(float_multiply, float_add, float_other, convert);
 constexpr Works accessing = works(load, store, write_barrier);
 constexpr Works copying = works(copy, load, store);
 constexpr Works creating = works(allocate, copy);
@@ -134,15 +134,19 @@ void read_other(Operation& operation) {
     operation.possible = possible;
   };
   switch (operation.bytecode.opcode) {
-    case imul ... lmul: return set(works(multiply));
+    case imul ... lmul: return set(works(multiply, shift));
+    case ishl ... lushr: return set(works(shift));
+    case iand ... land: return set(works(bit_and));
+    case ior ... lor: return set(works(bit_or));
+    case ixor ... lxor: return set(works(bit_xor));
     // By a constant, they become a multiplication.
     case idiv ... ldiv:
-    case irem ... lrem: return set(works(divide), works(multiply));
+    case irem ... lrem: return set(works(divide, shift), works(multiply, bit_and));
     case fdiv ... ddiv: return set(works(float_divide), floating);
     case frem ... drem: return set(works(library), floating | works(float_divide));
     case fadd ... dadd:
-    case fsub ... dsub:
-    case fmul ... dmul:
+    case fsub ... dsub: return set(works(float_add));
+    case fmul ... dmul: return set(works(float_multiply), works(float_add));
     case fcmpl ... dcmpg: return set(works(float_other));
     case i2f ... i2d:
     case l2f ... d2f: return set(works(convert), works(float_other));

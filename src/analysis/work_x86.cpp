@@ -2,7 +2,7 @@
 // macroAssembler_x86.cpp and share/opto/macro.cpp. Opcodes: Intel SDM volume 2, appendix A.
 #include <array>
 #include <bit>
-#include <cstring>
+#include <map>
 
 #include "analysis/work.h"
 #include "x86/access.h"
@@ -16,14 +16,17 @@ using x86::Reg;
 
 constexpr Reg thread_register = Reg::r15, heap_base_register = Reg::r12;
 constexpr int first_vector_bit = 16;
+constexpr Works slow_works = works(Work::divide, Work::float_divide, Work::float_root, Work::fence, Work::atomic);
 
 Work work_of_vector_opcode(const Encoding& e) {
   switch (e.map << 8 | e.opcode) {
     case 0x151: return Work::float_root;
     case 0x15e: return Work::float_divide;
+    case 0x159: return Work::float_multiply;
+    case 0x158:
+    case 0x15c: return Work::float_add;
     case 0x12e ... 0x12f:  // Comparisons
-    case 0x158 ... 0x159:
-    case 0x15c ... 0x15d:
+    case 0x15d:
     case 0x15f:
     case 0x296 ... 0x2bf:  // Fused multiply and add
     case 0x308 ... 0x30b: return Work::float_other;
@@ -42,12 +45,30 @@ Work work_of_vector_opcode(const Encoding& e) {
   }
 }
 
+Work work_of_logic(unsigned operation) {
+  return operation == 1 ? Work::bit_or : operation == 4 ? Work::bit_and : operation == 6 ? Work::bit_xor : Work::plain;
+}
+
 Work work_of_opcode(const Encoding& e) {
   if (x86::uses_vector_registers(e)) return work_of_vector_opcode(e);
   if (e.locked) return e.base == Reg::rsp ? Work::fence : Work::atomic;
   switch (e.map << 8 | e.opcode) {
     case 0xf6 ... 0xf7:
       return e.extension >= 6 ? Work::divide : e.extension >= 4 ? Work::multiply : Work::plain;
+    case 0xc1:  // By 3, it packs or unpacks a reference.
+      return e.immediate == 3 ? Work::plain : Work::shift;
+    case 0xd1:
+    case 0xd3:
+    case 0x2f7:
+    case 0x3f0: return e.in_memory ? Work::plain : Work::shift;
+    case 0x09:
+    case 0x0b:
+    case 0x21:
+    case 0x23:
+    case 0x31:
+    case 0x33: return e.in_memory || e.reg == e.rm ? Work::plain : work_of_logic(e.opcode >> 3);
+    case 0x81:
+    case 0x83: return e.in_memory ? Work::plain : work_of_logic(e.extension);
     case 0x69:
     case 0x6b:
     case 0x1af:
@@ -100,7 +121,7 @@ void note_registers(const Encoding& e, bool stores, Instruction& instruction) {
   if (instruction.work == Work::divide) instruction.reads |= bit_of(Reg::rax);
 }
 
-// Follows what the registers hold, in the order of the code.
+// Follows what the registers hold, along one path to each instruction.
 class Idioms {
  public:
   explicit Idioms(std::int32_t header_bytes) : header_bytes_(header_bytes) {}
@@ -108,6 +129,8 @@ class Idioms {
   void read(const Encoding& e, Instruction& instruction) {
     const x86::MemoryUse use = x86::memory_use(e);
     instruction.work = work_of_opcode(e);
+    instruction.is_slow |= works(instruction.work) & slow_works;
+    instruction.is_unsure = works(instruction.work) & light_works;
     note_registers(e, use.writes, instruction);
     if (use.any()) read_access(e, use, instruction);
     const Holds result = result_of(e, instruction);
@@ -115,6 +138,10 @@ class Idioms {
       registers_[std::countr_zero(left)] = result;
     }
     if (instruction.flow == Flow::call) registers_ = {};
+    if (instruction.work == Work::allocate && e.base == thread_register && instruction.sets_flags) {
+      test_of_room_ = instruction.offset;
+    }
+    instruction.test_of_room = test_of_room_;
   }
 
  private:
@@ -149,15 +176,22 @@ class Idioms {
       instruction.work = Work::plain;
     } else if (use.bytes == 1 && (base == Holds::card || held(e.index) == Holds::card)) {
       instruction.work = Work::write_barrier;
-    } else if (base == Holds::klass && !use.writes) {
+    } else if (base == Holds::klass) {
       instruction.work = Work::type_check;
-    } else if (base == Holds::fresh && use.writes && initialises(e, instruction)) {
+    } else if (use.writes && initialises(e, instruction, base == Holds::fresh)) {
       instruction.work = Work::allocate;
     }
   }
 
-  bool initialises(const Encoding& e, const Instruction& instruction) const {
-    if (!instruction.is_indexed && instruction.displacement < header_bytes_) return true;
+  bool initialises(const Encoding& e, const Instruction& instruction, bool is_fresh) const {
+    if (is_fresh && !instruction.is_indexed && instruction.displacement < header_bytes_) return true;
+    // The loop that clears an array always goes through rdi, which has the header added already.
+    const bool is_clearing = e.base == Reg::rdi && test_of_room_ != 0 &&
+                             (instruction.displacement == 0 || (instruction.bytes > 8 && !instruction.is_indexed));
+    return (is_fresh || is_clearing) && stores_zero(e);
+  }
+
+  bool stores_zero(const Encoding& e) const {
     if (e.map == 0 && (e.opcode & 0xfe) == 0xc6) return e.immediate == 0;
     return e.reg == heap_base_register || held(e.reg, x86::uses_vector_registers(e)) == Holds::zero;
   }
@@ -221,7 +255,8 @@ class Idioms {
   // Before it lie the collector's queues, whose fields are read in pairs too.
   static constexpr std::int32_t least_buffer_offset = 0x60;
 
-  const std::int32_t header_bytes_;
+  std::int32_t header_bytes_;
+  std::uint32_t test_of_room_ = 0;
   std::array<Holds, 32> registers_{};
   std::int32_t last_thread_field_ = -1, buffer_top_ = -1;
 };
@@ -251,7 +286,8 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
   instructions.reserve(code.bytes.size() / 4);
   Idioms idioms(code.header_bytes);
   auto record = code.records.begin();
-  bool asks_for_trap = false;
+  std::map<std::uint32_t, Idioms> ahead;  // As they were at the first jump to each offset.
+  bool asks_for_trap = false, is_reached = true;
   Encoding e;
   for (std::uint32_t offset = 0; offset < code.bytes.size(); offset = instructions.back().end()) {
     x86::decode(
@@ -265,6 +301,12 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
     if (e.length > room) e = {};
 
     Instruction& instruction = instructions.emplace_back();
+    Instruction* before = offset == 0 ? nullptr : &instruction - 1;
+    while (!ahead.empty() && ahead.begin()->first <= offset) {
+      const auto jump = ahead.extract(ahead.begin());
+      if (!is_reached) idioms = jump.mapped();
+      is_reached = true;
+    }
     instruction.offset = offset;
     instruction.length = std::max<std::uint8_t>(e.length, 1);
     instruction.record = record - code.records.begin();
@@ -273,14 +315,19 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
     instruction.is_padding =
         e.map == 0 ? e.opcode == 0x90 && e.rex == 0 : e.map == 1 && e.opcode == 0x1f;
     instruction.sets_flags = is_comparison(e);
-    instruction.is_lasting =
-        e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
+    instruction.is_slow = e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
     idioms.read(e, instruction);
+    // G1 looks at the card again after a fence.
+    if (instruction.work == Work::write_barrier && before && before->work == Work::fence) {
+      before->work = Work::write_barrier;
+    }
+    if (instruction.target > std::int32_t(offset)) ahead.try_emplace(instruction.target, idioms);
     if (instruction.is_padding) continue;
     // The reason for a trap is a negative number in esi.
     instruction.is_trap = asks_for_trap && instruction.flow == Flow::call;
     asks_for_trap = (e.map == 0 && e.opcode == 0xbe && e.rex == 0 && e.immediate < -1) ||
                     (asks_for_trap && instruction.flow == Flow::next);
+    is_reached &= instruction.may_go_on() && !instruction.is_trap;
   }
   return instructions;
 }
