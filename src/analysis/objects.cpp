@@ -17,6 +17,8 @@ using recording::Relation;
 using Row = recording::Access;
 using Rows = std::vector<const Row*>;
 
+constexpr std::uint64_t least_bloat_allocations = 100;
+
 // Numbers for the members and their types, alike across recordings.
 struct MemberNumbers {
   explicit MemberNumbers(const profile::Profile& profile) {
@@ -161,7 +163,7 @@ class Finder {
     }
     for (const auto& [key, part] : by_site(rows)) {
       Bloat site = made[key];
-      if (site.allocations == 0) continue;
+      if (site.allocations < least_bloat_allocations) continue;
       site.accesses = summarize(part);
       site.allocation_share = share(site.allocations, all);
       site.score = std::sqrt(site.allocation_share * share(site.accesses.weight, found.weight));

@@ -80,6 +80,8 @@ SampledObjects::Origin SampledObjects::origin_of(const Memory& memory,
   std::tuple<bool, bool, std::int64_t> best;  // Is untouched, has another size, distance.
   std::uint32_t candidates = 0;
   bool sites_differ = false;
+  // Probes mostly test the site that gets the credit, and the rest give any other its chance.
+  const bool probes_best = random.below(4) != 0;
   for_each_like(object, [&](Address handle, std::uint64_t bytes, SiteKey site) {
     const auto [address, is_current] = objects.referent(memory, handle);
     if (!address || origin.evidence == SiteEvidence::observed) return;
@@ -89,12 +91,13 @@ SampledObjects::Origin SampledObjects::origin_of(const Memory& memory,
     sites_differ |= origin.site != SiteKey{} && origin.site != site;
     const std::tuple rank(busiest && is_untouched(use, site, *busiest), bytes != object.bytes,
                           std::abs(distance));
-    if (origin.site == SiteKey{} || rank < best) {
+    const bool is_best = origin.site == SiteKey{} || rank < best;
+    if (is_best) {
       best = rank;
       origin.site = site;
       origin.evidence = SiteEvidence::inferred;
     }
-    if (is_current && random.below(++candidates) == 0) {
+    if (is_current && (probes_best ? is_best : random.below(++candidates) == 0)) {
       origin.rival_site = site;
       origin.rival = address;
     }

@@ -65,7 +65,7 @@ for (const [name, { flags, versions = samplingAllocations, fullOnly }] of Object
 
 // With no young collection, which would sort them, they stay in the order of their making.
 testWithWatchpoints(inRotation(1, samplingAllocations), 'nodes of two sites that lie mixed are told apart', async (t, jdk) => {
-  const { file } = await recorded('objects', java(jdk, '-Xmx1g', '-Xmn600m', '-XX:+UseSerialGC', 'ObjectCases', 'mixed', 3));
+  const { file } = await recorded('objects', java(jdk, '-Xmx1g', '-Xmn600m', '-XX:+UseSerialGC', 'ObjectCases', 'mixed', 4));
   const [top] = (await reportJson(file, '--include', 'ObjectCases.follow')).events.objects.findings;
   t.diagnostic(`${(100 * top.share).toFixed(1)}% of the chase, where 40% of the nodes are that site's`);
   assert.deepEqual(outline(top), theChase);

@@ -60,23 +60,23 @@ TEST(Objects, FindingsJoinAcrossRecordingsByName) {
   Accessed one("objects"), two("objects");
   two.add(5, {.second = two.at("other"), .member = two.field("Other", "x")});
   for (Accessed* r : {&one, &two}) {
-    r->add(30, {.first = r->made("make", "p/Node", 1),
+    r->add(30, {.first = r->made("make", "p/Node", 100),
                 .second = r->at("scan"),
                 .member = r->field("p/Node", "next")});
   }
   const Report report = make_report(profile::merge({one.load(), two.load()}), {});
   EXPECT_THAT(outline(report, report.objects[0]->findings),
               ElementsAre("p.Node.next App.make App.scan 60", "Other.x ? App.other 5"));
-  EXPECT_EQ(report.objects[0]->bloat.at(0).allocations, 2);
+  EXPECT_EQ(report.objects[0]->bloat.at(0).allocations, 200);
 }
 
 TEST(Objects, BloatNeedsBothManyAllocationsAndCost) {
   Accessed r("objects");
   const MemberId x = r.field("T", "x");
   const StackId scan = r.at("scan");
-  r.add(1, {.first = r.made("often", "T", 699), .second = scan, .member = x});
-  r.add(69, {.first = r.made("costly", "T", 1), .second = scan, .member = x});
-  r.add(30, {.first = r.made("both", "T", 300), .second = scan, .member = x});
+  r.add(1, {.first = r.made("often", "T", 69'900), .second = scan, .member = x});
+  r.add(69, {.first = r.made("costly", "T", 100), .second = scan, .member = x});
+  r.add(30, {.first = r.made("both", "T", 30'000), .second = scan, .member = x});
   const Report report = r.report();
   const Bloat& top = report.objects[0]->bloat.at(0);
   EXPECT_THAT(outline(report, {top.accesses}), ElementsAre("T.x App.both App.scan 30"));
