@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { binary, buildFolder, printTable, scratch, succeed } from './support/index.js';
 
-const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'collapsed'];
+const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'collapsed', 'html'];
 const scale = 10, allowedGrowth = 1.5 * scale;
 
 const recordings = [1, scale].map((times) => {

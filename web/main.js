@@ -1,139 +1,121 @@
-import { element, legendItems, samples, tooltipContent } from './details.js';
-import { FlameGraph } from './flame.js';
-import { Tree } from './tree.js';
-
-/** @import { Box, EventData, ReportData } from './tree.js' */
-
-/** @param {string} id */
-function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/** @type {ReportData} */
-const report = JSON.parse(byId('data').textContent ?? '');
-/** @type {EventData} */
-const noEvent = {
-  name: '',
-  sampling: 'nothing',
-  quality: '',
-  split: '',
-  findings: '',
-  nodes: 1,
-  stacks: [],
-};
-const events = report.events.length > 0 ? report.events : [noEvent];
-const trees = events.map((event) => new Tree(report, event));
-const lowerLabels = report.labels.map((label) => label.toLowerCase());
-
-const canvas = /** @type {HTMLCanvasElement} */ (byId('graph'));
-const searchField = /** @type {HTMLInputElement} */ (byId('search'));
-const tooltip = byId('tooltip');
-const graph = new FlameGraph(byId('scroller'), byId('extent'), canvas, trees[0].root);
-
-/** @param {Box} box */
-function zoom(box) {
-  hover(undefined);
-  graph.zoomTo(box);
-  byId('reset').toggleAttribute('disabled', !box.parent);
-  byId('zoomed').textContent = `${box.text}: ${samples(box.total, box.tree.root.total)}`;
-}
-
-function search() {
-  const { tree } = graph.focus;
-  const wanted = searchField.value.trim().toLowerCase();
-  graph.marked = wanted ? lowerLabels.map((label) => label.includes(wanted)) : undefined;
-  const weight = graph.marked ? tree.weightHolding(graph.marked) : 0;
-  const found = weight > 0 ? `In ${samples(weight, tree.root.total)}` : 'No match';
-  byId('matches').textContent = wanted ? found : '';
-  graph.draw();
-}
-
-/** @param {number} index */
-function showEvent(index) {
-  for (const part of /** @type {const} */ (['sampling', 'quality', 'split', 'findings'])) {
-    byId(part).textContent = events[index][part];
-  }
-  byId('waste').hidden = !events[index].findings;
-  [...byId('events').children].forEach((button, i) => {
-    button.setAttribute('aria-pressed', String(i === index));
-  });
-  zoom(trees[index].root);
-  search();
-}
-
-/** @param {Box | undefined} box */
-function hover(box) {
-  if (box === graph.hovered) return;
-  graph.hovered = box;
-  tooltip.hidden = !box;
-  canvas.style.cursor = box ? 'pointer' : '';
-  if (box) tooltip.replaceChildren(...tooltipContent(box));
-  graph.draw();
-}
-
-/** @param {MouseEvent} event */
-function moveTooltip({ clientX, clientY }) {
-  const gap = 14;
-  // Measured at the left edge, where the window does not squeeze it.
-  tooltip.style.left = '0';
-  const { offsetWidth: width, offsetHeight: height } = tooltip;
-  const fitsBelow = clientY + gap + height < innerHeight;
-  tooltip.style.left = `${Math.max(0, Math.min(clientX + gap, innerWidth - width - gap))}px`;
-  tooltip.style.top = `${Math.max(0, fitsBelow ? clientY + gap : clientY - gap - height)}px`;
-}
+// Chooses the view that the URL names, and handles what all views share.
+import { codeView } from './code-view.js';
+import { page } from './data.js';
+import { diffFlameView, diffSummaryView } from './diff-view.js';
+import { byId, choices, fill, link, showTooltip } from './dom.js';
+import { filterBar, hasTimes } from './filters.js';
+import { findingsView } from './findings-view.js';
+import { flameView } from './flame-view.js';
+import { methodView } from './method-view.js';
+import { currentDiff, currentEvent } from './selection.js';
+import { followState, go, state } from './state.js';
+import { summaryView } from './summary-view.js';
+import { timelineView } from './timeline-view.js';
+import { counted } from './words.js';
 
 /**
- * @param {Box} box
- * @param {string} key
+ * @typedef {object} View
+ * @property {string} name Also the id of its element.
+ * @property {string} title
+ * @property {() => () => void} prepare Returns the function that shows it. It runs at first use.
+ * @property {('events' | 'filters' | 'search')[]} controls
  */
-function neighbour(box, key) {
-  const siblings = box.parent?.children ?? [];
-  if (key === 'ArrowUp') return box.parent;
-  if (key === 'ArrowDown') return [...box.children].sort((a, b) => b.total - a.total).at(0);
-  if (key === 'ArrowLeft') return siblings[siblings.indexOf(box) - 1];
-  if (key === 'ArrowRight') return siblings[siblings.indexOf(box) + 1];
-  return undefined;
+
+/** @returns {(View | false)[]} */
+function reportViews() {
+  const hasEvents = page.events.length > 0;
+  return [
+    { name: 'summary', title: 'Summary', prepare: summaryView, controls: [] },
+    hasEvents && { name: 'flame', title: 'Flame graph', prepare: flameView, controls: ['events', 'filters', 'search'] },
+    hasEvents && { name: 'methods', title: 'Methods', prepare: methodView, controls: ['events', 'filters', 'search'] },
+    hasEvents && hasTimes && { name: 'timeline', title: 'Timeline', prepare: timelineView, controls: ['events', 'filters'] },
+    page.events.some(({ lead }) => lead) && { name: 'findings', title: 'Findings', prepare: findingsView, controls: ['events'] },
+    hasEvents && { name: 'code', title: 'Code', prepare: codeView, controls: ['events'] },
+  ];
 }
 
-function showHeader() {
-  document.title = `${report.title} · jitsight`;
-  byId('title').textContent = report.title;
-  for (const line of report.run) byId('run').append(element('p', line));
-  for (const [code, message] of report.warnings) {
-    byId('warnings').append(element('li', element('b', code), message));
+/** @type {View[]} */
+const diffViews = [
+  { name: 'flame', title: 'Flame graph', prepare: diffFlameView, controls: ['events', 'search'] },
+  { name: 'summary', title: 'Methods', prepare: diffSummaryView, controls: ['events'] },
+];
+
+const views = page.diffs ? diffViews : reportViews().filter((view) => view !== false);
+const search = /** @type {HTMLInputElement} */ (byId('search'));
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+/** @type {Map<() => () => void, () => void>} */
+const prepared = new Map();
+
+/** @param {() => () => void} prepare */
+function run(prepare) {
+  if (!prepared.has(prepare)) prepared.set(prepare, prepare());
+  prepared.get(prepare)?.();
+}
+
+function isDark() {
+  return state.theme === 'dark' || (state.theme !== 'light' && prefersDark.matches);
+}
+
+/** The findings open on an event that has some. @param {View} view */
+function changesToOpen({ name }) {
+  const event = name === 'findings' && !currentEvent().lead && page.events.find(({ lead }) => lead);
+  return event ? { view: name, event: event.name, zoom: '' } : { view: name };
+}
+
+/** @param {View} view */
+function showHeader(view) {
+  document.title = `${page.title} · ${view.title} · jitsight`;
+  document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
+  fill(byId('theme'), isDark() ? 'Light' : 'Dark');
+  fill(byId('views'), choices(views.map((one) => [one.title, changesToOpen(one), one === view])));
+  fill(byId('events'), choices((page.diffs ?? page.events).map((event) =>
+    [event.name, { event: event.name, zoom: '', finding: '' }, event === (currentDiff() ?? currentEvent())],
+  )));
+  const warned = page.warnings.length > 0 && view.name !== 'summary';
+  fill(byId('warned'), warned && link({ view: 'summary' }, counted(page.warnings.length, 'warning')));
+}
+
+function show() {
+  const view = views.find(({ name }) => name === state.view) ?? views[0];
+  const focused = document.activeElement;
+  const around = focused?.closest('[id]');
+  showTooltip();
+  showHeader(view);
+  for (const pane of byId('panes').children) pane.toggleAttribute('hidden', pane.id !== view.name);
+  byId('controls').hidden = view.controls.length === 0;
+  for (const id of /** @type {const} */ (['events', 'filters', 'search'])) byId(id).hidden = !view.controls.includes(id);
+  byId('overview').hidden = byId('filters').hidden || !hasTimes;
+  search.value = state.search;
+  if (view.controls.includes('filters')) run(filterBar);
+  run(view.prepare);
+
+  if (!focused || focused === document.body || focused.checkVisibility()) return;
+  const twins = [...(around?.querySelectorAll('a') ?? [])];
+  const twin = twins.find((one) => one.dataset.key === focused.getAttribute('data-key') && one.checkVisibility());
+  (twin ?? (view.name === 'flame' ? byId('graph') : byId(view.name))).focus({ preventScroll: true });
+}
+
+/** @param {KeyboardEvent} event */
+function handleKey(event) {
+  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  const commanding = event.ctrlKey || event.metaKey;
+  const inFlame = !byId('flame').hidden;
+  if (event.key === 'Escape') {
+    go(event.target === search || !(inFlame && state.zoom) ? { search: '' } : { zoom: '' });
+  } else if (commanding ? event.key === 'f' && inFlame : event.key === '/' && !typing && !search.hidden) {
+    search.select();
+    search.focus();
+  } else if (!typing && !commanding && !event.altKey && /^[1-9]$/.test(event.key) && views[+event.key - 1]) {
+    go(changesToOpen(views[+event.key - 1]));
+  } else {
+    return;
   }
-  report.events.forEach(({ name }, index) => {
-    const button = byId('events').appendChild(element('button', name));
-    button.addEventListener('click', () => showEvent(index));
-  });
-  byId('legend').append(...legendItems());
-}
-
-canvas.addEventListener('mousemove', (event) => {
-  hover(graph.boxAt(event));
-  moveTooltip(event);
-});
-canvas.addEventListener('mouseleave', () => hover(undefined));
-byId('scroller').addEventListener('scroll', () => hover(undefined));
-canvas.addEventListener('click', (event) => zoom(graph.boxAt(event) ?? graph.focus));
-canvas.addEventListener('keydown', (event) => {
-  const box = neighbour(graph.focus, event.key);
-  if (!box) return;
   event.preventDefault();
-  zoom(box);
-});
-searchField.addEventListener('input', search);
-byId('reset').addEventListener('click', () => zoom(graph.focus.tree.root));
-document.addEventListener('keydown', (event) => {
-  if (event.target === searchField) return;
-  if (event.key === 'Escape') zoom(graph.focus.tree.root);
-  // The browser's own search cannot see into a canvas.
-  if (event.key === '/' || (event.key === 'f' && (event.ctrlKey || event.metaKey))) {
-    event.preventDefault();
-    searchField.focus();
-    searchField.select();
-  }
-});
+}
 
-showHeader();
-showEvent(0);
+fill(byId('title'), page.title);
+search.addEventListener('input', () => go({ search: search.value }, { minor: true }));
+byId('theme').addEventListener('click', () => go({ theme: isDark() ? 'light' : 'dark' }, { minor: true }));
+prefersDark.addEventListener('change', show);
+addEventListener('keydown', handleKey);
+followState(show);

@@ -100,12 +100,16 @@ struct WeightedStack {
   std::uint64_t weight;
 };
 
+std::uint32_t thread_of(const profile::Sample& sample, const Labels& labels) {
+  return labels.naming.threads ? labels.of_thread[raw(sample.thread)] : 0;
+}
+
 // In order of thread and stack, in which neighbours share callers and lie close in memory.
 std::vector<WeightedStack> distinct_stacks(const profile::Event& event, const Labels& labels) {
   std::vector<WeightedStack> stacks;
   IdMap<std::uint32_t> numbers;
   for (const profile::Sample& sample : event.samples) {
-    const std::uint32_t thread = labels.naming.threads ? labels.of_thread[raw(sample.thread)] : 0;
+    const std::uint32_t thread = thread_of(sample, labels);
     const std::uint32_t number = numbers.intern(pair_key(thread, raw(sample.stack)), [&] {
       stacks.push_back({thread, sample.stack, 0});
       return std::uint32_t(stacks.size());
@@ -169,7 +173,7 @@ std::vector<Index> CallTree::path_to(Index leaf) const {
 }
 
 CallTree fold(const profile::Profile& profile, const profile::Event& event, const Labels& labels,
-              FoldBy by, const std::vector<bool>& cut_at) {
+              FoldBy by, const std::vector<bool>& cut_at, std::vector<Index>* sample_nodes) {
   CallTree tree;
   Folder folder(profile, labels, by, cut_at, tree);
   std::vector<WeightedStack> stacks = distinct_stacks(event, labels);
@@ -179,10 +183,19 @@ CallTree fold(const profile::Profile& profile, const profile::Event& event, cons
   }
   // Pages that stay untouched cost nothing, and growing would copy every node.
   tree.reserve(std::min(folder.frames_of_all_stacks(), max_tree_frames) + profile.threads.size());
+  IdMap<Index> leaves;
   for (const auto& [thread, stack, weight] : stacks) {
     const std::uint32_t key = by == FoldBy::frame ? thread : raw(labels.frames[thread].label);
     const Index root = labels.naming.threads ? tree.child(0, key) : 0;
-    tree.add_weight(folder.node_of(stack, root), weight);
+    const Index leaf = folder.node_of(stack, root);
+    tree.add_weight(leaf, weight);
+    if (sample_nodes) leaves.intern(pair_key(thread, raw(stack)), [&] { return leaf; });
+  }
+  if (sample_nodes) {
+    for (const profile::Sample& sample : event.samples) {
+      const std::uint64_t key = pair_key(thread_of(sample, labels), raw(sample.stack));
+      sample_nodes->push_back(leaves.intern(key, [] { return Index{}; }));
+    }
   }
   tree.finish();
   return tree;

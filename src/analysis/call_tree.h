@@ -67,9 +67,10 @@ enum class FoldBy : std::uint8_t {
 };
 
 // `cut_at` is empty, or marks methods. Then only the stacks that hold one of them count, and each
-// ends at its outermost such frame.
+// ends at its outermost such frame. `sample_nodes` gets each sample's node, or 0 if it has none.
 CallTree fold(const profile::Profile& profile, const profile::Event& event, const Labels& labels,
-              FoldBy by, const std::vector<bool>& cut_at = {});
+              FoldBy by, const std::vector<bool>& cut_at = {},
+              std::vector<CallTree::Index>* sample_nodes = nullptr);
 
 // A tree by label of only the nodes with a total of at least `least`.
 CallTree prune(const CallTree& by_frame, const Labels& labels, std::uint64_t least);

@@ -91,7 +91,7 @@ Command diff_command() {
               {{"--fail-over", "PERCENT",
                 "Exit with 3 if a share grew by over this many points, and beyond noise"},
                {"-e,--event", "EVENT", "Compare this event only", true},
-               {"-f,--format", "FORMAT", "text (default) or json"}}),
+               {"-f,--format", "FORMAT", "text (default), json or html"}}),
           .operands = Operands::files,
           .run = run};
 }

@@ -6,8 +6,7 @@ set(embed_page ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
 file(GLOB web_files CONFIGURE_DEPENDS ${web}/*)
 add_custom_command(
   OUTPUT page.cpp
-  COMMAND ${CMAKE_COMMAND} -DWEB=${web} -DMODULES=tree.js,flame.js,details.js,main.js
-          -DOUTPUT=page.cpp -P ${embed_page}
+  COMMAND ${CMAKE_COMMAND} -DWEB=${web} -DOUTPUT=page.cpp -P ${embed_page}
   DEPENDS ${web_files} ${embed_page}
   VERBATIM)
 
@@ -19,6 +18,7 @@ jitsight_module(export
           events_json.cpp sites.cpp waits.cpp
           agent_data.cpp drcctprof.cpp gzip.cpp interchange.cpp jfr.cpp jfr_pools.cpp jfr_types.cpp
           pprof.cpp source_tree.cpp
+          html_analyses.cpp html_annotation.cpp html_data.cpp html_diff.cpp html_findings.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
 target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

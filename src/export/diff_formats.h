@@ -10,6 +10,7 @@ namespace jitsight::exports {
 
 void write_diff_text(const analysis::Diff& diff, Output& out);
 void write_diff_json(const analysis::Diff& diff, Output& out);
+void write_diff_html(const analysis::Diff& diff, Output& out);
 
 // "+2.1", in percentage points.
 std::string points(double change);

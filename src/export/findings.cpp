@@ -19,17 +19,9 @@ using analysis::Waste;
 // Of a stack, the frames at the access and those from the blamed one outwards.
 constexpr std::size_t inner_frames = 3, outer_frames = 5;
 
-struct Roles {
-  std::string_view first, second;
-};
 constexpr Roles roles[] = {{"stored, and not read by this thread", "overwritten"},
                            {"stored", "stored again"},
                            {"loaded", "loaded again"}};
-
-std::string rough_percent(double share) {
-  constexpr double parts = 1e9;
-  return percent(std::llround(share * parts), std::llround(parts));
-}
 
 std::string describe_frame(const Report& report, FrameIndex index, bool has_coarse_line) {
   const profile::Frame& frame = report.profile.frames[raw(index)];
@@ -78,7 +70,7 @@ std::string describe_finding(const Report& report, const Waste& waste, const Fin
     text += fmt::format("    The heaviest of {} pairs of stacks, with {} of this finding:\n",
                         grouped(finding.paths), percent(finding.path_weight, finding.weight));
   }
-  const Roles role = roles[raw(waste.kind)];
+  const Roles role = roles_of(waste.kind);
   const std::string first = describe_stack(report, finding.first);
   const std::string second = describe_stack(report, finding.second);
   const bool alike =
@@ -100,6 +92,13 @@ std::string describe_methods(const Report& report, const Waste& waste) {
 }
 
 }  // namespace
+
+std::string rough_percent(double share) {
+  constexpr double parts = 1e9;
+  return percent(std::llround(share * parts), std::llround(parts));
+}
+
+Roles roles_of(profile::WasteKind kind) { return roles[raw(kind)]; }
 
 std::string describe_stack(const Report& report, const Access& access) {
   const profile::Profile& profile = report.profile;

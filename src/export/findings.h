@@ -8,6 +8,15 @@
 
 namespace jitsight::exports {
 
+// Like `percent`, of a share from 0 to 1.
+std::string rough_percent(double share);
+
+// What the two accesses of a wasted pair did.
+struct Roles {
+  std::string_view first, second;
+};
+Roles roles_of(profile::WasteKind kind);
+
 // "25.0% ± 2.1 of the stores write the value that ..."
 std::string describe_fraction(const profile::Event& event, const analysis::Waste& waste);
 

@@ -9,14 +9,13 @@ namespace {
 
 constexpr std::size_t site_rows = 20, type_rows = 10;
 
-// An estimate has no more than three digits that mean anything.
+}  // namespace
+
 std::uint64_t rounded(std::uint64_t count) {
   std::uint64_t step = 1;
   while (count / step >= 1000) step *= 10;
   return (count + step / 2) / step * step;
 }
-
-}  // namespace
 
 std::string describe_weight(std::uint64_t weight, WeightUnit unit) {
   if (unit == WeightUnit::samples) return grouped(weight);

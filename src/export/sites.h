@@ -7,6 +7,9 @@
 
 namespace jitsight::exports {
 
+// An estimate has no more than three digits that mean anything.
+std::uint64_t rounded(std::uint64_t count);
+
 // "1,234", "1.2 MiB" or "340.0 ms".
 std::string describe_weight(std::uint64_t weight, WeightUnit unit);
 

@@ -1,0 +1,113 @@
+// Clicks through the HTML report of real recordings.
+import assert from 'node:assert/strict';
+import {
+  coloursAt, openEvent, openView, rowsOf, testInBrowser as test, tooltipAt, withPage,
+} from './support/browser.js';
+import {
+  defaultJdk, java, lackOfWatchpoints, lineOf, programsFolder, record, recordWaste, reportJson, reportStacks, weight,
+} from './support/index.js';
+
+const report = (file, ...flags) => ['report', file, '--source', programsFolder, ...flags];
+
+async function recorded(flags, ...words) {
+  const { file, status, stderr } = await record(flags, java(defaultJdk, ...words));
+  assert.equal(status, 0, stderr);
+  return file;
+}
+
+async function visitEverything(page) {
+  for (const title of await page.locator('#views a').allInnerTexts()) {
+    await openView(page, title);
+    for (const event of await page.locator('#events a:visible').allInnerTexts()) {
+      await openEvent(page, event);
+      assert.doesNotMatch(await page.innerText('body'), /undefined|NaN|\[object /, `${title} of ${event}`);
+    }
+  }
+}
+
+test('the page leads from the hottest method to its line and its instructions', async () => {
+  const file = await recorded(['-i', '2ms'], 'HotLine', 2);
+  const { samples, methods, trust } = (await reportJson(file)).events.cpu;
+  await withPage(report(file), 'view=methods&sort=total', async (page) => {
+    assert.equal(await page.innerText('#selected'), `${samples.toLocaleString('en')} samples`);
+    const rows = await rowsOf(page, '#method-table');
+    for (const { method, total } of methods.filter((one) => one.method.startsWith('HotLine.'))) {
+      const shown = rows.map((row) => row.split(` ${method} `)).find((parts) => parts.length > 1)?.[0].split(' ').at(-1);
+      assert.ok(total < 0.01 || Math.abs(parseFloat(shown.replace('>', '')) - 100 * total) < 0.11, `${method}: ${shown}`);
+    }
+    await openView(page, 'Summary');
+    const exact = Number(/exact [<>]?([\d.]+)%/.exec(await page.innerText('#trusted'))[1]);
+    assert.ok(Math.abs(exact - 100 * trust.exact) < 0.11, JSON.stringify([exact, trust]));
+    await page.locator('#found').getByRole('link', { name: 'HotLine.divide' }).last().click();
+    await page.getByRole('link', { name: 'Source and machine code' }).click();
+    assert.match(await page.innerText('#source tr.chosen'), /The hot line/);
+    assert.match(await page.innerText('#source'), /\d+: ldiv/);
+    assert.match((await page.locator('#machine-code tr.chosen').allInnerTexts()).join(), /idiv/);
+    await visitEverything(page);
+  });
+});
+
+test('frames from safepoint-only records have a pattern, and exact ones have none', async () => {
+  const flags = ['-XX:+UnlockDiagnosticVMOptions', '-XX:-DebugNonSafepoints', '-XX:-TieredCompilation', '-Xbatch'];
+  const file = await recorded(['-i', '2ms'], ...flags, 'HotLine', 1.5);
+  await withPage(report(file, '--include', 'HotLine.loop'), 'view=flame', async (page) => {
+    const boxes = [];
+    for (let row = 1; (await coloursAt(page, row, 0.5))[0] !== 'empty'; ++row) {
+      boxes.push({ colours: await coloursAt(page, row, 0.5), words: await tooltipAt(page, row, 0.5) });
+    }
+    assert.equal(boxes.find(({ words }) => words.startsWith('HotLine.main')).colours.length, 1);
+    assert.match(boxes.at(-1).words, /of it is coarse/);
+    assert.equal(boxes.at(-1).colours.length, 2);
+  });
+});
+
+test('allocations, locks, waits and pauses each have their view', async () => {
+  const file = await recorded(['-e', 'cpu,wall,alloc,live,lock'], '-Xmx256m', '-XX:+UseSerialGC', 'Events', 'alloc', 'locks');
+  const { recordings: [{ gc_pauses: pauses }] } = await reportJson(file);
+  const bytes = weight(await reportStacks(file, '-e', 'alloc'));
+  await withPage(report(file), 'view=timeline&event=alloc', async (page) => {
+    const [figure, unit] = (await page.innerText('#selected')).split(' ');
+    assert.equal(figure, (bytes / { MiB: 2 ** 20, GiB: 2 ** 30 }[unit]).toFixed(1));
+    assert.match(await page.innerText('#range-pauses h2'), new RegExp(`^${pauses} GC pause`));
+    await page.locator('#range-pauses a').first().click();
+    assert.match(await page.innerText('#range-pauses h2'), /^1 GC pause,/);
+    await page.click('#clear');
+    await openView(page, 'Findings');
+    assert.match(await page.innerText('#finding-1'), /Events\.java:\d+[^]*objects/);
+    await openEvent(page, 'wall');
+    assert.match(await page.innerText('#findings'), /Reasons for waiting[^]*monitor/);
+    await visitEverything(page);
+  });
+});
+
+test('a wasted pair is two stacks side by side, with their source lines', async () => {
+  const file = await recordWaste('waste', java(defaultJdk, 'Waste', 'load50', 2));
+  await withPage(report(file), '', async (page) => {
+    await page.locator('#found .event', { hasText: 'redundant-load' }).getByRole('link').first().click();
+    const marks = page.locator('#finding-1 .blamed mark');
+    const line = `${lineOf('Waste', 'table[i] + a[i]')}s=next(s+table[i]+a[i]);`;
+    assert.deepEqual((await marks.allTextContents()).map((text) => text.replaceAll(' ', '')), [line, line]);
+    const [left, right] = [await marks.first().boundingBox(), await marks.last().boundingBox()];
+    assert.ok(left.x + left.width <= right.x);
+    await visitEverything(page);
+  });
+}, lackOfWatchpoints);
+
+test('an object is shown where it was made and where it was accessed', async () => {
+  const file = await recorded(['-e', 'objects', '--sampler', 'look-ahead'], 'ObjectCases', 'chase', 2);
+  await withPage(report(file), 'view=findings', async (page) => {
+    assert.match(await page.innerText('#finding-1 h3'), /Node\.next/);
+    const [made, accessed] = await page.locator('#finding-1 .side').allInnerTexts();
+    assert.match(made, /^Allocated[^]*the ring's nodes/);
+    assert.match(accessed, /^Accessed[^]*the chase/);
+    await visitEverything(page);
+  });
+}, lackOfWatchpoints);
+
+test('a diff of two programs shows the method that only the second has', async () => {
+  const [before, after] = [await recorded(['-i', '2ms'], 'Split', 0.7), await recorded(['-i', '2ms'], 'HotLine', 1)];
+  await withPage(['diff', before, after, '--thread', 'main', '--include', 'Split.spin', '--include', 'HotLine.loop'], '', async (page) => {
+    assert.match(await tooltipAt(page, 1, 0.5), /^HotLine\.main\s+0\.0% before.* beyond the noise/);
+    await visitEverything(page);
+  });
+});

@@ -1,0 +1,103 @@
+// Totals by method. A sample counts once for a method, however often that is on its stack.
+import { frames, page } from './data.js';
+import { remembered } from './stacks.js';
+
+/** @import { Weights } from './stacks.js' */
+/**
+ * @typedef {object} Method
+ * @property {number} label
+ * @property {number} self
+ * @property {number} total
+ * @property {number[]} frames Those that have samples.
+ *
+ * @typedef {{label: number, weight: number}} Neighbour
+ */
+
+/** For each frame, the weight at the leaf, and where it is the innermost frame of its label. */
+export const frameWeights = remembered((/** @type {Weights} */ { tree, self, total }) => {
+  const { size, frame, label, end, parent } = tree;
+  const own = new Float64Array(frames.length);
+  const innermost = new Float64Array(frames.length);
+  // Each label's latest node, and for each node the next one outwards that has its label.
+  const latest = new Int32Array(page.labels.length);
+  const outwards = new Int32Array(size);
+  const { threadRoots } = page;
+  for (let node = 1; node < size; node = total[node] > 0 ? node + 1 : end[node]) {
+    if (total[node] === 0 || (threadRoots && parent[node] === 0)) continue;
+    let outer = latest[label[node]];
+    while (outer > 0 && end[outer] <= node) outer = outwards[outer];
+    outwards[node] = outer;
+    latest[label[node]] = node;
+    if (self[node] > 0) own[frame[node]] += self[node];
+    innermost[frame[node]] += total[node];
+    if (outer > 0) innermost[frame[outer]] -= total[node];
+  }
+  return { self: own, total: innermost };
+});
+
+/** By label. */
+export const methodsOf = remembered((/** @type {Weights} */ weights) => {
+  const { self, total } = frameWeights(weights);
+  /** @type {Map<number, Method>} */
+  const methods = new Map();
+  frames.forEach(({ label }, frame) => {
+    if (total[frame] === 0) return;
+    let method = methods.get(label);
+    if (!method) methods.set(label, (method = { label, self: 0, total: 0, frames: [] }));
+    method.self += self[frame];
+    method.total += total[frame];
+    method.frames.push(frame);
+  });
+  return methods;
+});
+
+/** @type {Record<string, (a: Method, b: Method) => number>} */
+export const methodOrders = {
+  self: (a, b) => b.self - a.self || b.total - a.total || a.label - b.label,
+  total: (a, b) => b.total - a.total || b.self - a.self || a.label - b.label,
+  name: (a, b) => a.label - b.label,
+};
+
+/**
+ * Divides a method by a property of its frames. Heaviest first.
+ * @template {'kind' | 'trust' | 'line'} Property
+ * @param {Weights} weights
+ * @param {Method} method
+ * @param {Property} property
+ * @param {'self' | 'total'} measure
+ */
+export function divide(weights, method, property, measure = 'total') {
+  const ofFrame = frameWeights(weights)[measure];
+  /** @type {Map<(typeof frames)[0][Property], number>} */
+  const parts = new Map();
+  for (const frame of method.frames) {
+    const value = frames[frame][property];
+    if (ofFrame[frame] > 0) parts.set(value, (parts.get(value) ?? 0) + ofFrame[frame]);
+  }
+  return [...parts].sort((a, b) => b[1] - a[1]);
+}
+
+/**
+ * The weight of the stacks that hold each call to the method, and each call from it.
+ * @param {Weights} weights
+ * @param {number} method A label.
+ */
+export function neighboursOf({ tree, total }, method) {
+  const { size, label, parent, end } = tree;
+  /** @typedef {Map<number, Neighbour & {until: number}>} Tally */
+  /** @type {Tally[]} */
+  const [callers, callees] = [new Map(), new Map()];
+  /** @type {(tally: Tally, label: number, node: number) => void} */
+  const count = (tally, label, node) => {
+    const { weight, until } = tally.get(label) ?? { weight: 0, until: 0 };
+    if (node >= until) tally.set(label, { label, weight: weight + total[node], until: end[node] });
+  };
+  for (let node = 1; node < size; node = total[node] > 0 ? node + 1 : end[node]) {
+    if (total[node] === 0 || parent[node] === 0) continue;
+    if (label[node] === method) count(callers, label[parent[node]], node);
+    if (label[parent[node]] === method) count(callees, label[node], node);
+  }
+  /** @type {(tally: Tally) => Neighbour[]} */
+  const ranked = (tally) => [...tally.values()].sort((a, b) => b.weight - a.weight || a.label - b.label);
+  return { callers: ranked(callers), callees: ranked(callees) };
+}

@@ -1,0 +1,48 @@
+// The event and the samples that the state selects. What a URL gets wrong counts as not given.
+import { page } from './data.js';
+import { samplesOf, stateBits } from './stacks.js';
+import { state } from './state.js';
+
+/** @import { Filter } from './stacks.js' */
+
+export function currentEvent() {
+  return page.events.find(({ name }) => name === state.event) ?? page.events[0];
+}
+
+export function currentDiff() {
+  const diffs = page.diffs ?? [];
+  return diffs.find(({ name }) => name === state.event) ?? diffs[0];
+}
+
+export function currentSamples() {
+  return samplesOf(currentEvent());
+}
+
+/** In brackets, as in a stack, so that a thread with an empty name can be chosen too. @param {number} thread */
+export function threadKey(thread) {
+  return `[${page.threads[thread]}]`;
+}
+
+/** @param {string} seconds */
+function microsOf(seconds) {
+  const micros = Math.round(1e6 * Number(seconds));
+  return seconds.trim() !== '' && micros >= 0 && micros < Infinity ? micros : undefined;
+}
+
+/** @returns {Filter} */
+export function currentFilter() {
+  const thread = state.thread ? page.threads.findIndex((_, i) => threadKey(i) === state.thread) : -1;
+  const byState = Object.hasOwn(stateBits, state.state) && currentSamples().hasWaits;
+  const from = microsOf(state.from) ?? 0;
+  const to = microsOf(state.to) ?? Infinity;
+  return {
+    thread: thread < 0 ? undefined : thread,
+    states: stateBits[byState ? state.state : ''],
+    from: Math.min(from, to),
+    to: Math.max(from, to),
+  };
+}
+
+export function selection() {
+  return currentSamples().select(currentFilter());
+}
