@@ -4,7 +4,7 @@ jitsight_module(analysis
   SOURCES access.cpp access_repair.cpp call_tree.cpp excerpts.cpp labels.cpp methods.cpp
           proportion.cpp report.cpp summary.cpp warnings.cpp waste.cpp
           diff.cpp shares.cpp
-          objects.cpp
+          field_blame.cpp objects.cpp
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
           annotation.cpp listing.cpp verification.cpp
           sites.cpp wait_reasons.cpp waits.cpp

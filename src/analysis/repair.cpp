@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "analysis/blame.h"
+#include "analysis/field_blame.h"
 #include "base/id_map.h"
 #include "base/text.h"
 
@@ -28,6 +28,7 @@ struct Question {
   Moment moment;
   MethodId callee;
   PlaceId answer;
+  FieldUse field;
 };
 
 // Collects the places first, so that each piece of code is decoded once and then let go.
@@ -40,9 +41,9 @@ class Questions {
     return place.code != 0 && place.trust != profile::Trust::coarse && !place.at_call;
   }
 
-  std::uint32_t ask(PlaceId place, Moment moment, MethodId callee = {}) {
+  std::uint32_t ask(PlaceId place, Moment moment, MethodId callee = {}, FieldUse field = {}) {
     return indices_.intern(pair_key(raw(place), raw(moment)), [&] {
-      questions_.push_back({profile_.places[raw(place)].code, place, moment, callee, place});
+      questions_.push_back({profile_.places[raw(place)].code, place, moment, callee, place, field});
       return std::uint32_t(questions_.size());
     }) - 1;
   }
@@ -79,6 +80,7 @@ class Questions {
     if (is_call && flow[index].flow != Flow::call) return question.place;
 
     Origin blame = blamer.blame(index, is_call ? profile_.methods[raw(question.callee)].name : "");
+    blame = blame_on_field(blamer.inlining(), std::move(blame), question.field);
     const auto frames = blamer.frames_of(index, blame, physical.kind);
     place.first_frame = profile_.frames.size();
     place.frame_count = frames.size();
@@ -111,6 +113,12 @@ bool has_no_skid(std::string_view event) {
 
 profile::Frame leaf_of(const Profile& profile, StackId stack) {
   return profile.frames_of(profile.stacks[raw(stack)].place).front();
+}
+
+FieldUse field_of(const Profile& profile, MemberId id, bool writes) {
+  const profile::Member& member = profile.members[raw(id)];
+  const bool is_field = member.kind == MemberKind::field || member.kind == MemberKind::static_field;
+  return {is_field ? std::string_view(member.field) : "", writes};
 }
 
 // The stack below any frames of the kernel.
@@ -164,22 +172,29 @@ void repair_blame(Profile& profile) {
       const bool is_watched = event.object_kind() >= profile::ObjectKind::reuse;
       const Moment access = is_watched ? Moment::trapped : Moment::during;
       for (recording::Access& row : event.accesses) {
-        if (is_watched) use(row.first, access, change_of[raw(row.first)][raw(access)]);
-        use(row.second, access, change_of[raw(row.second)][raw(access)]);
+        const MemberId earlier =
+            event.object_kind() == profile::ObjectKind::reuse ? row.member : row.first_member;
+        if (is_watched) {
+          use(row.first, access, change_of[raw(row.first)][raw(access)],
+              field_of(profile, earlier, row.writes & row.first_writes));
+        }
+        use(row.second, access, change_of[raw(row.second)][raw(access)],
+            field_of(profile, row.member, row.writes & row.second_writes));
       }
       if (event.waste_kind() || event.object_kind()) continue;
       const bool is_precise = has_no_skid(event.name);
       for (profile::Sample& sample : event.samples) {
         const Moment moment = is_precise || sample.state.in_kernel ? Moment::during : Moment::after;
-        use(sample.stack, moment, change_of[raw(sample.stack)][raw(moment)]);
+        use(sample.stack, moment, change_of[raw(sample.stack)][raw(moment)], FieldUse{});
       }
     }
   };
-  for_each_sample([&](StackId stack, Moment moment, std::uint32_t& change) {
+  for_each_sample([&](StackId stack, Moment moment, std::uint32_t& change, FieldUse field) {
     const StackId part = change == 0 ? user_part(profile, stack) : StackId{};
     const PlaceId place = profile.stacks[raw(part)].place;
     if (part == StackId{} || !questions.is_open(place)) return;
-    leaves.push_back({stack, questions.ask(place, part == stack ? moment : Moment::during)});
+    leaves.push_back(
+        {stack, questions.ask(place, part == stack ? moment : Moment::during, {}, field)});
     change = leaves.size();
   });
 
@@ -191,7 +206,7 @@ void repair_blame(Profile& profile) {
   for (const Change call : calls) {
     profile.stacks[raw(call.stack)].place = questions.answer_to(call.question);
   }
-  for_each_sample([&](StackId& stack, Moment, std::uint32_t change) {
+  for_each_sample([&](StackId& stack, Moment, std::uint32_t change, FieldUse) {
     if (change != 0) stack = leaves[change - 1].stack;
   });
 }

@@ -111,7 +111,7 @@ void Watcher::note_reuse(Watch& watch, bool writes) noexcept {
   settle(watch, Event::reuse, send(MessageKind::reuse, bytes_of(message)));
 }
 
-// The method of Chabbi, Wen and Liu, "Featherlight On-the-fly False-sharing Detection", PPoPP 2018.
+// Where many lines are shared, two threads seldom sample a store to the same one.
 void Watcher::watch_neighbours(int spared) noexcept {
   std::uint64_t line = 0;
   std::uint32_t fresh = 0;
