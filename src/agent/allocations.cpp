@@ -22,35 +22,53 @@ std::atomic<std::uint64_t> wanted_period = longest_jvm_period;
 std::atomic<bool> tracks = false;
 std::atomic<std::uint32_t> last_serial = 0;
 
-// On JDK 11 only: where a thread counts its allocations, from its JNIEnv. Set before any callback.
+// Where a thread counts its allocations, from its JNIEnv. Set once, before any callback.
 struct AllocationCounts {
   std::int32_t retired, buffer_start, buffer_top;
+  bool is_jdk11;
 };
-std::optional<AllocationCounts> jdk11_counts;
+std::optional<AllocationCounts> counts;
 
-std::optional<AllocationCounts> find_jdk11_counts(const Jvm& jvm) {
+std::optional<AllocationCounts> find_counts(const Jvm& jvm) {
   const auto offset_of = [&](const char* field) { return jvm.structs().offset_of(field); };
   const auto retired = offset_of("Thread::_allocated_bytes"), buffer = offset_of("Thread::_tlab"),
              start = offset_of("ThreadLocalAllocBuffer::_start"),
              top = offset_of("ThreadLocalAllocBuffer::_top");
-  if (jvm.vm().version != 11 || !retired || !buffer || !start || !top) return std::nullopt;
+  if (!retired || !buffer || !start || !top) return std::nullopt;
   // A JavaThread has its anchor, one more word, and then its JNIEnv.
   const std::int32_t jni = jvm.vm().layout.thread.anchor + 32;
-  return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni};
+  return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni,
+                          jvm.vm().version == 11};
+}
+
+std::int64_t word_of_thread(const JNIEnv* jni, std::int32_t offset) {
+  return *reinterpret_cast<const volatile std::int64_t*>(reinterpret_cast<const char*>(jni) +
+                                                         offset);
 }
 
 // The chance that the JVM had of sampling the object that the calling thread has just made.
 double chance_in_jvm(const JNIEnv* jni, std::int64_t size, double period) {
-  if (!jdk11_counts) return chance_of_sample(double(size) / period);
-  const auto word = [&](std::int32_t offset) {
-    return *reinterpret_cast<const std::int64_t*>(reinterpret_cast<const char*>(jni) + offset);
-  };
+  if (!counts || !counts->is_jdk11) return chance_of_sample(double(size) / period);
   thread_local std::int64_t last_size = 0, last_end = 0;
-  const std::int64_t end = word(jdk11_counts->retired) + word(jdk11_counts->buffer_top) -
-                           word(jdk11_counts->buffer_start);
+  const std::int64_t end = word_of_thread(jni, counts->retired) +
+                           word_of_thread(jni, counts->buffer_top) -
+                           word_of_thread(jni, counts->buffer_start);
   const std::int64_t gap = end - size - std::exchange(last_end, end);
   return chance_of_sample_in_jdk11(double(size) / period, double(gap) / period,
                                    double(std::exchange(last_size, size)) / period);
+}
+
+// The JVM samples nothing in an allocation buffer (TLAB) that it handed out before. At a launch the
+// caller is the main thread, whose first megabytes would go unseen, so it uses its buffer up.
+void use_up_buffer(JNIEnv& jni) {
+  constexpr int piece = 1 << 10, most_pieces = 1 << 14;
+  const std::int64_t start = counts ? word_of_thread(&jni, counts->buffer_start) : 0;
+  for (int i = 0;
+       i < most_pieces && start != 0 && word_of_thread(&jni, counts->buffer_start) == start; ++i) {
+    jbyteArray filler = jni.NewByteArray(piece);
+    if (!filler) return jni.ExceptionClear();
+    jni.DeleteLocalRef(filler);
+  }
 }
 
 void JNICALL on_allocation(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject object, jclass type,
@@ -94,7 +112,7 @@ Allocations::Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool
         "another agent has this JVM's allocation sampler, which serves one at a time. Remove that "
         "agent, or record other events.");
   }
-  if (!jdk11_counts) jdk11_counts = find_jdk11_counts(jvm);
+  if (!counts) counts = find_counts(jvm);
   wanted_period = period;
   tracks = tracked;
   // Now, so that threads that start before the sampling does draw their first distance from it.
@@ -104,7 +122,10 @@ Allocations::Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool
       &jvmti, jint(std::min(period, longest_jvm_period)));
 }
 
-void Allocations::start() { source_.set_events(true); }
+void Allocations::start(JNIEnv& jni) {
+  source_.set_events(true);
+  use_up_buffer(jni);
+}
 
 void Allocations::stop() {
   if (!std::exchange(claimed_, false)) return;

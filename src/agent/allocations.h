@@ -15,7 +15,7 @@ class Allocations {
   Allocations(const Allocations&) = delete;
   ~Allocations() { stop(); }
 
-  void start();
+  void start(JNIEnv& jni);
 
   // Also leaves the JVM's sampler to other agents.
   void stop();

@@ -22,7 +22,7 @@ JvmEvents::JvmEvents(const Jvm& jvm, JNIEnv& jni, const Settings& settings) : jv
 
 void JvmEvents::start(JNIEnv& jni) {
   misses_parks_ = locks_ && !locks_->start(jni);
-  if (allocations_) allocations_->start();
+  if (allocations_) allocations_->start(jni);
 }
 
 std::optional<recording::Notice> JvmEvents::notice() const {

@@ -229,8 +229,9 @@ void RecordingJob::fail(std::string_view problem) {
 }
 
 bool RecordingJob::stop(Reason reason, Nanos patience) {
+  // For a collection of the whole heap. One that began before an exit may never end.
+  if (settings_.wants(Event::live) && stop_reason_ == Reason::none) patience += 60s;
   request_stop(reason);
-  if (settings_.wants(Event::live)) patience += 60s;  // For a collection of the whole heap.
   std::unique_lock lock(mutex_);
   return changed_.wait_for(lock, patience, [&] { return over_; });
 }

@@ -51,6 +51,11 @@ testOnEachJdk('alloc reads the bytes of small, medium and large objects', async 
   assert.match(stdout, /MiB +[\d,]+ +[\d,]+ {2}long\[\] at Events\.small \(Events\.java:\d+\)/);
 });
 
+testOnJdks(inRotation(2, modern), "the main thread's first allocations are seen", async (t, jdk) => {
+  const file = await recordCase('alloc@2k', java(jdk, '-XX:TLABSize=4m', '-XX:+UseSerialGC', '-Xms512m', 'Events', 'early'));
+  assertNear(siteIn((await reportJson(file)).events.alloc, 'medium').bytes / MiB, 2, 0.5, 'the MiB allocated');
+});
+
 /** What Events.leak keeps, for each unit. */
 async function assertKept(t, file, units) {
   const report = await reportJson(file);

@@ -15,7 +15,7 @@ function answers(text) {
 test('its answers for an ordinary user are what a recording finds', async () => {
   const user = ordinaryUser;
   const said = answers((await succeed([binary, 'doctor'], { user })).stdout);
-  const subjects = ['perf events', 'kernel frames', 'counters', 'pmu sampler', 'watchpoints', 'attach'];
+  const subjects = ['perf events', 'kernel frames', 'counters', 'named events', 'pmu sampler', 'watchpoints', 'attach'];
   assert.deepEqual(Object.keys(said), subjects);
 
   const cpu = await record(['-i', '1ms'], java(defaultJdk, 'Stress', 'io', 1), { user });

@@ -47,6 +47,18 @@ testOnEachJdk('lock works when attached, and again', async (t, jdk) => {
   await assertLockWaits(t, file, stdout);
 });
 
+testOnJdks([...inRotation(1, [8, 11, 17]), 21, 25], 'locks that many threads fight over still exclude', async (t, jdk) => {
+  const { file, status, stdout } = await record(['-e', 'lock@0,wall@2ms'], java(jdk, 'Events', 'scramble'));
+  assert.deepEqual([status, stdout], [0, 'counter=16000\n']);
+  const report = await reportJson(file);
+  const { lock } = report.events;
+  for (const method of ['Events.enterMonitor', 'Events.enterLock']) {
+    assert.ok(lock.sites.some(({ frame }) => frame.method === method), method);
+  }
+  assert.ok(lock.broken <= 0.01 * lock.samples + 1, `${lock.broken} of ${lock.samples} are broken`);
+  assert.ok(lock.nanoseconds / 1e9 < 17 * report.recordings[0].seconds, 'no thread waits for longer than it lives');
+});
+
 testOnEachJdk('wall gives the reasons for waiting among a hundred idle threads', async (t, jdk) => {
   const program = await serveEvents(t, jdk, 'Events', 'waits');
   const file = await program.record('wall@20ms', () => setTimeout(1500));

@@ -27,6 +27,8 @@ public class Events {
       case "live": leak(1); break;
       case "crowd": leak(4); break;
       case "locks": contend(); break;
+      case "early": for (int i = 0; i < 512; i++) sink = medium(); break;
+      case "scramble": scramble(); break;
       case "waits": startWaiting(); break;
       case "pauses": pause(); break;
       case "faults": fault(); break;
@@ -121,6 +123,32 @@ public class Events {
     }
     pool.shutdown();
     System.out.println("monitor=" + monitor + " lock=" + locked + " class=" + ofClass);
+  }
+
+  static long counter;
+
+  static void count() {
+    if (++counter % 64 == 0) LockSupport.parkNanos(1000);
+  }
+
+  /** Very many short waits, on platform threads and, where there are any, virtual ones. */
+  static void scramble() throws Exception {
+    List<ExecutorService> pools = new ArrayList<>();
+    pools.add(Executors.newCachedThreadPool());
+    try {
+      pools.add((ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null));
+    } catch (NoSuchMethodException beforeJava21) {
+      pools.add(Executors.newCachedThreadPool());
+    }
+    for (Entry entry : new Entry[] {Events::enterMonitor, Events::enterLock}) {
+      List<Future<?>> tasks = new ArrayList<>();
+      for (int i = 0; i < 16; i++) {
+        tasks.add(pools.get(i % 2).submit(() -> { for (int n = 0; n < 500; n++) entry.enter(Events::count); }));
+      }
+      for (Future<?> task : tasks) task.get();
+    }
+    for (ExecutorService pool : pools) pool.shutdown();
+    System.out.println("counter=" + counter);
   }
 
   static ExecutorService idlePool(int threads) {
