@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { binary, buildFolder, printTable, scratch, succeed } from './support/index.js';
 
-const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'collapsed', 'html'];
+const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'html'];
 const scale = 10, allowedGrowth = 1.5 * scale;
 
 const recordings = [1, scale].map((times) => {
@@ -18,6 +18,7 @@ const recordings = [1, scale].map((times) => {
 /** Its CPU seconds and its peak in MiB. @param {string} file @param {string} format */
 async function measure(file, format) {
   const { stderr } = await succeed(['time', '-f', '%U %S %M', binary, 'report', file, '-f', format, '-o', '/dev/null']);
+  if (/damaged-recording/.test(stderr)) throw new Error(stderr);
   const [user, system, kibibytes] = /** @type {string} */ (stderr.trim().split('\n').at(-1)).split(' ').map(Number);
   return { seconds: user + system, mebibytes: kibibytes / 1024 };
 }

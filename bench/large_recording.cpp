@@ -56,6 +56,7 @@ std::vector<StackId> add_stacks(Writer& writer, std::uint32_t stack_count) {
       stack = writer.add_stack(stack, PlaceId(1 + below(place_count)));
     }
     leaves.push_back(stack);
+    if (leaves.size() % 1000 == 0) writer.flush();
   }
   return leaves;
 }

@@ -6,7 +6,7 @@ build_needs=(
   'g++=c++' cmake=cmake ninja-build=ninja default-jdk-headless=javac
   'libprotozero-dev=<protozero/version.hpp>' 'libcli11-dev=<CLI/CLI.hpp>' 'libfmt-dev=<fmt/core.h>'
   'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libzydis-dev=<Zydis/Zydis.h>' 'libzip-dev=<zip.h>'
-  'zlib1g-dev=<zlib.h>'
+  'zlib1g-dev=<zlib.h>' 'libcurl4-openssl-dev=<curl/curl.h>'
 )
 demo_needs=(libh2-java=/usr/share/java/h2.jar)
 workload_needs=(

@@ -9,6 +9,7 @@ namespace jitsight::cli {
 Command report_command();
 Command annotate_command();
 Command diff_command();
+Command push_command();
 
 // Making them.
 Command record_command();

@@ -49,7 +49,7 @@ std::string write_whole_file(const std::string& path, const WriteExport& write) 
   const Fd nameless = open_nameless_beside(path);
   if (nameless) write_to(nameless.get(), in_quotes(path), write);
 
-  // From here the file has a name, so these wait until it is whole.
+  // From here the file has a name, so these wait until it can be taken back.
   std::optional<control::Signals> held(std::in_place,
                                        std::vector{SIGINT, SIGTERM, SIGHUP, SIGQUIT});
   const OutputFile file = OutputFile::create(path, ::getpid());
@@ -64,8 +64,11 @@ std::string write_whole_file(const std::string& path, const WriteExport& write) 
     file.discard();
     throw;
   }
-  if (const auto signal = held ? held->take() : std::nullopt)
+  while (const auto signal = held ? held->take() : std::nullopt) {
+    if (control::is_ignored(int(signal->ssi_signo))) continue;
+    file.discard();
     control::suffer(int(signal->ssi_signo));
+  }
   return file.path;
 }
 

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
         report_command(),
         annotate_command(),
         diff_command(),
+        push_command(),
 
         // Serving Linux perf.
         perf_command(),

@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(CURL_INCLUDE curl/curl.h REQUIRED)  # The library is loaded on demand.
 
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(embed_page ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
@@ -17,8 +18,9 @@ jitsight_module(export
           objects.cpp objects_json.cpp
           events_json.cpp sites.cpp waits.cpp
           agent_data.cpp drcctprof.cpp gzip.cpp interchange.cpp jfr.cpp jfr_pools.cpp jfr_types.cpp
-          pprof.cpp source_tree.cpp
+          http.cpp pprof.cpp pyroscope.cpp source_tree.cpp
           html_analyses.cpp html_annotation.cpp html_data.cpp html_diff.cpp html_findings.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
   USES analysis)
-target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(export SYSTEM PRIVATE ${CURL_INCLUDE})

@@ -18,6 +18,10 @@ void write_jfr(const analysis::Report& report, Output& out);
 void write_drcctprof(const analysis::Report& report, Output& out);
 void write_agent_data(const analysis::Report& report, Output& out);
 
+// Of any event, for `push`.
+void write_pprof_of(const analysis::Report& report, std::size_t event_index, bool labels_threads,
+                    Output& out);
+
 // Why the format cannot express `event` beside those that it holds, or "" if it can.
 std::string why_not_jfr(const profile::Event& event, std::span<const profile::Event> held);
 std::string why_not_agent_data(const profile::Event& event, std::span<const profile::Event> held);

@@ -80,16 +80,17 @@ std::vector<Row> distinct_rows(const profile::Event& event) {
 
 class PprofWriter {
  public:
-  PprofWriter(const analysis::Report& report, Output& out)
+  PprofWriter(const analysis::Report& report, bool labels_threads, Output& out)
       : report_(report),
+        labels_threads_(labels_threads),
         profile_(report.profile),
         gzip_(out),
         used_places_(profile_.places.size()),
         used_methods_(profile_.methods.size()) {}
 
-  void write() {
-    const profile::Event& event = profile_.events.front();
-    const Measure measure = measure_of(event, report_.summaries.front().samples);
+  void write(std::size_t event_index) {
+    const profile::Event& event = profile_.events[event_index];
+    const Measure measure = measure_of(event, report_.summaries[event_index].samples);
     add_heading(measure);
     for (const Row& row : distinct_rows(event)) add_sample(event, measure, row);
     for (std::uint32_t i = 0; i < used_places_.size(); ++i) {
@@ -165,7 +166,7 @@ class PprofWriter {
       label.add_int64(1, strings_(key));
       label.add_int64(2, strings_(text));
     };
-    add_label("thread", profile_.threads[raw(row.thread)].name);
+    if (labels_threads_) add_label("thread", profile_.threads[raw(row.thread)].name);
     if (event.name == "wall" && !is_collapsed(event)) {
       add_label("state", row.waiting ? "waiting" : "running");
     }
@@ -194,6 +195,7 @@ class PprofWriter {
   }
 
   const analysis::Report& report_;
+  bool labels_threads_;
   const profile::Profile& profile_;
   Gzip gzip_;
   std::string buffer_;
@@ -204,6 +206,13 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const analysis::Report& report, Output& out) { PprofWriter(report, out).write(); }
+void write_pprof(const analysis::Report& report, Output& out) {
+  write_pprof_of(report, 0, true, out);
+}
+
+void write_pprof_of(const analysis::Report& report, std::size_t event_index, bool labels_threads,
+                    Output& out) {
+  PprofWriter(report, labels_threads, out).write(event_index);
+}
 
 }  // namespace jitsight::exports

@@ -21,7 +21,7 @@ const before = writeRecording({
 });
 // Three times as long, and `price` has taken 10 points from `parse`.
 const after = writeRecording({
-  cpu: [stack(12_000, 'parse', 'get'), stack(12_000, 'price', 'get'), stack(5990, 'print'), stack(10, 'log')],
+  cpu: [stack(12_000, 'parse', 'get'), stack(12_000, 'price', 'get'), stack(5970, 'print'), stack(30, 'log')],
   'silent-store': stores(0),
   wall: [stack(5)],
 });

@@ -140,9 +140,18 @@ test('an event that a format cannot express gets the name of one that can', asyn
   assert.match(stderr, /cannot express wall.*\n.*cannot express silent-store/);
 });
 
-test('an export that a signal ends leaves the folder as it was', async (t) => {
-  // Each tick is an event, so this takes seconds to write.
-  const large = writeRecording({ cpu: [{ frames: [main], weight: 3e7 }] });
+function lackOfNamelessFiles() {
+  const O_TMPFILE = 0o20200000;
+  try {
+    return void fs.closeSync(fs.openSync(scratch(), O_TMPFILE | fs.constants.O_WRONLY));
+  } catch {
+    return 'the temporary folder has no O_TMPFILE';
+  }
+}
+
+test('an export that a signal ends leaves the folder as it was', { skip: lackOfNamelessFiles() }, async (t) => {
+  // Each tick is an event, so this would take many seconds.
+  const large = writeRecording({ cpu: [{ frames: [main], weight: 4e8 }] });
   for (const signal of ['SIGINT', 'SIGKILL']) {
     const cwd = scratch();
     fs.writeFileSync(path.join(cwd, 'a.jfr'), 'earlier');

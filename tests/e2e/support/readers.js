@@ -36,7 +36,7 @@ export async function readPprof(file) {
   ]));
   const [types, ...lines] = sampleText.trimEnd().split('\n');
   const samples = lines.join('\n').split(/^ *(?=\d[\d ]*: )/m).filter(Boolean).map((text) => {
-    const [first, labels] = text.split('\n');
+    const [first, labels = ''] = text.split('\n');
     const [values, ids] = first.split(':').map((part) => part.trim().split(/ +/).map(Number));
     const places = ids.map((id) => /** @type {string[]} */ (locations.get(id)));
     return { values, frames: places.flat().reverse(), physicalFrames: ids.length, labels: labels.trim() };

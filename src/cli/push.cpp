@@ -1,0 +1,189 @@
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/words.h"
+#include "export/overview.h"
+#include "export/pyroscope.h"
+#include "profile/collapsed.h"
+#include "profile/load.h"
+#include "profile/names.h"
+
+namespace jitsight::cli {
+namespace {
+
+constexpr unsigned max_retries = 100;
+
+// A failure that every further file would meet too.
+class ServerError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Secrets are not options, which other users can see. A file's last line end is no part of one.
+std::string secret(const char* variable) {
+  const char* value = std::getenv(variable);
+  return std::string(trim(value ? value : ""));
+}
+
+std::string header(const std::string& start, std::string_view value, const std::string& origin) {
+  if (value != printable(value)) throw Error(origin + " holds a control character. Remove it.");
+  return start + std::string(value);
+}
+
+exports::HttpRequest http_request_of(const Arguments& arguments) {
+  exports::HttpRequest request{
+      .url = std::string(trim(arguments.value("url").value_or(""))),
+      .user = std::string(trim(arguments.value("user").value_or(""))),
+      .password = secret("JITSIGHT_PUSH_PASSWORD"),
+      .ca_file = arguments.value("ca-file").value_or(""),
+      .timeout = parse_duration(arguments.value("timeout").value_or("30s"), "--timeout")};
+  const std::string url = lower_case(request.url);
+  if (!(url.starts_with("http://") || url.starts_with("https://")) ||
+      url.find_first_of("?# ") != std::string::npos) {
+    throw Error(
+        "--url needs the server's address, with no query. Write it like http://localhost:4040.");
+  }
+  const std::string token = secret("JITSIGHT_PUSH_TOKEN");
+  if (request.user.empty() != request.password.empty() ||
+      (!token.empty() && !request.user.empty())) {
+    throw Error(
+        "give --user together with JITSIGHT_PUSH_PASSWORD, or else JITSIGHT_PUSH_TOKEN alone.");
+  }
+  if (!token.empty())
+    request.headers.push_back(header("Authorization: Bearer ", token, "JITSIGHT_PUSH_TOKEN"));
+  if (const auto tenant = arguments.value("tenant")) {
+    request.headers.push_back(header("X-Scope-OrgID: ", trim(*tenant), "--tenant"));
+  }
+  return request;
+}
+
+exports::Pyroscope server_of(const Arguments& arguments) {
+  exports::Pyroscope server{http_request_of(arguments), "", {}};
+  if (const auto name = arguments.value("name"))
+    server.application = exports::checked_application(*name);
+  for (const std::string& text : arguments.values("label")) {
+    const auto [key, value] = exports::parse_label(text);
+    server.labels[key] = value;
+  }
+  const std::string typed = arguments.value("retries").value_or("4");
+  server.retries = parse_integer<unsigned>(trim(typed)).value_or(max_retries + 1);
+  if (server.retries > max_retries) {
+    throw Error("--retries: " + in_quotes(typed) + " is not a number from 0 to 100.");
+  }
+  return server;
+}
+
+analysis::Report report_of(const std::string& path, const Arguments& arguments) {
+  if (const Fd file = open_to_read(path);
+      file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("it is still being recorded. Push it when that has ended.");
+  }
+  profile::Profile profile = profile::load({path});
+  if (std::ranges::any_of(profile.events, profile::is_collapsed)) {
+    throw Error("collapsed stacks have no times. Push a recording.");
+  }
+  analysis::Request request{.naming = {.threads = arguments.has("threads")}};
+  for (const std::string& list : arguments.values("event")) {
+    for (const std::string_view name : split(list, ',')) request.events.emplace_back(name);
+  }
+  if (request.events.empty()) {
+    for (const profile::Event& event : profile.events) {
+      if (exports::is_pushed_by_default(event)) {
+        request.events.push_back(event.name);
+      } else {
+        say(in_quotes(path) + ": " + event.name + " is left out, unless -e names it.");
+      }
+    }
+  }
+  if (request.events.empty())
+    throw Error("it has no cpu, wall, alloc or live. Name its event with -e.");
+  return analysis::make_report(std::move(profile), request);
+}
+
+void check_answer(const exports::HttpAnswer& answer, const std::string& event) {
+  if (answer.status / 100 == 2) return;
+  const std::string text = profile::clean_text(trim(answer.text));
+  if (answer.status == 0) {
+    throw ServerError(
+        fmt::format("{} was not sent: {}. Check {}.", event, text,
+                    answer.may_pass ? "--url, and that the server is up" : "--url and --ca-file"));
+  }
+  const std::string refusal = fmt::format("the server answered {} with status {}{}.", event,
+                                          answer.status, text.empty() ? "" : " (" + text + ")");
+  if (answer.status == 413) throw Error(refusal + " Record shorter files, or raise its limit.");
+  if (answer.status == 400 || answer.status == 422) throw Error(refusal);
+  if (answer.status == 401 || answer.status == 403) {
+    throw ServerError(refusal + " Check --user, --tenant, and the password or token.");
+  }
+  throw ServerError(refusal + (answer.may_pass ? " Try again later." : " Check --url."));
+}
+
+void push_file(const exports::Pyroscope& server, const std::string& path,
+               const Arguments& arguments) {
+  const analysis::Report report = report_of(path, arguments);
+  for (std::size_t i = 0; i < report.profile.events.size(); ++i) {
+    const std::string& event = report.profile.events[i].name;
+    const std::uint64_t samples = report.summaries[i].taken.samples;
+    if (samples > 0) check_answer(exports::push(server, report, i), event);
+    say(fmt::format("{}: pushed {} of {}", in_quotes(path), exports::counted(samples, "sample"),
+                    event));
+  }
+}
+
+int run(const Arguments& arguments) {
+  const exports::Pyroscope server = server_of(arguments);
+  const std::vector<std::string>& paths = arguments.operands;
+  if (paths.empty())
+    throw Error("there is no file to push. Write 'jitsight push --url URL FILE...'.");
+  std::size_t pushed = 0;
+  for (const std::string& path : paths) {
+    try {
+      push_file(server, path, arguments);
+      if (arguments.has("delete") && ::unlink(path.c_str()) != 0) {
+        throw Error("it was pushed, but cannot be deleted: " + describe_errno() +
+                    ". Do not push it again.");
+      }
+      ++pushed;
+    } catch (const Error& error) {
+      say(in_quotes(path) + ": " + error.what());
+      if (dynamic_cast<const ServerError*>(&error)) break;
+    }
+  }
+  if (pushed == paths.size()) return 0;
+  say(fmt::format("{} of {} done. The rest are kept.", pushed,
+                  exports::counted(paths.size(), "file")));
+  return 1;
+}
+
+}  // namespace
+
+Command push_command() {
+  return {
+      .name = "push",
+      .summary = "Send recordings to Grafana Pyroscope.",
+      .usage = "--url URL [OPTIONS] FILE...",
+      .options = {{"--url", "URL", "The server, such as http://localhost:4040"},
+                  {"--name", "NAME", "The application's name (default: its main class or jar)"},
+                  {"--label", "KEY=VALUE", "Add a label", true},
+                  {"-e,--event", "EVENT", "Send this event (default: cpu, wall, alloc and live)",
+                   true},
+                  {"--threads", "", "Label each sample with its thread's name"},
+                  {"--user", "NAME", "Log in, with the password in JITSIGHT_PUSH_PASSWORD"},
+                  {"--tenant", "ID", "The tenant, on a server that has several"},
+                  {"--ca-file", "FILE", "Trust the certificates in this PEM file"},
+                  {"--retries", "N", "Try again this often while the server is down (default: 4)"},
+                  {"--timeout", "TIME", "Give each try this long (default: 30s)"},
+                  {"--delete", "", "Delete each file once the server has accepted it"}},
+      .operands = Operands::files,
+      .run = run};
+}
+
+}  // namespace jitsight::cli
