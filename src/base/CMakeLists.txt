@@ -1,3 +1,3 @@
 jitsight_module(base SOURCES bytecodes.cpp channel.cpp file.cpp output_file.cpp perf_probe.cpp settings.cpp text.cpp time.cpp
-  counter_names.cpp counters.cpp jxperf_options.cpp USES ${CMAKE_DL_LIBS})
+  amount.cpp counter_names.cpp counters.cpp jxperf_options.cpp USES ${CMAKE_DL_LIBS})
 target_compile_definitions(base PUBLIC JITSIGHT_VERSION="${PROJECT_VERSION}")
