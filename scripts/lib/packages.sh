@@ -20,6 +20,7 @@ test_build_needs=(
 )
 test_needs=(
   "${test_build_needs[@]}" "${workload_needs[@]}" npm=npm util-linux=unshare bsdutils=script binutils=objdump
+  libpfm4=/usr/lib/x86_64-linux-gnu/libpfm.so.4
 )
 numa_test_needs=(nodejs=node qemu-system-x86=qemu-system-x86_64 busybox-static=busybox cpio=cpio)
 lint_needs=(
