@@ -1,11 +1,12 @@
 // Whether `verify` agrees with the ten largest repairs of the workloads.
+import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   binary, jdk, ourAgent, printTable, reportJson, Running, scratch, succeed, workload, workloadNames,
 } from './support/index.js';
 
-const warmUpSeconds = 12,
+const warmUpSeconds = 20,
   seconds = process.env.JITSIGHT_BENCH_SECONDS ?? '3',
   interval = '100us',
   largest = 10,
@@ -13,6 +14,12 @@ const warmUpSeconds = 12,
 
 /** @param {number} share */
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+/** @param {number} pid */
+function cpuSeconds(pid) {
+  const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15);
+  return (Number(user) + Number(system)) / 100;
+}
 
 /**
  * Each repair comes with the method whose share it changes. A repair towards a caller changes only
@@ -22,7 +29,7 @@ const percent = (share) => `${(100 * share).toFixed(1)}%`;
 async function findRepairs(name) {
   // The agent is there from the start, so no code has to be compiled again before the experiment.
   const jvm = new Running(workload(jdk, name, 3600, [`${ourAgent('1s').option},duration=1ms`]), { lifeMs: 900_000 });
-  await sleep(1000 * warmUpSeconds);
+  while (cpuSeconds(jvm.pid) < warmUpSeconds) await sleep(200);
   const file = path.join(scratch(), 'bench.data');
   await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-o', file]);
   jvm.signalGroup('SIGSTOP');

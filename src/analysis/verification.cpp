@@ -122,7 +122,8 @@ Judgement judge(const MeasuredShare& normal, const MeasuredShare& uninlined) {
             "It takes less when it is called. The profile gives it time that belongs to the code "
             "around it."};
   }
-  if (noise > std::min(0.1, larger / 2)) {
+  // Finding no difference is not enough: a large one must be ruled out.
+  if (std::abs(change) + noise > 2 * distortion) {
     return {Outcome::inconclusive,
             "The margins are too wide to tell. Measure for longer with -d, under a steady load."};
   }

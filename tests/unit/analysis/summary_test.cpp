@@ -71,7 +71,8 @@ TEST(Summary, CountsAFlawAnywhereInAStackOnce) {
   r.sample({r.place({.kind = PlaceKind::truncated}), java}, 4);
   r.sample({unknown, unknown, java}, 8);
   r.sample({r.function(LibraryKind::native, "")}, 16);
-  EXPECT_THAT(summarize(r.load()).at(0), testing::FieldsAre(31, 1, 2, 4, 8, 0, testing::_));
+  EXPECT_THAT(summarize(r.load()).at(0),
+              testing::FieldsAre(31, 1, 2, 4, 8, 0, testing::_, testing::_));
 }
 
 TEST(Warnings, CoarseRecordsFromOnePercentAndNotAtCalls) {

@@ -51,6 +51,7 @@ TEST(Verification, AVerdictNeedsMoreThanNoiseAndTheCostOfACall) {
   EXPECT_EQ(judge({0.00, 0.01}, {0.80, 0.01}).outcome, Outcome::higher);
   EXPECT_EQ(judge({0.02, 0.003}, {0.06, 0.005}).outcome, Outcome::higher);
   EXPECT_EQ(judge({0.90, 0.10}, {0.75, 0.10}).outcome, Outcome::inconclusive);
+  EXPECT_EQ(judge({0.13, 0.02}, {0.05, 0.055}).outcome, Outcome::inconclusive);
   EXPECT_EQ(judge({0.002, 0.002}, {0.002, 0.002}).outcome, Outcome::inconclusive);
 }
 
