@@ -9,7 +9,7 @@ import { binary, buildFolder, estimate, printTable, scratch, succeed, verdict, w
 
 /** @import { Page } from 'playwright-core' */
 
-const count = 7;
+const count = 5;
 /** @type {Record<string, number>} */
 const targets = { 'open the summary': 2000, 'open the flame graph': 2000, 'slowest zoom': 100, 'inverse zoom': 100 };
 

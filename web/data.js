@@ -89,18 +89,18 @@ export class Unpacker {
 
   /** @param {Packed} packed */
   constructor(packed) {
-    this.bytes = new TextEncoder().encode(packed);
+    this.packed = packed;
   }
 
   get done() {
-    return this.at >= this.bytes.length;
+    return this.at >= this.packed.length;
   }
 
   // Weights and times pass 32 bits, so this cannot shift.
   next() {
     let number = 0;
     for (let scale = 1; ; scale *= 32) {
-      const digit = digitValues[this.bytes[this.at++]];
+      const digit = digitValues[this.packed.charCodeAt(this.at++)];
       number += (digit & 31) * scale;
       if (!(digit >= 32)) return number;
     }

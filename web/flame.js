@@ -54,7 +54,8 @@ function fitted(pen, prefix, name, width) {
   const needed = pen.measureText(short).width;
   if (needed <= width) return short;
   const length = Math.floor((short.length * width) / needed) - 2;
-  return length < 3 ? '' : `${short.slice(0, length)}…`;
+  if (length >= prefix.length + 3) return `${short.slice(0, length)}…`;
+  return pen.measureText(prefix).width <= width ? prefix : '';
 }
 
 /**

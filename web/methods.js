@@ -13,11 +13,17 @@ import { remembered } from './stacks.js';
  * @typedef {{label: number, weight: number}} Neighbour
  */
 
-/** For each frame, the weight at the leaf, and where it is the innermost frame of its label. */
-export const frameWeights = remembered((/** @type {Weights} */ { tree, self, total }) => {
+/** For each frame, the weight at the leaf. */
+const selfOfFrames = remembered((/** @type {Weights} */ { tree: { size, frame }, self }) => {
+  const weights = new Float64Array(frames.length);
+  for (let node = 1; node < size; ++node) if (self[node] > 0) weights[frame[node]] += self[node];
+  return weights;
+});
+
+/** For each frame, the weight of the samples in which it is the innermost one of its label. */
+const totalOfFrames = remembered((/** @type {Weights} */ { tree, total }) => {
   const { size, frame, label, end, parent } = tree;
-  const own = new Float64Array(frames.length);
-  const innermost = new Float64Array(frames.length);
+  const weights = new Float64Array(frames.length);
   // Each label's latest node, and for each node the next one outwards that has its label.
   const latest = new Int32Array(page.labels.length);
   const outwards = new Int32Array(size);
@@ -26,19 +32,17 @@ export const frameWeights = remembered((/** @type {Weights} */ { tree, self, tot
     if (total[node] === 0 || (threadRoots && parent[node] === 0)) continue;
     let outer = latest[label[node]];
     while (outer > 0 && end[outer] <= node) outer = outwards[outer];
-    outwards[node] = outer;
     latest[label[node]] = node;
-    if (self[node] > 0) own[frame[node]] += self[node];
-    innermost[frame[node]] += total[node];
-    if (outer > 0) innermost[frame[outer]] -= total[node];
+    weights[frame[node]] += total[node];
+    if (outer === 0) continue;
+    outwards[node] = outer;
+    weights[frame[outer]] -= total[node];
   }
-  return { self: own, total: innermost };
+  return weights;
 });
 
-/** By label. */
-export const methodsOf = remembered((/** @type {Weights} */ weights) => {
-  const { self, total } = frameWeights(weights);
-  /** @type {Map<number, Method>} */
+/** @type {(self: Float64Array, total: Float64Array) => Map<number, Method>} From the frames' weights. */
+function byLabel(self, total) {
   const methods = new Map();
   frames.forEach(({ label }, frame) => {
     if (total[frame] === 0) return;
@@ -49,7 +53,19 @@ export const methodsOf = remembered((/** @type {Weights} */ weights) => {
     method.frames.push(frame);
   });
   return methods;
-});
+}
+
+export const methodsOf = remembered((/** @type {Weights} */ weights) => byLabel(selfOfFrames(weights), totalOfFrames(weights)));
+
+/**
+ * By self. Their totals leave out the callees, which would take most of the time to work out.
+ * @param {Weights} weights
+ * @param {number} count
+ */
+export function hottestMethods(weights, count) {
+  const self = selfOfFrames(weights);
+  return [...byLabel(self, self).values()].sort(methodOrders.self).slice(0, count);
+}
 
 /** @type {Record<string, (a: Method, b: Method) => number>} */
 export const methodOrders = {
@@ -67,7 +83,7 @@ export const methodOrders = {
  * @param {'self' | 'total'} measure
  */
 export function divide(weights, method, property, measure = 'total') {
-  const ofFrame = frameWeights(weights)[measure];
+  const ofFrame = (measure === 'self' ? selfOfFrames : totalOfFrames)(weights);
   /** @type {Map<(typeof frames)[0][Property], number>} */
   const parts = new Map();
   for (const frame of method.frames) {

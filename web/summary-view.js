@@ -2,7 +2,7 @@
 import { Box } from './boxes.js';
 import { frames, page, pauses } from './data.js';
 import { byId, element, fill, frameName, link, swatch, trustTag, withAttributes } from './dom.js';
-import { divide, methodOrders, methodsOf, neighboursOf } from './methods.js';
+import { divide, hottestMethods, neighboursOf } from './methods.js';
 import { everything, samplesOf } from './stacks.js';
 import { doubts, percent, splitName, trustMeanings } from './words.js';
 
@@ -55,7 +55,7 @@ function eventLink(event, changes, content) {
  */
 function hotMethod(event, weights, method) {
   const [[line, onLine]] = divide(weights, method, 'line', 'self');
-  const [caller] = neighboursOf(weights, method.label).callers;
+  const [caller, ...others] = neighboursOf(weights, method.label).callers.filter(({ label }) => label !== method.label);
   const [[trust, trusted]] = divide(weights, method, 'trust', 'self');
   const { file } = frames[method.frames[0]];
   return headline(
@@ -65,7 +65,7 @@ function hotMethod(event, weights, method) {
     ' itself',
     line > 0 && `, ${onLine === method.self ? 'all' : percent(onLine, method.self)} of them on line ${line}${file && ` of ${file}`}`,
     '. ',
-    caller && 2 * caller.weight > method.total && ['Its main caller is ', shortName(caller.label), '. '],
+    caller && caller.weight > others.reduce((sum, { weight }) => sum + weight, 0) && ['Its main caller is ', shortName(caller.label), '. '],
     doubts.includes(trust) && trustTag(trust, percent(trusted, method.self)),
   );
 }
@@ -106,7 +106,7 @@ function headlinesOf(event) {
   if (event.headlines.length > 0 || event.unit !== 'samples') return analysedHeadlines(event);
   const weights = samplesOf(event).select(everything);
   if (weights.sum < leastSamples) return element('p.muted', 'Too few samples to rank the methods. Record for longer.');
-  const hottest = [...methodsOf(weights).values()].filter(({ self }) => self > 0).sort(methodOrders.self).slice(0, hotMethods);
+  const hottest = hottestMethods(weights, hotMethods);
   const notable = hottest.filter(({ self }, i) => i === 0 || self >= notableShare * weights.sum);
   return element('ul', firstFork(event, weights), notable.map((method) => hotMethod(event, weights, method)));
 }

@@ -1,7 +1,7 @@
 // The selected range close up: a lane for each thread, the longest pauses and the hottest methods.
 import { page, pauses } from './data.js';
 import { byId, element, fill, link, methodName, shareCell, table, withAttributes } from './dom.js';
-import { methodOrders, methodsOf } from './methods.js';
+import { hottestMethods } from './methods.js';
 import { currentFilter, currentSamples, selection, threadKey } from './selection.js';
 import { Timeline } from './timeline.js';
 import { counted, duration, percent } from './words.js';
@@ -25,8 +25,7 @@ function pauseSection({ from, to }) {
 
 function methodSection() {
   const weights = selection();
-  const hottest = [...methodsOf(weights).values()].filter(({ self }) => self > 0).sort(methodOrders.self);
-  const rows = hottest.slice(0, listed).map(({ label, self }) => {
+  const rows = hottestMethods(weights, listed).map(({ label, self }) => {
     const method = page.labels[label];
     return element('tr', shareCell(self, weights.sum), element('td', link({ view: 'methods', method }, methodName(method))));
   });

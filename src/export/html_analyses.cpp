@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "export/findings.h"
@@ -189,16 +190,14 @@ Findings of_waits(const Report& report, const Event& wall, const analysis::Waits
   // A large share of hardly any waiting is no news.
   if (10 * waits.waiting < waits.running) findings.headlines.clear();
   Table reasons{"Reasons for waiting", {"Share", "Reason"}, 1};
+  std::multimap<std::uint64_t, std::string_view, std::greater<>> ranked;
   for (std::size_t i = 0; i < analysis::reason_count; ++i) {
-    if (waits.reasons[i] == 0) continue;
-    reasons.rows.push_back(
-        {percent(waits.reasons[i], waits.waiting), std::string(analysis::reason_names[i].title)});
+    if (waits.reasons[i] > 0) ranked.emplace(waits.reasons[i], analysis::reason_names[i].title);
   }
-  Table idle{"Idle, and left out", {"Threads", "Name"}, 1};
-  for (const analysis::IdleThreads& group : first_of(waits.idle_threads, table_rows)) {
-    idle.rows.push_back({grouped(group.threads), group.name});
+  for (const auto& [weight, title] : ranked) {
+    reasons.rows.push_back({percent(weight, waits.waiting), std::string(title)});
   }
-  findings.tables = {reasons, idle};
+  findings.tables.push_back(reasons);
   return findings;
 }
 

@@ -98,6 +98,12 @@ std::vector<std::string> notes_of(const EventDiff& event) {
   if (event.warming_up) {
     notes.emplace_back("The noise includes what warming up may explain, which can hide a change.");
   }
+  if (const auto& wasted = event.wasted) {
+    notes.push_back(
+        fmt::format("Wasted: {:.1f}% before and {:.1f}% after, {} the noise of {:.1f} points.",
+                    100 * wasted->before, 100 * wasted->after,
+                    wasted->is_significant() ? "beyond" : "within", 100 * wasted->noise));
+  }
   return notes;
 }
 

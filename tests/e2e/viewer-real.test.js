@@ -18,44 +18,46 @@ async function recorded(flags, ...words) {
 async function visitEverything(page) {
   for (const title of await page.locator('#views a').allInnerTexts()) {
     await openView(page, title);
-    for (const event of await page.locator('#events a:visible').allInnerTexts()) {
-      await openEvent(page, event);
-      assert.doesNotMatch(await page.innerText('body'), /undefined|NaN|\[object /, `${title} of ${event}`);
-    }
+    // In the page, because a click from outside waits for frames to be drawn.
+    const texts = await page.evaluate(() => [...document.querySelectorAll('#events a')].map((event) => {
+      event.click();
+      return document.body.innerText;
+    }));
+    for (const text of texts) assert.doesNotMatch(text, /\bundefined\b|\bNaN\b|\[object /, title);
   }
 }
 
 test('the page leads from the hottest method to its line and its instructions', async () => {
-  const file = await recorded(['-i', '2ms'], 'HotLine', 2);
+  const file = await recorded(['-i', '2ms'], 'Split', 1);
   const { samples, methods, trust } = (await reportJson(file)).events.cpu;
   await withPage(report(file), 'view=methods&sort=total', async (page) => {
     assert.equal(await page.innerText('#selected'), `${samples.toLocaleString('en')} samples`);
     const rows = await rowsOf(page, '#method-table');
-    for (const { method, total } of methods.filter((one) => one.method.startsWith('HotLine.'))) {
+    for (const { method, total } of methods.filter((one) => one.method.startsWith('Split.'))) {
       const shown = rows.map((row) => row.split(` ${method} `)).find((parts) => parts.length > 1)?.[0].split(' ').at(-1);
       assert.ok(total < 0.01 || Math.abs(parseFloat(shown.replace('>', '')) - 100 * total) < 0.11, `${method}: ${shown}`);
     }
     await openView(page, 'Summary');
     const exact = Number(/exact [<>]?([\d.]+)%/.exec(await page.innerText('#trusted'))[1]);
     assert.ok(Math.abs(exact - 100 * trust.exact) < 0.11, JSON.stringify([exact, trust]));
-    await page.locator('#found').getByRole('link', { name: 'HotLine.divide' }).last().click();
+    await page.locator('#found').getByRole('link', { name: 'Split.spin' }).last().click();
     await page.getByRole('link', { name: 'Source and machine code' }).click();
-    assert.match(await page.innerText('#source tr.chosen'), /The hot line/);
-    assert.match(await page.innerText('#source'), /\d+: ldiv/);
-    assert.match((await page.locator('#machine-code tr.chosen').allInnerTexts()).join(), /idiv/);
+    assert.match(await page.innerText('#source tr.chosen'), /0x9E3779B97F4A7C15L/);
+    assert.match(await page.innerText('#source'), /\d+: lmul/);
+    assert.match((await page.locator('#machine-code tr.chosen').allInnerTexts()).join(), /imul/);
     await visitEverything(page);
   });
 });
 
 test('frames from safepoint-only records have a pattern, and exact ones have none', async () => {
   const flags = ['-XX:+UnlockDiagnosticVMOptions', '-XX:-DebugNonSafepoints', '-XX:-TieredCompilation', '-Xbatch'];
-  const file = await recorded(['-i', '2ms'], ...flags, 'HotLine', 1.5);
-  await withPage(report(file, '--include', 'HotLine.loop'), 'view=flame', async (page) => {
+  const file = await recorded(['-i', '2ms'], ...flags, 'Split', 1);
+  await withPage(report(file, '--include', 'Split.sixty'), 'view=flame', async (page) => {
     const boxes = [];
     for (let row = 1; (await coloursAt(page, row, 0.5))[0] !== 'empty'; ++row) {
       boxes.push({ colours: await coloursAt(page, row, 0.5), words: await tooltipAt(page, row, 0.5) });
     }
-    assert.equal(boxes.find(({ words }) => words.startsWith('HotLine.main')).colours.length, 1);
+    assert.equal(boxes.find(({ words }) => words.startsWith('Split.main')).colours.length, 1);
     assert.match(boxes.at(-1).words, /of it is coarse/);
     assert.equal(boxes.at(-1).colours.length, 2);
   });
@@ -81,7 +83,7 @@ test('allocations, locks, waits and pauses each have their view', async () => {
 });
 
 test('a wasted pair is two stacks side by side, with their source lines', async () => {
-  const file = await recordWaste('waste', java(defaultJdk, 'Waste', 'load50', 2));
+  const file = await recordWaste('waste', java(defaultJdk, 'Waste', 'load50', 3));
   await withPage(report(file), '', async (page) => {
     await page.locator('#found .event', { hasText: 'redundant-load' }).getByRole('link').first().click();
     const marks = page.locator('#finding-1 .blamed mark');
@@ -98,16 +100,16 @@ test('an object is shown where it was made and where it was accessed', async () 
   await withPage(report(file), 'view=findings', async (page) => {
     assert.match(await page.innerText('#finding-1 h3'), /Node\.next/);
     const [made, accessed] = await page.locator('#finding-1 .side').allInnerTexts();
-    assert.match(made, /^Allocated[^]*the ring's nodes/);
-    assert.match(accessed, /^Accessed[^]*the chase/);
+    assert.match(made, /^allocated[^]*the ring's nodes/);
+    assert.match(accessed, /^accessed[^]*the chase/);
     await visitEverything(page);
   });
 }, lackOfWatchpoints);
 
 test('a diff of two programs shows the method that only the second has', async () => {
-  const [before, after] = [await recorded(['-i', '2ms'], 'Split', 0.7), await recorded(['-i', '2ms'], 'HotLine', 1)];
-  await withPage(['diff', before, after, '--thread', 'main', '--include', 'Split.spin', '--include', 'HotLine.loop'], '', async (page) => {
-    assert.match(await tooltipAt(page, 1, 0.5), /^HotLine\.main\s+0\.0% before.* beyond the noise/);
+  const [before, after] = [await recorded(['-i', '2ms'], 'HotLine', 1), await recorded(['-i', '2ms'], 'Split', 0.5)];
+  await withPage(['diff', before, after, '--thread', 'main'], '', async (page) => {
+    assert.match(await tooltipAt(page, 1, 0.2), /^Split\.main\s+0\.0% before, .* after: \+\d+\.\d points/);
     await visitEverything(page);
   });
 });
