@@ -58,21 +58,30 @@ double chance_in_jvm(const JNIEnv* jni, std::int64_t size, double period) {
                                    double(std::exchange(last_size, size)) / period);
 }
 
-// The JVM samples nothing in an allocation buffer (TLAB) that it handed out before. At a launch the
-// caller is the main thread, whose first megabytes would go unseen, so it uses its buffer up.
-void use_up_buffer(JNIEnv& jni) {
+thread_local bool is_filling = false, filler_was_sampled = false;
+
+// At a launch the caller is the main thread, whose first megabytes would go unseen: the JVM samples
+// nothing in an allocation buffer (TLAB) that it handed out before, and the thread's first distance
+// was drawn from the default period. So it uses both up.
+void fill_up_to_first_sample(JNIEnv& jni) {
   constexpr int piece = 1 << 10, most_pieces = 1 << 14;
-  const std::int64_t start = counts ? word_of_thread(&jni, counts->buffer_start) : 0;
-  for (int i = 0;
-       i < most_pieces && start != 0 && word_of_thread(&jni, counts->buffer_start) == start; ++i) {
+  const auto buffer = [&] { return counts ? word_of_thread(&jni, counts->buffer_start) : 0; };
+  const std::int64_t first_buffer = buffer();
+  if (first_buffer == 0) return;
+  is_filling = true;
+  filler_was_sampled = false;
+  for (int i = 0; i < most_pieces && (buffer() == first_buffer || !filler_was_sampled); ++i) {
     jbyteArray filler = jni.NewByteArray(piece);
-    if (!filler) return jni.ExceptionClear();
+    if (!filler) break;
     jni.DeleteLocalRef(filler);
   }
+  jni.ExceptionClear();
+  is_filling = false;
 }
 
 void JNICALL on_allocation(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject object, jclass type,
                            jlong size) noexcept try {
+  if (is_filling) return void(filler_was_sampled = true);
   const std::uint64_t period = wanted_period;
   double chance = chance_in_jvm(jni, size, double(std::min(period, longest_jvm_period)));
   if (period > longest_jvm_period) {
@@ -124,7 +133,7 @@ Allocations::Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool
 
 void Allocations::start(JNIEnv& jni) {
   source_.set_events(true);
-  use_up_buffer(jni);
+  fill_up_to_first_sample(jni);
 }
 
 void Allocations::stop() {

@@ -84,16 +84,17 @@ test("JXPerf's Generic and Heap record with no preload", needing('page-faults'),
 const canWatch = { skip: !/^ {2}watchpoints +yes/m.test(doctor) && 'there are no watchpoints here' };
 
 test("JXPerf's SilentStore takes doubles within 1% for equal, and says what it samples with", canWatch, async () => {
+  const drift = ['-XX:CompileCommand=dontinline,Drift::*', 'Drift'];
   const fractionIn = async (file, method) =>
     (await reportJson(file, '--include', `Drift.${method}`)).events['silent-store'].fraction;
-  const { file, stderr } = await withOptions('SilentStore::NO_SUCH_EVENT:ALL_STORES:precise=2@100000', 'Drift');
+  const { file, stderr } = await withOptions('SilentStore::NO_SUCH_EVENT:ALL_STORES:precise=2@100000', ...drift);
   assert.match(stderr, /^jitsight: .*'NO_SUCH_EVENT:ALL_STORES:precise=2'.*look-ahead.*\n$/);
   assert.ok(warningCodes(await reportJson(file)).includes('counter-replaced'));
   assert.ok(await fractionIn(file, 'creepDoubles') > 0.9);
   assert.ok(await fractionIn(file, 'creepFloats') > 0.9);
   assert.ok(await fractionIn(file, 'leapDoubles') < 0.1);
   assert.ok(await fractionIn(file, 'creepLongs') < 0.1);
-  const exact = await withOptions('event=silent-store@1ms', 'Drift');
+  const exact = await withOptions('event=silent-store@1ms', ...drift);
   assert.ok(await fractionIn(exact.file, 'creepDoubles') < 0.1);
 });
 
