@@ -12,7 +12,15 @@ using Index = CodeFlow::Index;
 // Costs count bytecodes, between a candidate and the nearest that is known to be close by.
 constexpr std::uint32_t cost_of_untypical = 40, cost_of_wrong_side = 4, most_cost_if_unsure = 30;
 
-std::uint32_t most_cost_of_rival(std::uint32_t best) { return 2 * best + 4; }
+// A bytecode that has an instruction with its own record is less likely to have another without.
+constexpr std::uint32_t cost_of_explained = 34;
+
+// Compilers move code far, so nearness decides only among work that is all over a method.
+std::uint32_t most_cost_of_rival(std::uint32_t best, Work work) {
+  using enum Work;
+  const bool is_common = works(work) & (works(load, store, type_check, write_barrier) | light_works);
+  return 2 * best + (is_common ? 40 : 100);
+}
 
 // No intrinsic hides one of these, so a record without it is wrong even if nothing else fits.
 bool is_unmistakable(Work work) {
@@ -29,6 +37,14 @@ bool is_long_step(const Inlining::Site& site) {
 }
 
 }  // namespace
+
+Blamer::Blamer(const recording::Code& code, Operations& operations)
+    : code_(code), flow_(code), inlining_(code, flow_.instructions(), operations), explained_(inlining_.sites().size()) {
+  for (Index index = 0; index < flow_.instructions().size(); ++index) {
+    if (flow_[index].work == Work::plain || !flow_.ends_record(index)) continue;
+    if (const auto site = inlining_.site_of(flow_.scope_of(index))) explained_[*site] |= works(flow_[index].work);
+  }
+}
 
 Origin Blamer::reported(Index index) const {
   const std::uint32_t scope = flow_.scope_of(index);
@@ -78,6 +94,21 @@ bool Blamer::feeds_unrecorded_work(Index index, std::uint32_t named) const {
   });
 }
 
+// Where the records on both sides name one method, and it calls nothing that fits as well.
+std::optional<std::uint32_t> Blamer::site_between_neighbours(Index index, const Instruction& instruction, std::string_view callee) const {
+  const auto before = flow_.recorded_before(index), after = flow_.recorded_after(index);
+  if (!before || !after || reported(*before).copy != reported(*after).copy) return std::nullopt;
+  const std::uint32_t copy = reported(*after).copy;
+  const std::vector<std::uint32_t>& own = inlining_.copies()[copy].sites;
+  std::optional<std::uint32_t> only;
+  for (std::uint32_t site = own.empty() ? 1 : own.front(); !own.empty() && site <= own.back(); ++site) {
+    if (fit(site, instruction, callee) != Fit::typical) continue;
+    if (only || inlining_.sites()[site].copy != copy) return std::nullopt;
+    only = site;
+  }
+  return only;
+}
+
 // The best first, and then those that are nearly as good.
 std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction& instruction,
                                                   std::string_view callee, std::optional<std::uint32_t> ruled_out) const {
@@ -94,11 +125,16 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
     }
     const Fit how = cost <= limit ? fit(site, instruction, callee) : Fit::none;
     if (how == Fit::none) continue;
-    found.push_back({site, cost + (how == Fit::possible ? cost_of_untypical : 0)});
-    limit = std::min(limit, most_cost_of_rival(found.back().cost));
+    if (how == Fit::possible) cost += cost_of_untypical;
+    const bool is_explained = explained_[site] & works(instruction.work);
+    found.push_back({site, cost, how, is_explained});
+    limit = std::min(limit, most_cost_of_rival(cost, instruction.work));
   }
-  std::erase_if(found, [&](Candidate candidate) { return candidate.cost > limit; });
+  std::erase_if(found, [&](Candidate candidate) { return candidate.cost + (candidate.is_explained ? cost_of_explained : 0) > limit; });
   std::ranges::stable_sort(found, {}, &Candidate::cost);
+  if (!found.empty() && found.front().fit == Fit::typical) {
+    std::erase_if(found, [](Candidate candidate) { return candidate.fit != Fit::typical; });
+  }
   return found;
 }
 
@@ -135,8 +171,7 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   const auto allocation = instruction.work == Work::allocate ? site_of_allocation(index) : std::nullopt;
   if (allocation) return at_site(index, *allocation);
 
-  const auto named =
-      flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
+  const auto named = flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
   const bool is_own = flow_.ends_record(index);
   const bool names_long_step = named && is_long_step(inlining_.sites()[*named]);
   if ((is_own || names_long_step) && (works(instruction.work) & light_works)) return std::nullopt;
@@ -151,6 +186,9 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   const auto checked = check ? inlining_.site_of(flow_.scope_of(*check)) : std::nullopt;
   if (checked && fit(*checked, instruction, callee) == Fit::typical) return at_site(index, *checked);
 
+  if (const auto site = site_between_neighbours(index, instruction, callee); site && !is_chance) {
+    return at_site(index, *site);
+  }
   const std::vector<Candidate> found = candidates(index, instruction, callee, is_chance ? named : std::nullopt);
   if (found.empty() && is_unmistakable(instruction.work)) {
     Origin blame = reported(index);
@@ -218,6 +256,8 @@ Origin Blamer::match_by_neighbours(Index index) const {
   for (const auto near : {flow_.recorded_before(index), flow_.recorded_after(index)}) {
     if (near) places.push_back(place_of(*near));
   }
+  const Origin said = reported(index);
+  if (std::ranges::count(places, said.copy, &decltype(places)::value_type::first) > 0) return said;
   // Between two methods, it goes with the one that it shares a value with.
   for (const auto related : {flow_.recorded_use(index), flow_.recorded_source(index)}) {
     const auto is_same = [&](auto place) { return place.first == place_of(*related).first; };

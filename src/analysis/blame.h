@@ -15,8 +15,7 @@ struct Origin {
 
 class Blamer {
  public:
-  Blamer(const recording::Code& code, Operations& operations)
-      : code_(code), flow_(code), inlining_(code, flow_.instructions(), operations) {}
+  Blamer(const recording::Code& code, Operations& operations);
 
   const CodeFlow& flow() const { return flow_; }
   const Inlining& inlining() const { return inlining_; }
@@ -39,10 +38,13 @@ class Blamer {
   };
   struct Candidate {
     std::uint32_t site, cost;
+    Fit fit;
+    bool is_explained;
   };
 
   Fit fit(std::uint32_t site, const Instruction& instruction, std::string_view callee) const;
   std::optional<std::uint32_t> site_of_allocation(CodeFlow::Index index) const;
+  std::optional<std::uint32_t> site_between_neighbours(CodeFlow::Index index, const Instruction& instruction, std::string_view callee) const;
   std::vector<Landmark> landmarks(CodeFlow::Index index) const;
   bool feeds_unrecorded_work(CodeFlow::Index index, std::uint32_t named) const;
   std::vector<Candidate> candidates(CodeFlow::Index index, const Instruction& instruction,
@@ -59,6 +61,7 @@ class Blamer {
   const recording::Code& code_;
   const CodeFlow flow_;
   const Inlining inlining_;
+  std::vector<Works> explained_;  // By site: the work of the instructions that end its records.
 };
 
 }  // namespace jitsight::analysis

@@ -18,6 +18,11 @@ bool closes_loop(const Instruction& instruction) {
   return instruction.target >= 0 && std::uint32_t(instruction.target) <= instruction.offset;
 }
 
+// A branch that goes far back mostly returns from a slow path.
+bool closes_short_loop(const Instruction& instruction) {
+  return closes_loop(instruction) && instruction.offset - instruction.target < 4 * reach;
+}
+
 }  // namespace
 
 CodeFlow::CodeFlow(const recording::Code& code)
@@ -100,7 +105,7 @@ bool CodeFlow::has_foreign_record(Index index) const {
 
 std::optional<CodeFlow::Index> CodeFlow::step_on(Index index) const {
   const Instruction& at = instructions_[index];
-  if (at.flow == Flow::jump) return starting_at(at.target);
+  if (at.flow == Flow::jump || (at.flow == Flow::branch && closes_short_loop(at))) return starting_at(at.target);
   if (at.flow == Flow::end || at.is_trap || index + 1 == instructions_.size()) return std::nullopt;
   return index + 1;
 }
@@ -108,6 +113,8 @@ std::optional<CodeFlow::Index> CodeFlow::step_on(Index index) const {
 std::optional<CodeFlow::Index> CodeFlow::step_back(Index index) const {
   if (index == 0) return std::nullopt;
   const Instruction& before = instructions_[index - 1];
+  const auto loop = entries_[index] & from_after ? loop_around(index) : std::nullopt;
+  if (loop && loop->first == index) return loop->second;
   if (before.may_go_on() && !before.is_trap) return index - 1;
   const std::int32_t offset = std::int32_t(instructions_[index].offset);
   const auto jump = std::ranges::find(instructions_, offset, &Instruction::target);

@@ -59,7 +59,7 @@ class CodeFlow {
 
   void find_catch_alls();
 
-  // Branches count as not taken.
+  // Branches count as not taken, unless they close a loop.
   std::optional<Index> step_on(Index index) const;
   std::optional<Index> step_back(Index index) const;
 

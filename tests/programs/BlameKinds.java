@@ -16,9 +16,11 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 public class BlameKinds {
   static final class Node {
-    Node next = this;
+    Node next;
     volatile long stamp;
     int visits;
+
+    Node(Node next) { this.next = next; }
   }
 
   static final MethodHandle TARGET = findTarget();
@@ -27,7 +29,7 @@ public class BlameKinds {
   long v = 11;
   double x = 1.5;
   Object kept;
-  Node node = new Node();
+  Node node;
   Method method;
   long[] table;
   final long[] notes = new long[64];
@@ -49,7 +51,7 @@ public class BlameKinds {
 
   // Arithmetic
 
-  static int costlyQuotient(int v, int d) { return (v | 1 << 30) / d; }
+  static int costlyQuotient(int v, int d) { return (((v | 1 << 30) / d | 1 << 30) / d | 1 << 30) / d; }
 
   void quotient() {
     long v = this.v;
@@ -60,7 +62,7 @@ public class BlameKinds {
     this.v = v;
   }
 
-  static long costlyRemainder(long v, long d) { return (v | 1L << 62) % d; }
+  static long costlyRemainder(long v, long d) { return ((v | 1L << 62) % d | 1L << 62) % d; }
 
   void remainder() {
     long v = this.v;
@@ -169,10 +171,10 @@ public class BlameKinds {
   }
 
   static long costlyBits(long v) {
-    long counted = Long.bitCount(Long.reverseBytes(v) | 5);
-    counted = Long.numberOfTrailingZeros(Long.reverseBytes(counted));
-    counted = Long.numberOfLeadingZeros(Long.reverseBytes(counted));
-    return Long.bitCount(Long.reverseBytes(counted));
+    for (int k = 0; k < 6; k++) {
+      v = Long.numberOfTrailingZeros(Long.reverseBytes(Long.bitCount(Long.reverseBytes(v) | 5)));
+    }
+    return v;
   }
 
   void bits() {
@@ -258,19 +260,24 @@ public class BlameKinds {
 
   // Fences and locks
 
-  static void costlyPublish(Node node, long v) { node.stamp = v; }
+  static void costlyPublish(Node node, long v) {
+    for (int k = 0; k < 8; k++, node = node.next) node.stamp = v;
+  }
 
   void publish() {
     long v = this.v;
     for (int i = 0; i < 2_000; i++) {
       costlyPublish(node, v += cheapStep());
-      costlyPublish(node.next, v);
       cheapNote(i);
     }
     this.v = v;
   }
 
-  static long costlyCount(AtomicLong counter) { return counter.incrementAndGet(); }
+  static long costlyCount(AtomicLong counter) {
+    long sum = 0;
+    for (int k = 0; k < 8; k++) sum += counter.incrementAndGet();
+    return sum;
+  }
 
   void count() {
     long v = this.v;
@@ -281,7 +288,11 @@ public class BlameKinds {
     this.v = v;
   }
 
-  static boolean costlySwap(AtomicLong counter, long v) { return counter.compareAndSet(v, v); }
+  static boolean costlySwap(AtomicLong counter, long v) {
+    boolean all = true;
+    for (int k = 0; k < 8; k++) all &= counter.compareAndSet(v + k, v + (k + 1 & 7));
+    return all;
+  }
 
   void swap() {
     long v = this.v;
@@ -339,7 +350,11 @@ public class BlameKinds {
     this.v = v;
   }
 
-  static long[] costlySmall() { return new long[30]; }
+  static Node costlySmall() {
+    Node list = null;
+    for (int k = 0; k < 32; k++) list = new Node(list);
+    return list;
+  }
 
   void small() {
     long v = this.v;
@@ -431,7 +446,7 @@ public class BlameKinds {
     this.v = v;
   }
 
-  static long costlyTarget(long v, long d) { return (v | 1L << 62) / d; }
+  static long costlyTarget(long v, long d) { return ((v | 1L << 62) / d | 1L << 62) / d; }
 
   void handle() throws Throwable {
     long v = this.v;
@@ -459,7 +474,7 @@ public class BlameKinds {
     table = new long[name.equals("lookUp") ? 1 << 21 : 0];
     for (int i = 0; i < table.length; i++) table[i] = successor(i, table.length);
     Node[] nodes = new Node[name.equals("follow") ? 1 << 19 : 2];
-    for (int i = 0; i < nodes.length; i++) nodes[i] = new Node();
+    for (int i = 0; i < nodes.length; i++) nodes[i] = new Node(null);
     for (int i = 0; i < nodes.length; i++) nodes[i].next = nodes[successor(i, nodes.length)];
     node = nodes[0];
   }
