@@ -31,9 +31,8 @@ bool is_unmistakable(Work work) {
 // Whether it becomes a sequence of the compiler's own, which may hold all kinds of light work.
 bool is_long_step(const Inlining::Site& site) {
   using enum Work;
-  constexpr Works long_works = works(allocate, copy, compare_arrays, lock, write_barrier);
-  return !site.is_inlined_call && (site.operation->typical & long_works) != 0 &&
-         !site.operation->bytecode.is_in(Opcode::iastore, Opcode::putfield);
+  constexpr Works long_works = works(allocate, copy, compare_arrays, lock, type_check);
+  return !site.is_inlined_call && (site.operation->typical & long_works) != 0;
 }
 
 }  // namespace
@@ -174,12 +173,13 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   const auto named = flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
   const bool is_own = flow_.ends_record(index);
   const bool names_long_step = named && is_long_step(inlining_.sites()[*named]);
-  if ((is_own || names_long_step) && (works(instruction.work) & light_works)) return std::nullopt;
+  if (is_own && (works(instruction.work) & light_works)) return std::nullopt;
+  if (names_long_step && instruction.is_unsure) return reported(index);
   Fit named_fit = named ? fit(*named, instruction, callee) : Fit::none;
   const bool is_chance = named_fit != Fit::none && feeds_unrecorded_work(index, *named);
   if (is_chance) named_fit = Fit::none;
   if (named_fit == Fit::typical ||
-      (named_fit == Fit::possible && (is_own || instruction.is_unsure || names_long_step))) {
+      (named_fit == Fit::possible && (is_own || names_long_step || (instruction.is_unsure && instruction.displacement != 0)))) {
     return reported(index);
   }
   const auto check = flow_.check_of(index);

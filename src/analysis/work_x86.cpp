@@ -131,9 +131,17 @@ class Idioms {
     instruction.work = work_of_opcode(e);
     instruction.is_slow |= works(instruction.work) & slow_works;
     instruction.is_unsure = works(instruction.work) & light_works;
+    // From JDK 23 a type check counts bits.
+    instruction.is_unsure |= e.map == 1 && e.opcode == 0xb8;
     note_registers(e, use.writes, instruction);
     if (use.any()) read_access(e, use, instruction);
-    const Holds result = result_of(e, instruction);
+    const Holds header = use.any() ? Holds::other : header_word_in(instruction);
+    if (header != Holds::other) {
+      instruction.work = header == Holds::klass ? Work::type_check : Work::lock;
+      instruction.is_unsure = true;
+    }
+    Holds result = result_of(e, instruction);
+    if (result == Holds::other) result = header;
     for (std::uint32_t left = instruction.writes; left != 0; left &= left - 1) {
       registers_[std::countr_zero(left)] = result;
     }
@@ -146,11 +154,22 @@ class Idioms {
 
  private:
   // From `thread_field` on, a sum holds the greatest of its terms.
-  enum class Holds : std::uint8_t { other, constant, zero, thread_field, card, klass, fresh };
+  enum class Holds : std::uint8_t { other, constant, zero, thread_field, card, klass, mark, fresh };
 
   Holds held(Reg reg, bool is_vector = false) const {
     return reg == Reg::none ? Holds::other
                             : registers_[raw(reg) + (is_vector ? first_vector_bit : 0)];
+  }
+
+  // Light work on a class pointer is part of a type check, and on a mark word part of a lock.
+  Holds header_word_in(const Instruction& instruction) const {
+    const Works light = light_works | works(Work::plain, Work::count_bits);
+    if (!(works(instruction.work) & light) || instruction.flow != Flow::next) return Holds::other;
+    for (std::uint32_t left = instruction.reads; left != 0; left &= left - 1) {
+      const Holds holds = registers_[std::countr_zero(left)];
+      if (holds == Holds::klass || holds == Holds::mark) return holds;
+    }
+    return Holds::other;
   }
 
   // A compressed reference is decoded in the operand: r12 + 8 * reference.
@@ -221,6 +240,9 @@ class Idioms {
       }
       const bool loads_class = instruction.work == Work::load && !instruction.is_indexed &&
                                e.displacement == 8 && instruction.bytes == header_bytes_ - 8;
+      const bool loads_mark = instruction.work == Work::load && !instruction.is_indexed && e.displacement == 0 &&
+                              e.wide() && header_bytes_ != 8 && held(e.base) != Holds::constant;
+      if (loads_mark) return Holds::mark;
       return loads_class || instruction.work == Work::type_check ? Holds::klass : Holds::other;
     }
     switch (opcode) {

@@ -69,7 +69,7 @@ test('JSON has counts, shares, kinds, trust, stacks and the cost of recording', 
   const report = await reportJson(file);
   assert.equal(report.schema, 1);
   assert.deepEqual(report.jvm, { version: '17.0.1', pid: 42 });
-  assert.deepEqual(report.warnings, []);
+  assert.deepEqual(report.warnings.map(({ code }) => code), ['no-machine-code']);
   assert.deepEqual(report.cost, {
     process_cpu_seconds: 8,
     agent_cpu_seconds: 0.02,
@@ -149,7 +149,7 @@ test('files with different intervals merge by time, with a warning', async () =>
   const { events, warnings, recordings } = await reportJson(file, slow);
   assert.equal(events.cpu.samples, 200);
   assert.equal(events.cpu.methods.find(({ method }) => method === 'b.B.run').self, 0.5);
-  assert.deepEqual(warnings.map(({ code }) => code), ['rescaled']);
+  assert.deepEqual(warnings.map(({ code }) => code), ['rescaled', 'no-machine-code']);
   assert.equal(recordings.length, 2);
 });
 
@@ -177,7 +177,7 @@ test('a real recording of format version 1 opens whole', async () => {
   const fixture = path.join(projectFolder, 'tests/fixtures/split-v1.data');
   const { jvm, warnings, events } = await reportJson(fixture);
   assert.match(jvm.version, /^17\./);
-  assert.deepEqual(warnings, []);
+  assert.deepEqual(warnings.map(({ code }) => code), ['no-machine-code']);
   assert.deepEqual(Object.keys(events), ['cpu', 'wall']);
   for (const { broken, unnamed } of Object.values(events)) assert.equal(broken + unnamed, 0);
 

@@ -434,7 +434,8 @@ public class BlameKinds {
   // Reflection and method handles
 
   static long costlyReflect(Method method, long v) throws Exception {
-    return (Long) method.invoke(null, v, v);
+    for (int k = 0; k < 4; k++) v = (Long) method.invoke(null, v, v + 1);
+    return v;
   }
 
   void reflect() throws Throwable {

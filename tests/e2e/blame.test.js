@@ -1,0 +1,88 @@
+// Repair, trust and annotate, on loops whose costly method is known. bench/accuracy.js compares each
+// share with that of the method when it is not inlined, which needs a quiet machine.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { blameCases, costlyShare, recordCase } from './support/blame.js';
+import {
+  binary, defaultJdk, full, inRotation, java, jitsight, projectFolder, record, reportJson, reportStacks,
+  succeed, testOnJdks, weight, workload, workloads,
+} from './support/index.js';
+
+const versions = [11, 17, 21, 25];
+const programs = path.join(projectFolder, 'tests/programs');
+const oneOfEachKind = 'root chase copy curve bits follow publish zero duplicate test reflect handle'.split(' ');
+
+for (const which of blameCases.filter(({ name }) => full || oneOfEachKind.includes(name))) {
+  testOnJdks(inRotation(1, versions), `most of ${which.name} goes to its costly method`, async (t, jdk) => {
+    const { share } = await recordCase(jdk, which);
+    t.diagnostic(`${(100 * share).toFixed(1)}%`);
+    assert.ok(share > 0.5, `${share}`);
+  });
+}
+
+const divide = { program: 'Blame', name: 'divide' };
+const divideLine = 1 + fs.readFileSync(`${programs}/Blame.java`, 'utf8').split('\n')
+  .findIndex((line) => line.includes('long costlyDivide('));
+
+testOnJdks(inRotation(2, [8, ...versions]), 'every report shows the repair of a division', async (t, jdk) => {
+  const { file, share } = await recordCase(jdk, divide);
+  assert.ok(share > 0.5, `${share}`);
+  const printed = async (...words) => (await succeed([binary, ...words])).stdout;
+
+  const { cpu } = (await reportJson(file, '--thread', 'main')).events;
+  assert.equal(cpu.repairs[0].to, 'Blame.costlyDivide');
+  assert.ok(cpu.trust.repaired > 0.5 && cpu.trust.exact < 0.5);
+  assert.ok(Math.abs(Object.values(cpu.trust).reduce((a, b) => a + b) - 1) < 1e-9);
+  const text = await printed('report', file);
+  assert.match(text, /trust: [\d.<]+% certain \(exact\).* repaired/);
+  assert.match(text, /Blame\.costlyDivide {2}\((\d+% )?repaired\)/);
+  assert.match(text, /repaired: moved from Blame\.\w+ to Blame\.costlyDivide/);
+  const marked = await reportStacks(file, '--trust', '--lines');
+  assert.ok(weight(marked, `Blame.costlyDivide:${divideLine} (repaired)`) > 0.4 * weight(marked));
+
+  const own = await reportJson(file, '--no-repair');
+  assert.equal(own.events.cpu.trust.repaired + own.events.cpu.trust.doubtful, 0);
+  assert.ok(costlyShare(await reportStacks(file, '--no-repair'), divide).share < share - 0.3);
+  const physical = (await reportJson(file, '--physical')).events.cpu;
+  assert.equal(physical.trust.exact, 1);
+  assert.equal(physical.samples, own.events.cpu.samples);
+
+  const listing = await printed('annotate', ' COSTLYdivide', file, '--source', programs);
+  assert.match(listing, new RegExp(`% +${divideLine} +static long costlyDivide`));
+  assert.match(listing, /% +6 {2}ldiv\n/);
+  assert.match(listing, /% +Blame\.costlyDivide, called at line \d+/);
+  assert.match(listing, /% {2}repaired +0x\w+ {2}idiv /);
+  assert.match(await printed('annotate', 'Blame.divide', file), /Give --source[^]*invokestatic Blame\.costlyDivide/);
+});
+
+testOnJdks(inRotation(1, versions), 'code that never ran gets under 1%', async (t, jdk) => {
+  const { file } = await record(['-i', '500us'], java(jdk, '-Xbatch', '-Xmx64m', 'NeverRuns', 2));
+  const stacks = await reportStacks(file, '--include', 'NeverRuns.presized');
+  const never = stacks.filter(({ frames }) => frames.some((frame) => /\.(grow|copyOf)$/.test(frame)));
+  t.diagnostic(`${weight(never)} of ${weight(stacks)}`);
+  assert.ok(weight(stacks) > 300);
+  assert.ok(weight(never) < 0.01 * weight(stacks));
+});
+
+for (const name of full ? Object.keys(workloads) : []) {
+  testOnJdks(versions, `at most a tenth of ${name}'s compiled time is doubtful`, async (t, jdk) => {
+    const { file } = await record(['-i', '1ms'], workload(jdk, name, 6));
+    const { doubtful, repaired } = (await reportJson(file)).events.cpu.compiled_trust;
+    t.diagnostic(`${(100 * doubtful).toFixed(1)}% doubtful, ${(100 * repaired).toFixed(1)}% repaired`);
+    assert.ok(repaired > 0 && doubtful <= 0.1);
+  });
+}
+
+test('annotate shows the bytecodes of an interpreted method, and lists the nearest names', async () => {
+  const { file } = await record(['-i', '1ms'], java(defaultJdk, '-Xint', 'Blame', 'sum', 1));
+  const { stdout } = await succeed([binary, 'annotate', 'costlySum', file]);
+  assert.match(stdout, /\d+ {2}lmul\n[^]*no machine code/);
+  for (const [typed, message] of [['costlySun', /Blame\.costlySum/], ['Blame.*um', /Blame\.costlySum[^]*Blame\.sum|Blame\.sum[^]*Blame\.costlySum/]]) {
+    const refused = await jitsight(['annotate', typed, file]);
+    assert.deepEqual([refused.status, refused.stdout], [1, '']);
+    assert.match(refused.stderr, message);
+  }
+  assert.match((await jitsight(['annotate'])).stderr, /needs a method/);
+});

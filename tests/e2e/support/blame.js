@@ -1,0 +1,66 @@
+// The loops of Blame.java and BlameKinds.java, and the share of each that goes to its costly method.
+import { record, reportStacks } from './jitsight.js';
+import { java } from './programs.js';
+
+/** @import { Jdk } from './jdks.js' */
+/** @import { Stack } from './jitsight.js' */
+/** @typedef {{program: string, name: string}} Case */
+
+const loops = {
+  Blame: 'divide root chase fill copy sum',
+  BlameKinds:
+    'quotient remainder ratio mix digits curve round modulus logarithm power bits search same clock ' +
+    'follow lookUp clear publish count swap guard enter zero small move duplicate widen test store ' +
+    'reflect handle',
+};
+
+/** @type {Case[]} */
+export const blameCases = Object.entries(loops).flatMap(([program, names]) =>
+  names.split(' ').map((name) => ({ program, name })),
+);
+
+export const notInlined = ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::costly*'];
+
+/**
+ * With -Xbatch the loop is compiled after a fixed amount of work, however busy the machine is. The
+ * heap is touched in advance, so that its page faults do not count as allocation.
+ * @param {Jdk} jdk
+ * @param {Case} which
+ * @param {number} seconds
+ * @param {string[]} flags
+ */
+export function caseCommand(jdk, { program, name }, seconds, flags = []) {
+  const heap = ['-Xms128m', '-Xmx128m', '-XX:+AlwaysPreTouch'];
+  return java(jdk, '-Xbatch', ...heap, ...flags, program, name, seconds);
+}
+
+/**
+ * @param {Stack[]} stacks
+ * @param {Case} which
+ */
+export function costlyShare(stacks, { program, name }) {
+  let [samples, costly] = [0, 0];
+  for (const { frames, weight } of stacks) {
+    if (!frames.includes(`${program}.${name}`)) continue;
+    samples += weight;
+    if (frames.some((frame) => frame.startsWith(`${program}.costly`))) costly += weight;
+  }
+  return { samples, share: costly / samples };
+}
+
+/**
+ * Records the second half of a run, and runs for longer until that has 1,000 samples in the loop.
+ * @param {Jdk} jdk
+ * @param {Case} which
+ * @param {string[]} flags
+ * @returns {Promise<{file: string, share: number}>}
+ */
+export async function recordCase(jdk, which, flags = [], seconds = 1) {
+  const command = caseCommand(jdk, which, seconds, flags);
+  const { file, status, stderr } = await record(['-i', '250us', '--delay', `${500 * seconds}ms`], command);
+  if (status !== 0) throw new Error(stderr);
+  const { samples, share } = costlyShare(await reportStacks(file), which);
+  if (samples >= 1000) return { file, share };
+  if (seconds >= 16) throw new Error(`only ${samples} samples are in ${which.name}`);
+  return recordCase(jdk, which, flags, 2 * seconds);
+}
