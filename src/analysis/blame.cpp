@@ -58,7 +58,10 @@ Fit Blamer::fit(std::uint32_t site, const Instruction& instruction, std::string_
     operation.possible &= works(Work::type_check);
   }
   if (instruction.work == Work::library && !stands_in_for(callee, operation)) return Fit::none;
-  return fit_of(operation, instruction, code_.header_bytes);
+  const Fit how = fit_of(operation, instruction, code_.header_bytes);
+  // Most inlined virtual calls have only one target, and do not look at the receiver.
+  const bool is_bound = at.is_inlined_call && operation.bytecode.opcode == Opcode::invokevirtual && operation.typical == 0;
+  return is_bound ? std::min(how, Fit::possible) : how;
 }
 
 // Where there is no room an allocation branches to a call, and the record of a call is certain.
@@ -112,6 +115,7 @@ std::optional<std::uint32_t> Blamer::site_between_neighbours(Index index, const 
 std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction& instruction,
                                                   std::string_view callee, std::optional<std::uint32_t> ruled_out) const {
   const std::vector<Landmark> nearby = landmarks(index);
+  const auto copy_of = [&](std::uint32_t site) { return inlining_.sites()[site].copy; };
   std::vector<Candidate> found;
   std::uint32_t limit = UINT32_MAX;
   for (std::uint32_t site = 0; site < inlining_.sites().size(); ++site) {
@@ -131,9 +135,13 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
   }
   std::erase_if(found, [&](Candidate candidate) { return candidate.cost + (candidate.is_explained ? cost_of_explained : 0) > limit; });
   std::ranges::stable_sort(found, {}, &Candidate::cost);
-  if (!found.empty() && found.front().fit == Fit::typical) {
-    std::erase_if(found, [](Candidate candidate) { return candidate.fit != Fit::typical; });
-  }
+  if (found.empty()) return found;
+  // Code moves up into callers, but hardly down from them.
+  std::uint32_t around = inlining_.copies()[copy_of(found.front().site)].caller;
+  for (const Landmark near : nearby) around = inlining_.common_caller(around, copy_of(near.site));
+  std::erase_if(found, [&, best = found.front()](Candidate rival) {
+    return rival.fit < best.fit || (!nearby.empty() && inlining_.common_caller(around, copy_of(rival.site)) != around);
+  });
   return found;
 }
 
@@ -184,7 +192,8 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   }
   const auto check = flow_.check_of(index);
   const auto checked = check ? inlining_.site_of(flow_.scope_of(*check)) : std::nullopt;
-  if (checked && fit(*checked, instruction, callee) == Fit::typical) return at_site(index, *checked);
+  const Fit enough = checked && inlining_.sites()[*checked].is_inlined_call ? Fit::possible : Fit::typical;
+  if (checked && fit(*checked, instruction, callee) >= enough) return at_site(index, *checked);
 
   if (const auto site = site_between_neighbours(index, instruction, callee); site && !is_chance) {
     return at_site(index, *site);
@@ -237,12 +246,19 @@ std::optional<Origin> Blamer::match_by_company(Index index) const {
       if (auto blame = unrecorded(other)) return blame;
     }
   }
-  // Tests and jumps give no value, and go with what follows them.
-  const auto end = Index(std::min<std::size_t>(index + reach, flow_.instructions().size()));
-  for (Index other = index + 1; flow_[index].writes == 0 && other < end && flow_[other - 1].may_go_on(); ++other) {
-    if (flow_[other].work != Work::plain) return flow_[other].is_slow ? unrecorded(other) : std::nullopt;
-  }
-  return std::nullopt;
+  const auto telling = [&](int step) -> std::optional<Index> {
+    for (Index other = index + step; other < flow_.instructions().size(); other += step) {
+      if (flow_[other].record != record || std::max(other, index) - std::min(other, index) > reach) break;
+      if (flow_[other].work != Work::plain) return other;
+    }
+    return std::nullopt;
+  };
+  const auto before = telling(-1), after = telling(1);
+  const auto later = after ? unrecorded(*after) : std::nullopt;
+  // Tests and jumps give no value, and go with the slow instruction that they lead to.
+  if (!later || (flow_[index].writes == 0 && flow_[*after].is_slow)) return later;
+  const auto earlier = before ? unrecorded(*before) : std::nullopt;
+  return earlier && earlier->copy == later->copy ? earlier : std::nullopt;
 }
 
 // For an instruction whose record belongs to other code.

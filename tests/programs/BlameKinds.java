@@ -304,8 +304,10 @@ public class BlameKinds {
   }
 
   static void costlyGuard(Node node) {
-    synchronized (node) {
-      node.visits++;
+    for (int k = 0; k < 8; k++, node = node.next) {
+      synchronized (node) {
+        node.visits++;
+      }
     }
   }
 
@@ -313,7 +315,7 @@ public class BlameKinds {
     long v = this.v;
     Node node = this.node;
     for (int i = 0; i < 2_000; i++) {
-      costlyGuard(node = node.next);
+      costlyGuard(node);
       v += cheapStep();
       cheapNote(i);
     }
@@ -322,8 +324,10 @@ public class BlameKinds {
   }
 
   static void costlyEnter(ReentrantLock lock) {
-    lock.lock();
-    lock.unlock();
+    for (int k = 0; k < 8; k++) {
+      lock.lock();
+      lock.unlock();
+    }
   }
 
   void enter() {
@@ -408,7 +412,11 @@ public class BlameKinds {
 
   // Type checks
 
-  static boolean costlyTest(Object o) { return o instanceof Runnable || o instanceof Iterable; }
+  static boolean costlyTest(Object o) {
+    return o instanceof Runnable || o instanceof Iterable || o instanceof AutoCloseable
+        || o instanceof Appendable || o instanceof Readable || o instanceof java.util.Map
+        || o instanceof java.util.Iterator || o instanceof java.util.Comparator;
+  }
 
   void test() {
     long v = this.v;
@@ -419,12 +427,14 @@ public class BlameKinds {
     this.v = v;
   }
 
-  static void costlyStore(Object[] into, Object o) { into[0] = o; }
+  static void costlyStore(Object[] into, Object[] from) {
+    for (Object o : from) into[0] = o;
+  }
 
   void store() {
     long v = this.v;
     for (int i = 0; i < 2_000; i++) {
-      costlyStore((i & 1) == 0 ? comparables : serializables, mixed[i & 3]);
+      costlyStore((i & 1) == 0 ? comparables : serializables, mixed);
       v += cheapStep();
       cheapNote(i);
     }
