@@ -90,7 +90,8 @@ TEST(Warnings, WarmingUpFollowsThePeriodAndNotTheChosenThread) {
   Recorded r;
   const ThreadId compiler = r.thread("C1 CompilerThre", false);
   r.sample({r.place({})}, {.time = 1s, .thread = compiler, .weight = 10, .state = {}});
-  r.sample({r.java("run")}, {.time = 5s, .weight = 90, .state = {}});
+  r.sample({r.java("run", Recorded::PlaceKind::interpreted)},
+           {.time = 5s, .weight = 90, .state = {}});
   const auto codes = [&](const Request& request) {
     return warning_codes(make_report(r.load(), request).profile);
   };
