@@ -22,9 +22,12 @@ public class TwoNodes {
   public static void main(String[] args) throws Exception {
     moveTo(args[0]);
     long[] array = new long[1 << 22]; // the array
-    java.util.Arrays.fill(array, 1);
+    long start = System.nanoTime();
+    for (int i = 0; i < array.length; i += 8) array[i] = 1;
+    long filling = System.nanoTime() - start;
     moveTo(args[1]);
-    long end = System.nanoTime() + (long) (Double.parseDouble(args[2]) * 1e9);
+    // The filling is local, and must stay a small part of the work on a slow machine too.
+    long end = System.nanoTime() + Math.max(30 * filling, (long) (Double.parseDouble(args[2]) * 1e9));
     for (int i = 0; System.nanoTime() < end; i++) sink += read(array, i % 512);
     // The kernel's own account of where the heap lies, for when a test fails.
     for (String line : Files.readAllLines(Paths.get("/proc/self/numa_maps"))) {
