@@ -64,19 +64,20 @@ testOnJdks(inRotation(2, versions), 'a jitdump names code at reused addresses', 
   // During a turn the program runs that turn's class, its own loop, and the JVM's stubs.
   const isAlwaysThere = /^(CodeChurn\.run|java\.lang\.System\.nanoTime)\(|^[^.[]*$/;
   const owners = new Map();
-  let [judged, wrong, reused] = [0, 0, 0];
+  const wrong = [];
+  let [judged, reused] = [0, 0];
   for (const { time, name, address } of samples) {
     const turn = turns.find(({ start, end }) => time > start && time < end);
     if (!turn || isAlwaysThere.test(name)) continue;
     judged++;
-    if (!name.startsWith(`CodeChurn$${turn.name}.`)) wrong++;
+    if (!name.startsWith(`CodeChurn$${turn.name}.`)) wrong.push(`${name} in ${turn.name}`);
     const neighbourhood = address.slice(0, -2);
     if (!owners.has(neighbourhood)) owners.set(neighbourhood, turn);
     if (owners.get(neighbourhood) !== turn) reused++;
   }
-  t.diagnostic(`${judged} samples, ${reused} at reused addresses, ${wrong} wrong`);
+  t.diagnostic(`${judged} samples, ${reused} at reused addresses, ${wrong.length} wrong`);
   assert.ok(reused > 0.1 * judged && reused > 50, `${reused} of ${judged} at reused addresses`);
-  assert.ok(wrong <= Math.ceil(0.001 * judged), `${wrong} of ${judged} have a wrong name`);
+  assert.ok(wrong.length <= Math.ceil(0.001 * judged), [...new Set(wrong)].join('; '));
 });
 
 const programs = path.join(projectFolder, 'tests/programs');

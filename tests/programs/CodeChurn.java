@@ -30,6 +30,10 @@ public class CodeChurn {
 
   static long sink;
 
+  // Code that comes and goes between two of the agent's looks gets no name, and on a busy machine
+  // they may be 100 ms apart.
+  static final Object[] recent = new Object[12];
+
   static long run(LongUnaryOperator turn, long until) {
     long now;
     do {
@@ -53,6 +57,7 @@ public class CodeChurn {
       String name = "Turn" + Integer.toString(10_000 + i).substring(1);
       Class<?> type = new Loader().define(template.replace("Turn0000", name));
       LongUnaryOperator turn = (LongUnaryOperator) type.getConstructor().newInstance();
+      recent[i % recent.length] = turn;
       long start = System.nanoTime();
       long end = run(turn, start + 40_000_000);
       log.append(name).append(' ').append(start).append(' ').append(end).append('\n');
