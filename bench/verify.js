@@ -6,8 +6,8 @@ import {
   binary, jdk, ourAgent, printTable, reportJson, Running, scratch, succeed, workload, workloadNames,
 } from './support/index.js';
 
-const warmUpSeconds = 20,
-  seconds = process.env.JITSIGHT_BENCH_SECONDS ?? '3',
+const warmUpSeconds = 15,
+  seconds = process.env.JITSIGHT_BENCH_SECONDS ?? '5',
   interval = '100us',
   largest = 10,
   target = 8;
@@ -31,7 +31,7 @@ async function findRepairs(name) {
   const jvm = new Running(workload(jdk, name, 3600, [`${ourAgent('1s').option},duration=1ms`]), { lifeMs: 900_000 });
   while (cpuSeconds(jvm.pid) < warmUpSeconds) await sleep(200);
   const file = path.join(scratch(), 'bench.data');
-  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-o', file]);
+  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-i', interval, '-d', '2', '-o', file]);
   jvm.signalGroup('SIGSTOP');
   const [repaired, unrepaired] = await Promise.all([[], ['--no-repair']].map(
     async (flags) => (await reportJson(file, '--thread', 'main', ...flags)).events.cpu));
@@ -51,17 +51,21 @@ repairs.sort((a, b) => b.share - a.share);
 
 /** @param {string} method */
 const short = (method) => method.split('.').slice(-2).join('.');
+const chosen = repairs.slice(0, largest);
+
+// One experiment for each JVM, because the code that follows one has other repairs.
 const results = new Map();
+for (const jvm of new Set(chosen.map((repair) => repair.jvm))) {
+  const methods = chosen.filter((repair) => repair.jvm === jvm).map(({ tested }) => tested);
+  jvm.signalGroup('SIGCONT');
+  const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-f', 'json', ...methods]);
+  jvm.signalGroup('SIGKILL');
+  for (const result of JSON.parse(stdout).methods) results.set(`${jvm.pid} ${result.method}`, result);
+}
+
 const rows = [];
-for (const { name, jvm, from, to, share, tested } of repairs.slice(0, largest)) {
-  const key = `${name} ${tested}`;
-  if (!results.has(key)) {
-    jvm.signalGroup('SIGCONT');
-    const { stdout } = await succeed([binary, 'verify', '-p', `${jvm.pid}`, '-i', interval, '-d', seconds, '-f', 'json', tested]);
-    jvm.signalGroup('SIGSTOP');
-    results.set(key, JSON.parse(stdout).methods[0]);
-  }
-  const { unrepaired, before, after, verdict } = results.get(key);
+for (const { name, jvm, from, to, share, tested } of chosen) {
+  const { unrepaired, before, after, verdict } = results.get(`${jvm.pid} ${tested}`);
   const isNearer = Math.abs(after.share - before.share) < Math.abs(after.share - unrepaired.share);
   rows.push({
     workload: name,
@@ -75,7 +79,7 @@ for (const { name, jvm, from, to, share, tested } of repairs.slice(0, largest)) 
     nearer: isNearer ? 'repaired' : "JVM's",
   });
 }
-printTable(`The largest repairs, each verified alone: ${jdk.name}, cpu@${interval}, ${seconds} s`, rows);
+printTable(`The largest repairs: ${jdk.name}, cpu@${interval}, ${seconds} s`, rows);
 
 const confirmed = rows.filter(({ verdict }) => verdict === 'confirmed').length;
 const nearer = rows.filter((row) => row.nearer === 'repaired').length;
