@@ -1,8 +1,8 @@
 // Whether the time and the memory of an export grow in proportion to the recording.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { binary, buildFolder, printTable, scratch, succeed } from './support/index.js';
+import { binary, buildFolder, printTable, scratch } from './support/index.js';
 
 const formats = ['pprof', 'jfr', 'drcctprof', 'agent-data', 'html'];
 const scale = 10, allowedGrowth = 1.5 * scale;
@@ -16,16 +16,17 @@ const recordings = [1, scale].map((times) => {
 });
 
 /** Its CPU seconds and its peak in MiB. @param {string} file @param {string} format */
-async function measure(file, format) {
-  const { stderr } = await succeed(['time', '-f', '%U %S %M', binary, 'report', file, '-f', format, '-o', '/dev/null']);
-  if (/damaged-recording/.test(stderr)) throw new Error(stderr);
+function measure(file, format) {
+  const report = [binary, 'report', file, '-f', format, '-o', '/dev/null'];
+  const { status, stderr } = spawnSync('time', ['-f', '%U %S %M', ...report], { encoding: 'utf8' });
+  if (status !== 0 || /damaged-recording/.test(stderr)) throw new Error(stderr);
   const [user, system, kibibytes] = /** @type {string} */ (stderr.trim().split('\n').at(-1)).split(' ').map(Number);
   return { seconds: user + system, mebibytes: kibibytes / 1024 };
 }
 
 const rows = [];
 for (const format of formats) {
-  const small = await measure(recordings[0], format), large = await measure(recordings[1], format);
+  const small = measure(recordings[0], format), large = measure(recordings[1], format);
   const growth = { time: large.seconds / small.seconds, memory: large.mebibytes / small.mebibytes };
   const met = Math.max(growth.time, growth.memory) <= allowedGrowth;
   if (!met) process.exitCode = 1;

@@ -148,7 +148,9 @@ EventDiff compare(const Diff& diff, std::size_t before_index, std::size_t after_
       threshold_for(1 + std::ranges::count_if(paired.self, &Pair::can_be_significant) +
                     std::ranges::count_if(paired.total, &Pair::can_be_significant));
   const double scatter = std::max(scatter_of(event, paired.self), scatter_of(event, paired.total));
-  if (recorded.waste_kind()) event.wasted = change_of(event, {before.all, after.all}, scatter);
+  if (recorded.waste_kind() && before.whole > 0 && after.whole > 0) {
+    event.wasted = change_of(event, {before.all, after.all}, scatter);
+  }
   for (std::size_t i = 0; i < paired.methods.size(); ++i) {
     const Pair& total = paired.total[i];
     const MethodChange& method = event.methods.emplace_back(
