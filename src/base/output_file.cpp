@@ -7,24 +7,16 @@
 
 #include <array>
 #include <cstdio>
-#include <ctime>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 
 namespace jitsight {
 namespace {
 
 [[noreturn]] void refuse(const std::string& path, const std::string& cause) {
   throw Error("cannot write " + in_quotes(path) + ": " + cause + ". Choose another output file.");
-}
-
-std::string local_time() {
-  const std::time_t seconds = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", ::localtime_r(&seconds, &parts));
-  return text.data();
 }
 
 // /dev/stdout and its kin lead to whatever a descriptor is, which can be a regular file. Renaming
@@ -50,7 +42,7 @@ std::string expand_file_pattern(std::string_view pattern, int pid) {
     if (next == "%p") {
       path += std::to_string(pid);
     } else if (next == "%t") {
-      path += local_time();
+      path += local_time("%Y%m%d-%H%M%S");
     } else {
       path += next.front();
     }

@@ -66,4 +66,12 @@ std::string format_duration(Nanos duration) {
   return std::to_string(duration / unit->length) + std::string(unit->suffix);
 }
 
+std::string local_time(const char* format) {
+  const std::time_t seconds = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), format, ::localtime_r(&seconds, &parts));
+  return text.data();
+}
+
 }  // namespace jitsight

@@ -30,4 +30,7 @@ Nanos parse_duration(std::string_view text, std::string_view what);
 // The shortest exact spelling that parse_duration reads back.
 std::string format_duration(Nanos duration);
 
+// The present, in a format of strftime.
+std::string local_time(const char* format);
+
 }  // namespace jitsight

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "perfbridge/naming.h"
 
 namespace jitsight::perfbridge {
@@ -45,18 +46,11 @@ void end_record(std::string& to, std::size_t start) {
   put_at(to, start + sizeof(Record), std::uint32_t(to.size() - start));
 }
 
-std::string local_minute() {
-  const std::time_t seconds = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y%m%d-%H%M", ::localtime_r(&seconds, &parts));
-  return text.data();
-}
-
 RecordFile create_file(const std::string& directory) {
   std::error_code error;
   fs::create_directories(directory, error);
-  std::string folder = fs::absolute(directory) / ("java-jit-" + local_minute() + ".XXXXXX");
+  std::string folder =
+      fs::absolute(directory) / ("java-jit-" + local_time("%Y%m%d-%H%M") + ".XXXXXX");
   if (!error && ::mkdtemp(folder.data())) {
     std::string path = folder + "/jit-" + std::to_string(::getpid()) + ".dump";
     Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644));

@@ -86,3 +86,10 @@ test('annotate shows the bytecodes of an interpreted method, and lists the neare
   }
   assert.match((await jitsight(['annotate'])).stderr, /needs a method/);
 });
+
+// `Blame divide 3` on JDK 17. It must open for as long as version 1 is read.
+test('the machine code in a recording of format version 1 opens whole', async () => {
+  const { warnings, events } = await reportJson(path.join(projectFolder, 'tests/fixtures/divide-v1.data'));
+  assert.deepEqual(warnings, []);
+  assert.equal(events.cpu.methods[0].method, 'Blame.costlyDivide');
+});
