@@ -6,6 +6,7 @@ function(jitsight_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;USES")
   add_executable(${name}_test ${test_SOURCES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${name}_test PRIVATE -O0)  # Optimising them takes longer than they run.
   target_compile_definitions(${name}_test PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
   target_link_libraries(${name}_test PRIVATE ${test_USES} GTest::gmock GTest::gtest_main rapidcheck)
