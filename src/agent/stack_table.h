@@ -13,7 +13,11 @@ class StackTable {
  public:
   StackTable(const sampling::CatalogSources& sources, const StubNames& stub_names,
              Libraries& libraries, std::optional<CodeCopier>& code, recording::Writer& writer)
-      : sources_(sources), stub_names_(stub_names), libraries_(libraries), code_(code), writer_(writer) {}
+      : sources_(sources),
+        stub_names_(stub_names),
+        libraries_(libraries),
+        code_(code),
+        writer_(writer) {}
 
   void define_method(sampling::Bytes message);
   void define_site(sampling::Bytes message);

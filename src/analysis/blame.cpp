@@ -18,7 +18,8 @@ constexpr std::uint32_t cost_of_explained = 34;
 // Compilers move code far, so nearness decides only among work that is all over a method.
 std::uint32_t most_cost_of_rival(std::uint32_t best, Work work) {
   using enum Work;
-  const bool is_common = works(work) & (works(load, store, type_check, write_barrier) | light_works);
+  const bool is_common =
+      works(work) & (works(load, store, type_check, write_barrier) | light_works);
   return 2 * best + (is_common ? 40 : 100);
 }
 
@@ -38,10 +39,14 @@ bool is_long_step(const Inlining::Site& site) {
 }  // namespace
 
 Blamer::Blamer(const recording::Code& code, Operations& operations)
-    : code_(code), flow_(code), inlining_(code, flow_.instructions(), operations), explained_(inlining_.sites().size()) {
+    : code_(code),
+      flow_(code),
+      inlining_(code, flow_.instructions(), operations),
+      explained_(inlining_.sites().size()) {
   for (Index index = 0; index < flow_.instructions().size(); ++index) {
     if (flow_[index].work == Work::plain || !flow_.ends_record(index)) continue;
-    if (const auto site = inlining_.site_of(flow_.scope_of(index))) explained_[*site] |= works(flow_[index].work);
+    if (const auto site = inlining_.site_of(flow_.scope_of(index)))
+      explained_[*site] |= works(flow_[index].work);
   }
 }
 
@@ -60,7 +65,8 @@ Fit Blamer::fit(std::uint32_t site, const Instruction& instruction, std::string_
   if (instruction.work == Work::library && !stands_in_for(callee, operation)) return Fit::none;
   const Fit how = fit_of(operation, instruction, code_.header_bytes);
   // Most inlined virtual calls have only one target, and do not look at the receiver.
-  const bool is_bound = at.is_inlined_call && operation.bytecode.opcode == Opcode::invokevirtual && operation.typical == 0;
+  const bool is_bound = at.is_inlined_call && operation.bytecode.opcode == Opcode::invokevirtual &&
+                        operation.typical == 0;
   return is_bound ? std::min(how, Fit::possible) : how;
 }
 
@@ -68,8 +74,10 @@ Fit Blamer::fit(std::uint32_t site, const Instruction& instruction, std::string_
 std::optional<std::uint32_t> Blamer::site_of_allocation(Index index) const {
   const auto test = flow_.starting_at(flow_[index].test_of_room);
   // Only the load of the buffer's top comes before the test, and it has no `bytes`.
-  const bool is_before_test = flow_[index].bytes == 0 && flow_[index].writes != 0 && !flow_[index].is_slow;
-  if (is_before_test || !test || *test == 0 || *test + 1 == flow_.instructions().size()) return std::nullopt;
+  const bool is_before_test =
+      flow_[index].bytes == 0 && flow_[index].writes != 0 && !flow_[index].is_slow;
+  if (is_before_test || !test || *test == 0 || *test + 1 == flow_.instructions().size())
+    return std::nullopt;
   const auto call = flow_.slow_path_of(*test + 1);
   return call ? inlining_.site_of(flow_.scope_of(*call)) : std::nullopt;
 }
@@ -97,13 +105,16 @@ bool Blamer::feeds_unrecorded_work(Index index, std::uint32_t named) const {
 }
 
 // Where the records on both sides name one method, and it calls nothing that fits as well.
-std::optional<std::uint32_t> Blamer::site_between_neighbours(Index index, const Instruction& instruction, std::string_view callee) const {
+std::optional<std::uint32_t> Blamer::site_between_neighbours(Index index,
+                                                             const Instruction& instruction,
+                                                             std::string_view callee) const {
   const auto before = flow_.recorded_before(index), after = flow_.recorded_after(index);
   if (!before || !after || reported(*before).copy != reported(*after).copy) return std::nullopt;
   const std::uint32_t copy = reported(*after).copy;
   const std::vector<std::uint32_t>& own = inlining_.copies()[copy].sites;
   std::optional<std::uint32_t> only;
-  for (std::uint32_t site = own.empty() ? 1 : own.front(); !own.empty() && site <= own.back(); ++site) {
+  for (std::uint32_t site = own.empty() ? 1 : own.front(); !own.empty() && site <= own.back();
+       ++site) {
     if (fit(site, instruction, callee) != Fit::typical) continue;
     if (only || inlining_.sites()[site].copy != copy) return std::nullopt;
     only = site;
@@ -113,7 +124,8 @@ std::optional<std::uint32_t> Blamer::site_between_neighbours(Index index, const 
 
 // The best first, and then those that are nearly as good.
 std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction& instruction,
-                                                  std::string_view callee, std::optional<std::uint32_t> ruled_out) const {
+                                                  std::string_view callee,
+                                                  std::optional<std::uint32_t> ruled_out) const {
   const std::vector<Landmark> nearby = landmarks(index);
   const auto copy_of = [&](std::uint32_t site) { return inlining_.sites()[site].copy; };
   std::vector<Candidate> found;
@@ -133,14 +145,17 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
     found.push_back({site, cost, how, is_explained});
     limit = std::min(limit, most_cost_of_rival(cost, instruction.work));
   }
-  std::erase_if(found, [&](Candidate candidate) { return candidate.cost + (candidate.is_explained ? cost_of_explained : 0) > limit; });
+  std::erase_if(found, [&](Candidate candidate) {
+    return candidate.cost + (candidate.is_explained ? cost_of_explained : 0) > limit;
+  });
   std::ranges::stable_sort(found, {}, &Candidate::cost);
   if (found.empty()) return found;
   // Code moves up into callers, but hardly down from them.
   std::uint32_t around = inlining_.copies()[copy_of(found.front().site)].caller;
   for (const Landmark near : nearby) around = inlining_.common_caller(around, copy_of(near.site));
   std::erase_if(found, [&, best = found.front()](Candidate rival) {
-    return rival.fit < best.fit || (!nearby.empty() && inlining_.common_caller(around, copy_of(rival.site)) != around);
+    return rival.fit < best.fit ||
+           (!nearby.empty() && inlining_.common_caller(around, copy_of(rival.site)) != around);
   });
   return found;
 }
@@ -175,10 +190,12 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);
   if (instruction.work == Work::plain) return std::nullopt;
-  const auto allocation = instruction.work == Work::allocate ? site_of_allocation(index) : std::nullopt;
+  const auto allocation =
+      instruction.work == Work::allocate ? site_of_allocation(index) : std::nullopt;
   if (allocation) return at_site(index, *allocation);
 
-  const auto named = flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
+  const auto named =
+      flow_.has_foreign_record(index) ? std::nullopt : inlining_.site_of(flow_.scope_of(index));
   const bool is_own = flow_.ends_record(index);
   const bool names_long_step = named && is_long_step(inlining_.sites()[*named]);
   if (is_own && (works(instruction.work) & light_works)) return std::nullopt;
@@ -187,18 +204,21 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   const bool is_chance = named_fit != Fit::none && feeds_unrecorded_work(index, *named);
   if (is_chance) named_fit = Fit::none;
   if (named_fit == Fit::typical ||
-      (named_fit == Fit::possible && (is_own || names_long_step || (instruction.is_unsure && instruction.displacement != 0)))) {
+      (named_fit == Fit::possible &&
+       (is_own || names_long_step || (instruction.is_unsure && instruction.displacement != 0)))) {
     return reported(index);
   }
   const auto check = flow_.check_of(index);
   const auto checked = check ? inlining_.site_of(flow_.scope_of(*check)) : std::nullopt;
-  const Fit enough = checked && inlining_.sites()[*checked].is_inlined_call ? Fit::possible : Fit::typical;
+  const Fit enough =
+      checked && inlining_.sites()[*checked].is_inlined_call ? Fit::possible : Fit::typical;
   if (checked && fit(*checked, instruction, callee) >= enough) return at_site(index, *checked);
 
   if (const auto site = site_between_neighbours(index, instruction, callee); site && !is_chance) {
     return at_site(index, *site);
   }
-  const std::vector<Candidate> found = candidates(index, instruction, callee, is_chance ? named : std::nullopt);
+  const std::vector<Candidate> found =
+      candidates(index, instruction, callee, is_chance ? named : std::nullopt);
   if (found.empty() && is_unmistakable(instruction.work)) {
     Origin blame = reported(index);
     blame.trust = Trust::doubtful;
@@ -217,7 +237,8 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
     places.emplace_back(site.copy, site.operation->bytecode.bci);
   }
   const Origin origin = among(places);
-  if (origin.trust == Trust::doubtful && (works(instruction.work) & light_works)) return std::nullopt;
+  if (origin.trust == Trust::doubtful && (works(instruction.work) & light_works))
+    return std::nullopt;
   return origin;
 }
 
@@ -248,7 +269,8 @@ std::optional<Origin> Blamer::match_by_company(Index index) const {
   }
   const auto telling = [&](int step) -> std::optional<Index> {
     for (Index other = index + step; other < flow_.instructions().size(); other += step) {
-      if (flow_[other].record != record || std::max(other, index) - std::min(other, index) > reach) break;
+      if (flow_[other].record != record || std::max(other, index) - std::min(other, index) > reach)
+        break;
       if (flow_[other].work != Work::plain) return other;
     }
     return std::nullopt;
@@ -264,7 +286,9 @@ std::optional<Origin> Blamer::match_by_company(Index index) const {
 // For an instruction whose record belongs to other code.
 Origin Blamer::match_by_neighbours(Index index) const {
   if (flow_.leads_to_return(index)) return {0, recording::unknown_bci, Trust::repaired};
-  const auto place_of = [&](Index near) { return std::pair(reported(near).copy, reported(near).bci); };
+  const auto place_of = [&](Index near) {
+    return std::pair(reported(near).copy, reported(near).bci);
+  };
   if (const auto check = flow_.check_of(index); check && flow_[index].writes == 0) {
     return among(std::array{place_of(*check)});
   }
@@ -277,7 +301,8 @@ Origin Blamer::match_by_neighbours(Index index) const {
   // Between two methods, it goes with the one that it shares a value with.
   for (const auto related : {flow_.recorded_use(index), flow_.recorded_source(index)}) {
     const auto is_same = [&](auto place) { return place.first == place_of(*related).first; };
-    if (related && std::ranges::any_of(places, is_same)) return among(std::array{place_of(*related)});
+    if (related && std::ranges::any_of(places, is_same))
+      return among(std::array{place_of(*related)});
   }
   return places.empty() ? Origin{0, recording::unknown_bci, Trust::doubtful} : among(places);
 }

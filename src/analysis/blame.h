@@ -44,11 +44,14 @@ class Blamer {
 
   Fit fit(std::uint32_t site, const Instruction& instruction, std::string_view callee) const;
   std::optional<std::uint32_t> site_of_allocation(CodeFlow::Index index) const;
-  std::optional<std::uint32_t> site_between_neighbours(CodeFlow::Index index, const Instruction& instruction, std::string_view callee) const;
+  std::optional<std::uint32_t> site_between_neighbours(CodeFlow::Index index,
+                                                       const Instruction& instruction,
+                                                       std::string_view callee) const;
   std::vector<Landmark> landmarks(CodeFlow::Index index) const;
   bool feeds_unrecorded_work(CodeFlow::Index index, std::uint32_t named) const;
   std::vector<Candidate> candidates(CodeFlow::Index index, const Instruction& instruction,
-                                    std::string_view callee, std::optional<std::uint32_t> ruled_out) const;
+                                    std::string_view callee,
+                                    std::optional<std::uint32_t> ruled_out) const;
 
   // Empty if the instruction tells nothing.
   std::optional<Origin> match(CodeFlow::Index index, std::string_view callee = "") const;

@@ -26,12 +26,16 @@ bool closes_short_loop(const Instruction& instruction) {
 }  // namespace
 
 CodeFlow::CodeFlow(const recording::Code& code)
-    : code_(code), instructions_(read_instructions(code)), entries_(instructions_.size()), is_catch_all_(code.scopes.size() + 1) {
+    : code_(code),
+      instructions_(read_instructions(code)),
+      entries_(instructions_.size()),
+      is_catch_all_(code.scopes.size() + 1) {
   for (const Instruction& jump : instructions_) {
     if (jump.target < 0) continue;
     // A jump back from a slow path closes no loop.
     const bool is_loop = closes_loop(jump) && jump.flow == Flow::branch;
-    if (const auto target = starting_at(jump.target)) entries_[*target] |= is_loop ? from_after : from_before;
+    if (const auto target = starting_at(jump.target))
+      entries_[*target] |= is_loop ? from_after : from_before;
   }
   find_catch_alls();
 }
@@ -49,10 +53,13 @@ void CodeFlow::find_catch_alls() {
   };
   std::vector<std::uint32_t> contradictions(code_.scopes.size() + 1);
   for (Index index = 0; index < instructions_.size(); ++index) {
-    const auto call = instructions_[index].flow == Flow::branch && ends_record(index) ? slow_path_of(index) : std::nullopt;
+    const auto call = instructions_[index].flow == Flow::branch && ends_record(index)
+                          ? slow_path_of(index)
+                          : std::nullopt;
     if (!call || !instructions_[*call].is_trap) continue;
     // A check that was moved out of a loop traps at the loop's start, which may be in a caller.
-    contradictions[scope_of(index)] += !is_within(scope_of(index), code_.scopes[scope_of(*call) - 1]);
+    contradictions[scope_of(index)] +=
+        !is_within(scope_of(index), code_.scopes[scope_of(*call) - 1]);
   }
   for (std::size_t scope = 0; scope < contradictions.size(); ++scope) {
     is_catch_all_[scope] = contradictions[scope] >= enough_contradictions;
@@ -60,9 +67,8 @@ void CodeFlow::find_catch_alls() {
 }
 
 std::optional<CodeFlow::Index> CodeFlow::starting_at(std::int64_t offset) const {
-  const auto found = std::ranges::lower_bound(instructions_, offset, {}, [](const Instruction& i) {
-    return std::int64_t{i.offset};
-  });
+  const auto found = std::ranges::lower_bound(
+      instructions_, offset, {}, [](const Instruction& i) { return std::int64_t{i.offset}; });
   if (found == instructions_.end() || found->offset != offset) return std::nullopt;
   return found - instructions_.begin();
 }
@@ -72,9 +78,11 @@ std::optional<CodeFlow::Index> CodeFlow::starting_at(std::int64_t offset) const 
 CodeFlow::Index CodeFlow::culprit_before(Index next) const {
   if (next == 0) return next;
   Index last = next - 1;
-  if (instructions_[last].flow == Flow::branch && last > 0 && instructions_[last - 1].sets_flags) --last;
+  if (instructions_[last].flow == Flow::branch && last > 0 && instructions_[last - 1].sets_flags)
+    --last;
   const Instruction& before = instructions_[last];
-  const bool is_only_way = before.may_go_on() && !before.is_padding && !(entries_[next] & from_after);
+  const bool is_only_way =
+      before.may_go_on() && !before.is_padding && !(entries_[next] & from_after);
   if (!is_only_way && !before.is_slow) return next;
   return weight_of(instructions_[next]) > weight_of(before) ? next : last;
 }
@@ -86,7 +94,8 @@ std::uint32_t CodeFlow::scope_of(Index index) const {
 
 bool CodeFlow::ends_record(Index index) const {
   if (is_catch_all_[scope_of(index)] && instructions_[index].flow != Flow::call) return false;
-  return scope_of(index) != 0 && code_.records[instructions_[index].record].end == instructions_[index].end();
+  return scope_of(index) != 0 &&
+         code_.records[instructions_[index].record].end == instructions_[index].end();
 }
 
 bool CodeFlow::has_foreign_record(Index index) const {
@@ -105,7 +114,8 @@ bool CodeFlow::has_foreign_record(Index index) const {
 
 std::optional<CodeFlow::Index> CodeFlow::step_on(Index index) const {
   const Instruction& at = instructions_[index];
-  if (at.flow == Flow::jump || (at.flow == Flow::branch && closes_short_loop(at))) return starting_at(at.target);
+  if (at.flow == Flow::jump || (at.flow == Flow::branch && closes_short_loop(at)))
+    return starting_at(at.target);
   if (at.flow == Flow::end || at.is_trap || index + 1 == instructions_.size()) return std::nullopt;
   return index + 1;
 }
@@ -222,7 +232,8 @@ std::optional<CodeFlow::Index> CodeFlow::slow_path_of(Index branch) const {
   return std::nullopt;
 }
 
-std::optional<std::pair<CodeFlow::Index, CodeFlow::Index>> CodeFlow::loop_around(Index index) const {
+std::optional<std::pair<CodeFlow::Index, CodeFlow::Index>> CodeFlow::loop_around(
+    Index index) const {
   const auto end = Index(std::min<std::size_t>(instructions_.size(), index + reach));
   for (Index last = index; last < end; ++last) {
     const Instruction& jump = instructions_[last];

@@ -39,7 +39,8 @@ class CodeFlow {
   std::optional<Index> recorded_source(Index index) const;
   std::optional<Index> recorded_use(Index index) const;
 
-  // Those under the same record that its result goes into, or that its inputs come from. Nearest first.
+  // Those under the same record that its result goes into, or that its inputs come from. Nearest
+  // first.
   std::vector<Index> uses_in_record(Index index) const;
   std::vector<Index> sources_in_record(Index index) const;
 

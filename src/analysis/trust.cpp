@@ -28,7 +28,9 @@ std::vector<PlaceId> weakest_places(const Profile& profile) {
 
 // Those of one name count as one, and sets that differ only in order are equal.
 std::vector<MethodId> distinct(const Profile& profile, std::vector<MethodId> methods) {
-  const auto name = [&](MethodId id) -> const std::string& { return profile.methods[raw(id)].name; };
+  const auto name = [&](MethodId id) -> const std::string& {
+    return profile.methods[raw(id)].name;
+  };
   std::ranges::sort(methods, {}, name);
   methods.erase(std::ranges::unique(methods, {}, name).begin(), methods.end());
   return methods;
@@ -36,7 +38,8 @@ std::vector<MethodId> distinct(const Profile& profile, std::vector<MethodId> met
 
 }  // namespace
 
-TrustSummary judge_trust(const Profile& profile, const profile::Event& event, const Labels& labels) {
+TrustSummary judge_trust(const Profile& profile, const profile::Event& event,
+                         const Labels& labels) {
   TrustSummary summary;
   if (event.samples.empty()) return summary;
   const std::vector<PlaceId> weakest = weakest_places(profile);
@@ -69,11 +72,14 @@ TrustSummary judge_trust(const Profile& profile, const profile::Event& event, co
     } else if (place.trust == Trust::doubtful) {
       const auto found = profile.candidates.find(PlaceId(i));
       const bool has_any = found != profile.candidates.end();
-      doubts[{label, has_any ? distinct(profile, found->second) : std::vector<MethodId>()}] += weights[i];
+      doubts[{label, has_any ? distinct(profile, found->second) : std::vector<MethodId>()}] +=
+          weights[i];
     }
   }
-  for (const auto& [move, weight] : repairs) summary.repairs.push_back({move.first, move.second, weight});
-  for (const auto& [key, weight] : doubts) summary.doubts.push_back({key.first, key.second, weight});
+  for (const auto& [move, weight] : repairs)
+    summary.repairs.push_back({move.first, move.second, weight});
+  for (const auto& [key, weight] : doubts)
+    summary.doubts.push_back({key.first, key.second, weight});
   std::ranges::stable_sort(summary.repairs, std::greater(), &Repair::weight);
   std::ranges::stable_sort(summary.doubts, std::greater(), &Doubt::weight);
   return summary;
@@ -83,7 +89,8 @@ void warn_about_missing_code(Profile& profile, std::span<const TrustSummary> sum
   constexpr double least_share = 0.05;
   double missing = 0;
   for (const TrustSummary& summary : summaries) {
-    missing = std::max(missing, share(summary.unchecked, std::reduce(summary.all.begin(), summary.all.end())));
+    missing = std::max(
+        missing, share(summary.unchecked, std::reduce(summary.all.begin(), summary.all.end())));
   }
   if (missing < least_share) return;
   profile.warnings.push_back(

@@ -16,7 +16,8 @@ using x86::Reg;
 
 constexpr Reg thread_register = Reg::r15, heap_base_register = Reg::r12;
 constexpr int first_vector_bit = 16;
-constexpr Works slow_works = works(Work::divide, Work::float_divide, Work::float_root, Work::fence, Work::atomic);
+constexpr Works slow_works =
+    works(Work::divide, Work::float_divide, Work::float_root, Work::fence, Work::atomic);
 
 Work work_of_vector_opcode(const Encoding& e) {
   switch (e.map << 8 | e.opcode) {
@@ -46,7 +47,10 @@ Work work_of_vector_opcode(const Encoding& e) {
 }
 
 Work work_of_logic(unsigned operation) {
-  return operation == 1 ? Work::bit_or : operation == 4 ? Work::bit_and : operation == 6 ? Work::bit_xor : Work::plain;
+  return operation == 1   ? Work::bit_or
+         : operation == 4 ? Work::bit_and
+         : operation == 6 ? Work::bit_xor
+                          : Work::plain;
 }
 
 Work work_of_opcode(const Encoding& e) {
@@ -203,10 +207,12 @@ class Idioms {
   }
 
   bool initialises(const Encoding& e, const Instruction& instruction, bool is_fresh) const {
-    if (is_fresh && !instruction.is_indexed && instruction.displacement < header_bytes_) return true;
+    if (is_fresh && !instruction.is_indexed && instruction.displacement < header_bytes_)
+      return true;
     // The loop that clears an array always goes through rdi, which has the header added already.
-    const bool is_clearing = e.base == Reg::rdi && test_of_room_ != 0 &&
-                             (instruction.displacement == 0 || (instruction.bytes > 8 && !instruction.is_indexed));
+    const bool is_clearing =
+        e.base == Reg::rdi && test_of_room_ != 0 &&
+        (instruction.displacement == 0 || (instruction.bytes > 8 && !instruction.is_indexed));
     return (is_fresh || is_clearing) && stores_zero(e);
   }
 
@@ -240,8 +246,9 @@ class Idioms {
       }
       const bool loads_class = instruction.work == Work::load && !instruction.is_indexed &&
                                e.displacement == 8 && instruction.bytes == header_bytes_ - 8;
-      const bool loads_mark = instruction.work == Work::load && !instruction.is_indexed && e.displacement == 0 &&
-                              e.wide() && header_bytes_ != 8 && held(e.base) != Holds::constant;
+      const bool loads_mark = instruction.work == Work::load && !instruction.is_indexed &&
+                              e.displacement == 0 && e.wide() && header_bytes_ != 8 &&
+                              held(e.base) != Holds::constant;
       if (loads_mark) return Holds::mark;
       return loads_class || instruction.work == Work::type_check ? Holds::klass : Holds::other;
     }

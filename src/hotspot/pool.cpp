@@ -27,9 +27,9 @@ Pool::Pool(const Vm& vm, const VmStructs& structs)
     field_flags_ = fields_.pool_index + 3;
     volatile_mask_ = 1;
   } else {
-    fields_ = methods_ = {std::nullopt, size_of("ConstantPoolCache"),
-                          size_of("ConstantPoolCacheEntry"),
-                          structs.require_offset("ConstantPoolCacheEntry::_indices")};
+    fields_ =
+        methods_ = {std::nullopt, size_of("ConstantPoolCache"), size_of("ConstantPoolCacheEntry"),
+                    structs.require_offset("ConstantPoolCacheEntry::_indices")};
     field_offset_ = structs.require_offset("ConstantPoolCacheEntry::_f2");
     field_flags_ = structs.require_offset("ConstantPoolCacheEntry::_flags");
     volatile_mask_ = 1 << 21;

@@ -50,7 +50,8 @@ PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : prof
     Method& added = profile_.methods.back();
     added.lines = method.lines;
     added.body.bytecodes = std::move(method.bytecodes);
-    added.symbol = {0, std::move(method.holder), std::move(method.name), std::move(method.descriptor)};
+    added.symbol = {0, std::move(method.holder), std::move(method.name),
+                    std::move(method.descriptor)};
   }
   add_code(contents);
   for (const recording::Library& library : contents.libraries) {
@@ -81,7 +82,8 @@ void PlaceLoader::add_code(recording::Contents& contents) {
       is_whole &= id != unknown_method;
       return id;
     });
-    if (!is_whole || !codes_.try_emplace(code.compile_id, profile_.codes.size() + 1).second) continue;
+    if (!is_whole || !codes_.try_emplace(code.compile_id, profile_.codes.size() + 1).second)
+      continue;
     profile_.codes.push_back(std::move(code));
   }
 }
@@ -92,9 +94,9 @@ Trust PlaceLoader::trust_of(const Place& place) const {
   if (place.coarse) return Trust::coarse;
   if (place.code == 0) return Trust::reported;
   const recording::Code& code = profile_.codes[place.code - 1];
-  const bool is_alone = place.frame_count == 1 && std::ranges::all_of(code.mentioned, [&](MethodId method) {
-    return method == code.method;
-  });
+  const bool is_alone =
+      place.frame_count == 1 &&
+      std::ranges::all_of(code.mentioned, [&](MethodId method) { return method == code.method; });
   return is_alone ? Trust::exact : Trust::reported;
 }
 

@@ -15,7 +15,7 @@ struct Reference {
 
 struct Body {
   MethodId method{};
-  std::string bytecodes{};  // As HotSpot has rewritten them.
+  std::string bytecodes{};              // As HotSpot has rewritten them.
   std::vector<Reference> references{};  // In order.
   bool is_synchronized = false;
 };

@@ -4,7 +4,9 @@ namespace jitsight::recording::reading {
 
 void take(const Record<BodyField>& record, Contents& contents) {
   using F = BodyField;
-  Body body{record.number<MethodId>(F::method), record.text(F::bytecodes), {},
+  Body body{record.number<MethodId>(F::method),
+            record.text(F::bytecodes),
+            {},
             record.number<bool>(F::synchronized)};
   const std::string names = record.text(F::names);
   std::size_t start = 0;
@@ -45,7 +47,8 @@ void take(const Record<CodeField>& record, Contents& contents) {
     end += records[i];
     code.records.push_back({end, std::uint32_t(records[i + 1])});
   }
-  for (const std::uint64_t method : record.packed(F::mentioned)) code.mentioned.push_back(MethodId(method));
+  for (const std::uint64_t method : record.packed(F::mentioned))
+    code.mentioned.push_back(MethodId(method));
   contents.codes.push_back(std::move(code));
 }
 

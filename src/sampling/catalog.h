@@ -115,7 +115,8 @@ class Catalog {
  private:
   std::optional<std::uint32_t> define_image(Address pc) noexcept;
   std::span<std::uint8_t> copy_text(Address text, std::size_t longest) noexcept;
-  std::optional<MethodId> define_method(Address address, const hotspot::MethodView& method) noexcept;
+  std::optional<MethodId> define_method(Address address,
+                                        const hotspot::MethodView& method) noexcept;
   std::optional<Site> define_site(Address pc, Arrival arrival) noexcept;
   std::optional<Bytes> describe_method_site(const hotspot::Blob& blob, Arrival arrival,
                                             SiteMessage& message) noexcept;

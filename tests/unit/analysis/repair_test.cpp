@@ -27,7 +27,8 @@ const std::string gets_field = "\x2a\xb4\x01\x01\xad";
 // and the only debug record is that of the sum.
 struct Compiled : tests::Recorded {
   Compiled(const std::string& first, const std::string& second, const std::string& bytes) {
-    contents.bodies = {{loop, "\xb8\x01\x01\xb8\x02\x02\x61\xad",
+    contents.bodies = {{loop,
+                        "\xb8\x01\x01\xb8\x02\x02\x61\xad",
                         {{0, "App", "first", "()V"}, {3, "App", "second", "()V"}}},
                        {method("first"), first},
                        {method("second"), second}};
@@ -41,7 +42,8 @@ struct Compiled : tests::Recorded {
   }
 
   void sample_at(std::uint64_t offset) {
-    sample({place({.kind = PlaceKind::c2, .scopes = {{loop, 6}}, .offset = offset, .compile_id = 7})});
+    sample(
+        {place({.kind = PlaceKind::c2, .scopes = {{loop, 6}}, .offset = offset, .compile_id = 7})});
   }
 
   MethodId loop = method("loop");
@@ -68,7 +70,8 @@ TEST(Repair, ADivisionGoesToTheMethodThatDividesThoughItHasNoRecord) {
   EXPECT_THAT(leaf_of(report, 1), FieldsAre("App.second", 2, Trust::repaired));
   EXPECT_THAT(leaf_of(report, 2), FieldsAre("App.loop", 6, Trust::exact));
   EXPECT_THAT(report.trusts[0].all, ElementsAre(0, 1, 0, 2, 0));
-  EXPECT_THAT(leaf_of(make_report(compiled.load(), {.repair = false})), FieldsAre("App.loop", 6, Trust::exact));
+  EXPECT_THAT(leaf_of(make_report(compiled.load(), {.repair = false})),
+              FieldsAre("App.loop", 6, Trust::exact));
 }
 
 TEST(Repair, TwoMethodsThatDivideLeaveTheTimeOnTheirCallerAndAreNamed) {
@@ -96,7 +99,8 @@ TEST(Repair, ALoadGoesToTheFieldWithItsOffset) {
   compiled.contents.bodies[1].references = {{1, "App", "wanted", "J", 0x18}};
   compiled.contents.bodies[2].references = {{1, "App", "other", "J", 0x20}};
   compiled.sample_at(load_rax_from_0x18.size());
-  EXPECT_THAT(leaf_of(make_report(compiled.load(), {})), FieldsAre("App.first", 1, Trust::repaired));
+  EXPECT_THAT(leaf_of(make_report(compiled.load(), {})),
+              FieldsAre("App.first", 1, Trust::repaired));
 }
 
 TEST(Repair, MergedRecordingsKeepTheirOwnCode) {
