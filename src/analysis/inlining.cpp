@@ -10,6 +10,8 @@ namespace {
 constexpr std::uint32_t max_unrecorded_depth = 32;
 constexpr std::size_t max_unrecorded_bytes = 400, max_sites = 50'000;
 
+constexpr std::size_t short_method_bytes = 35;  // MaxInlineSize
+
 // A method handle's target is inlined behind adapters, and no bytecode names it.
 bool calls_a_handle(const recording::Reference& callee) {
   return callee.holder == "java/lang/invoke/MethodHandle" &&
@@ -112,7 +114,13 @@ void Inlining::add_unrecorded(Call call, const recording::Reference& callee) {
   }
   for (const MethodId method : found) {
     const std::size_t size = operations_.profile().methods[raw(method)].body.bytecodes.size();
-    if (size <= max_unrecorded_bytes && !is_on_chain(call.first, method)) add_copy(call, method);
+    if (size > max_unrecorded_bytes || is_on_chain(call.first, method)) continue;
+    // A longer method that has records elsewhere would have some here, so this call was left out.
+    const auto has_records = [&](const Copy& copy) {
+      return copy.method == method && copy.has_record;
+    };
+    if (size <= short_method_bytes || std::ranges::none_of(copies_, has_records))
+      add_copy(call, method);
   }
 }
 
