@@ -2,7 +2,7 @@
 // overhead.js, with traps counted as well as ticks.
 import path from 'node:path';
 import {
-  agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, run, scratch, succeed,
+  agent, buildFolder, crossCheck, estimate, jdk, median, printTable, reportJson, run, scratch, succeed,
   verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
@@ -66,32 +66,12 @@ for (const name of workloadNames) {
   });
 }
 
-/** @param {string} name */
-async function crossCheck(name) {
-  /** @type {number[]} */
-  const sums = [];
-  const tenfold = `objects@${Math.round(1e5 * interval)}us,event=alloc@51k`;
-  const rounds = await interleave(count, {
-    none: () => unitsOfWork(name, checkSeconds),
-    again: () => unitsOfWork(name, checkSeconds),
-    fast: async () => {
-      const { units, percent } = await profiled(name, tenfold, checkSeconds);
-      sums.push(percent);
-      return units;
-    },
-  });
-  const loss = estimate(rounds, (round) => 100 * (1 - round.fast / round.none));
-  const noise = estimate(rounds, (round) => 100 * (1 - round.again / round.none));
-  return {
-    workload: name,
-    'sum': median(sums).toFixed(1),
-    'throughput lost': withInterval(loss, 1),
-    'A/A': withInterval(noise, 1),
-    'cross-check': loss.low > Math.max(noise.high, 0) ? 'above the noise' : 'unresolved',
-  };
+const tenfold = `objects@${Math.round(1e5 * interval)}us,event=alloc@51k`;
+const checks = [];
+for (const name of ['clojure', 'compress']) {
+  const unprofiled = () => unitsOfWork(name, checkSeconds);
+  checks.push(await crossCheck(name, count, unprofiled, () => profiled(name, tenfold, checkSeconds)));
 }
-
-const checks = [await crossCheck('clojure'), await crossCheck('compress')];
 const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
 printTable(`-e objects at the default rate: ${jdk.name}, ${count} runs of ${seconds} s, ${costs}`, rows);
 printTable('Overhead in percent at ten times both rates', checks);

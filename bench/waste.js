@@ -2,7 +2,7 @@
 // as in overhead.js, with traps counted as well as ticks.
 import path from 'node:path';
 import {
-  agent, buildFolder, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes, run,
+  agent, buildFolder, crossCheck, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes, run,
   scratch, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
@@ -89,39 +89,13 @@ async function measureYield(name) {
   return { row, interval: runs[0].interval };
 }
 
-/**
- * @param {string} name
- * @param {number} interval
- */
-async function crossCheck(name, interval) {
-  /** @type {number[]} */
-  const sums = [];
-  const rounds = await interleave(count, {
-    none: () => unitsOfWork(name, seconds),
-    again: () => unitsOfWork(name, seconds),
-    fast: async () => {
-      const { units, percent } = await profiled(name, `waste@${Math.round(1e5 * interval)}us`);
-      sums.push(percent);
-      return units;
-    },
-  });
-  const loss = estimate(rounds, (round) => 100 * (1 - round.fast / round.none));
-  const noise = estimate(rounds, (round) => 100 * (1 - round.again / round.none));
-  return {
-    workload: name,
-    'sum': median(sums).toFixed(1),
-    'throughput lost': withInterval(loss, 1),
-    'A/A': withInterval(noise, 1),
-    'cross-check': loss.low > Math.max(noise.high, 0) ? 'above the noise' : 'unresolved',
-  };
-}
-
 const yields = [],
   checks = [];
 for (const name of workloadNames) {
   const { row, interval } = await measureYield(name);
   yields.push(row);
-  checks.push(await crossCheck(name, interval));
+  const tenfold = `waste@${Math.round(1e5 * interval)}us`;
+  checks.push(await crossCheck(name, count, () => unitsOfWork(name, seconds), () => profiled(name, tenfold)));
 }
 const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
 printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${yieldSeconds} s, ${costs}`, yields);
