@@ -32,7 +32,7 @@ std::string chunk_of(const std::string& payload) {
 
 void add_one_of_each(Writer& writer) {
   writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns});
-  writer.add(EventStatus{"wall", "wall-timer", 50ms, 3});
+  writer.add(EventStatus{"wall", "wall-timer", 50ms, 3, "", {}, WeightUnit::bytes, 512});
   writer.add(Thread{ThreadId{1}, 43, "main", true, false});
   writer.add(
       Method{MethodId{2}, "a/B", "run", "(I)V", "B.java", {{0, 10}, {65535, 65535}}, "\xb1"});
@@ -48,7 +48,16 @@ void add_one_of_each(Writer& writer) {
                    true,
                    true});
   const StackId stack = writer.add_stack(writer.add_stack({}, PlaceId{4}), PlaceId{8});
-  writer.add_sample("wall", {9s, ThreadId{1}, stack, 5, {JvmState::blocked, true, false}});
+  writer.add_sample("wall", {9s, ThreadId{1}, stack, 5, {JvmState::blocked, true, false, true}, 7});
+  writer.add(Body{MethodId{2}, "\xb4\x01\x02", {{1, "a/B", "count", "J", 24, true}}, true});
+  writer.add(Code{6,
+                  MethodId{2},
+                  12,
+                  1,
+                  "\x90\x90\xc3",
+                  {{0, MethodId{2}, 4}, {1, MethodId{5}, entry_bci}},
+                  {{1, 0}, {3, 2}},
+                  {MethodId{5}}});
   writer.add(Pause{2s, 3ms});
   writer.add(Notice{"code", "message"});
   writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true});
@@ -81,11 +90,11 @@ TEST(Recording, EveryFieldReadsBack) {
   Writer writer(file.open());
   add_one_of_each(writer);
   writer.flush();
-  const Contents c = read(file.path());
+  const Contents c = parse(file.bytes(), "test");
 
   EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns));
-  EXPECT_THAT(c.events.at(0).status,
-              FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty()));
+  EXPECT_THAT(c.events.at(0).status, FieldsAre("wall", "wall-timer", 50ms, 3, "",
+                                               testing::IsEmpty(), WeightUnit::bytes, 512));
   EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));
   EXPECT_THAT(c.methods.at(0),
               FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_, "\xb1"));
@@ -98,7 +107,17 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.places.at(0).scopes.at(1), FieldsAre(MethodId{5}, 9));
   EXPECT_THAT(c.stacks.at(1), FieldsAre(StackId{2}, StackId{1}, PlaceId{8}));
   EXPECT_THAT(c.events.at(0).samples.at(0),
-              FieldsAre(9s, ThreadId{1}, StackId{2}, 5, FieldsAre(JvmState::blocked, true, false)));
+              FieldsAre(9s, ThreadId{1}, StackId{2}, 5, testing::_, 7));
+  const ThreadState state = c.events.at(0).samples.at(0).state;
+  EXPECT_TRUE(state.jvm == JvmState::blocked && state.waiting && !state.in_kernel &&
+              state.on_monitor);
+  EXPECT_THAT(c.bodies.at(0), FieldsAre(MethodId{2}, "\xb4\x01\x02", testing::_, true));
+  EXPECT_THAT(c.bodies.at(0).references.at(0), FieldsAre(1, "a/B", "count", "J", 24, true));
+  const Code& code = c.codes.at(0);
+  EXPECT_THAT(code, FieldsAre(6, MethodId{2}, 12, 1, "\x90\x90\xc3", testing::_, testing::_,
+                              testing::ElementsAre(MethodId{5})));
+  EXPECT_THAT(code.scopes.at(1), FieldsAre(1, MethodId{5}, entry_bci));
+  EXPECT_THAT(code.records.at(1), FieldsAre(3, 2));
   EXPECT_THAT(c.pauses.at(0), FieldsAre(2s, 3ms));
   EXPECT_THAT(c.notices.at(0), FieldsAre("code", "message"));
   EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true));
@@ -115,7 +134,7 @@ TEST(Recording, SamplesReadBackInAnyOrderOfTimeAndAcrossChunks) {
     }
     writer.flush();
     std::vector<std::uint32_t> read_back;
-    for (const Contents contents = read(file.path());
+    for (const Contents contents = parse(file.bytes(), "test");
          const Sample& s : contents.events.at(0).samples) {
       const std::uint32_t n = read_back.emplace_back(s.weight);
       RC_ASSERT(s.time == n * 1us && raw(s.thread) == n && raw(s.stack) == ~n &&
@@ -205,7 +224,8 @@ TEST(Recording, AKindFromALaterVersionIsNotTakenForAKnownOne) {
 TEST(Recording, OtherFilesAndLaterVersionsAreRefused) {
   EXPECT_THAT(refusal([] { parse("", "a"); }), HasSubstr("'a' is empty"));
   EXPECT_THAT(refusal([] { parse("JITSIGHT", "a"); }), HasSubstr("not a jitsight recording"));
-  EXPECT_THAT(refusal([] { read("/dev/zero"); }), HasSubstr("not a jitsight recording"));
+  EXPECT_THAT(refusal([] { parse(std::string(64, '\0'), "a"); }),
+              HasSubstr("not a jitsight recording"));
   EXPECT_THAT(refusal([] { parse("JITSIGHT" + little_endian(2), "a"); }),
               HasSubstr("format version 2, and this jitsight reads version 1"));
 }
