@@ -227,6 +227,7 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
   if (found.empty() || (instruction.is_unsure && found.front().cost > most_cost_if_unsure)) {
     return std::nullopt;
   }
+  if (names_long_step && found.front().fit != Fit::typical) return std::nullopt;
   std::vector<std::pair<std::uint32_t, std::int32_t>> places;
   for (const Candidate candidate : found) {
     const Inlining::Site& site = inlining_.sites()[candidate.site];

@@ -88,7 +88,10 @@ TrustSummary judge_trust(const Profile& profile, const profile::Event& event,
 void warn_about_missing_code(Profile& profile, std::span<const TrustSummary> summaries) {
   constexpr double least_share = 0.05;
   double missing = 0;
-  for (const TrustSummary& summary : summaries) {
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    // Wasted accesses are checked against the bytecodes alone.
+    if (profile.events[i].waste_kind()) continue;
+    const TrustSummary& summary = summaries[i];
     missing = std::max(
         missing, share(summary.unchecked, std::reduce(summary.all.begin(), summary.all.end())));
   }
