@@ -86,7 +86,7 @@ testOnJdks(inRotation(2), 'a stack goes on from a leaf call into the vdso', asyn
 });
 
 testOnJdks(inRotation(2), 'a copy stub is named, under its caller', async (t, jdk) => {
-  const file = await recordFrames(jdk, 'copy');
+  const file = await recordFrames(jdk, 'copy', '-Xcomp', '-XX:CompileCommand=compileonly,Frames::copy');
   assert.ok((await shareBelow(file, 'Frames.copy', /byte_\w*arraycopy/)) > 0.3);
 });
 
