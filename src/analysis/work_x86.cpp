@@ -113,6 +113,8 @@ std::uint32_t bit_of(Reg reg, bool is_vector = false) {
 void note_registers(const Encoding& e, bool stores, Instruction& instruction) {
   const bool is_vector = x86::uses_vector_registers(e);
   instruction.writes = x86::clobbers_of(e);
+  // `scas` leaves the class in rsi.
+  if (e.map == 0 && (e.opcode & 0xfe) == 0xae) instruction.writes &= ~bit_of(Reg::rsi);
   if (is_vector && !stores && instruction.writes == 0) instruction.writes = bit_of(e.reg, true);
   const bool is_move = e.map == 0 ? e.opcode == 0x8b || e.opcode == 0x8d || e.opcode == 0x63
                                   : e.vector || (e.opcode & 0xf6) == 0xb6;

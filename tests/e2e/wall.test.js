@@ -42,7 +42,9 @@ testOnEachJdk('cpu and wall run together, each at its own rate', async (t, jdk) 
     assertSampledThroughout(wall, frame, 0.02, recorded);
   }
   await assertHoldsWork(recorded.file, 1, 0.002);
-  assert.equal(weight(await reportStacks(recorded.file, '-e', 'cpu'), 'Service.sleepForever'), 0);
+  // The sleeper does run, for as long as it takes to answer a wall signal.
+  const cpu = await reportStacks(recorded.file, '-e', 'cpu');
+  assert.ok(weight(cpu, 'Service.sleepForever') < 0.02 * weight(cpu));
 });
 
 testOnJdks(inRotation(2), 'a thread that has not run is not woken again', async (t, jdk) => {
