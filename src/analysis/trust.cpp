@@ -32,7 +32,8 @@ std::vector<MethodId> distinct(const Profile& profile, std::vector<MethodId> met
     return profile.methods[raw(id)].name;
   };
   std::ranges::sort(methods, {}, name);
-  methods.erase(std::ranges::unique(methods, {}, name).begin(), methods.end());
+  const auto is_namesake = [&](MethodId one, MethodId other) { return name(one) == name(other); };
+  methods.erase(std::unique(methods.begin(), methods.end(), is_namesake), methods.end());
   return methods;
 }
 
