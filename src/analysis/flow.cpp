@@ -56,10 +56,17 @@ void CodeFlow::find_catch_alls() {
     const auto call = instructions_[index].flow == Flow::branch && ends_record(index)
                           ? slow_path_of(index)
                           : std::nullopt;
-    if (!call || !instructions_[*call].is_trap) continue;
+    if (!call) continue;
+    // An allocation's test for room has no other bytecode than that of its slow path.
+    const bool tests_room = index > 0 && instructions_[index - 1].work == Work::allocate &&
+                            instructions_[index - 1].sets_flags;
+    const recording::InlinedScope &named = code_.scopes[scope_of(index) - 1],
+                                  &certain = code_.scopes[scope_of(*call) - 1];
+    if (tests_room && named.method != certain.method)
+      contradictions[scope_of(index)] += enough_contradictions;
+    if (!instructions_[*call].is_trap) continue;
     // A check that was moved out of a loop traps at the loop's start, which may be in a caller.
-    contradictions[scope_of(index)] +=
-        !is_within(scope_of(index), code_.scopes[scope_of(*call) - 1]);
+    contradictions[scope_of(index)] += !is_within(scope_of(index), certain);
   }
   for (std::size_t scope = 0; scope < contradictions.size(); ++scope) {
     is_catch_all_[scope] = contradictions[scope] >= enough_contradictions;

@@ -59,6 +59,11 @@ Command annotate_command() {
                     option.names) &&
            option.names != "--thread";
   });
+  for (Option& option : options) {
+    if (option.names == "-o,--output") option.help = "Write to a file";
+    if (option.names == "--source")
+      option.help = "A folder, jar or src.zip with the method's source";
+  }
   return {.name = "annotate",
           .summary = "Show a method's source, bytecodes and instructions, with their samples",
           .usage = "[OPTIONS] METHOD [FILE...]    (default: jitsight.data)",

@@ -106,11 +106,7 @@ void write_annotation(const Annotation& annotation, std::string_view event, Outp
   }
   if (annotation.listings.empty()) {
     out.write(
-        "\n" +
-        wrapped(
-            "The recording has no machine code for it. Code is recorded when a sample lands in it, "
-            "so this method was interpreted, or all its time was in its callees.",
-            "", ""));
+        "\nThe recording has no machine code for it. Only code in which a sample lands is kept.\n");
   }
 }
 
