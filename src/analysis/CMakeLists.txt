@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
 
 jitsight_module(analysis
   SOURCES access.cpp access_repair.cpp call_tree.cpp excerpts.cpp labels.cpp methods.cpp
@@ -8,4 +9,4 @@ jitsight_module(analysis
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
           annotation.cpp listing.cpp verification.cpp
           sites.cpp wait_reasons.cpp waits.cpp
-  USES profile program x86_decode x86_print fmt::fmt)
+  USES profile program x86_decode x86_print fmt::fmt Threads::Threads)

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 #include <utility>
 
 #include "analysis/field_blame.h"
@@ -22,6 +25,13 @@ enum class Moment : std::uint8_t {
   called,   // It is a return address, from a stub or C function that has no record.
 };
 
+struct Explanation {
+  std::vector<profile::Frame> frames;
+  std::vector<MethodId> candidates;
+  std::uint32_t offset;
+  profile::Trust trust;
+};
+
 struct Question {
   std::uint32_t code;
   PlaceId place;
@@ -29,9 +39,10 @@ struct Question {
   MethodId callee;
   PlaceId answer;
   FieldUse field;
+  std::optional<Explanation> finding{};
 };
 
-// Collects the places first, so that each piece of code is decoded once and then let go.
+// Collects the places first, so that each piece of code is decoded once, on any core.
 class Questions {
  public:
   explicit Questions(Profile& profile) : profile_(profile) {}
@@ -49,50 +60,66 @@ class Questions {
   }
 
   void answer_all() {
-    std::vector<Question*> by_code;
-    for (Question& question : questions_) by_code.push_back(&question);
-    std::ranges::stable_sort(by_code, {}, &Question::code);
-    Operations operations(profile_);
-    std::optional<Blamer> blamer;
-    std::uint32_t code = 0;
-    for (Question* question : by_code) {
-      if (std::exchange(code, question->code) != question->code) {
-        blamer.emplace(profile_.codes[code - 1], operations);
+    std::vector<std::vector<Question*>> by_code(profile_.codes.size());
+    for (Question& question : questions_) by_code[question.code - 1].push_back(&question);
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      Operations operations(profile_);
+      for (std::size_t code = next++; code < by_code.size(); code = next++) {
+        if (by_code[code].empty()) continue;
+        const Blamer blamer(profile_.codes[code], operations);
+        for (Question* question : by_code[code]) question->finding = examine(blamer, *question);
       }
-      question->answer = answer(*blamer, *question);
+    };
+    constexpr unsigned most_threads = 8;
+    std::vector<std::future<void>> others;
+    for (unsigned i = 1; i < std::min(std::thread::hardware_concurrency(), most_threads); ++i) {
+      others.push_back(std::async(work));
+    }
+    work();
+    for (std::future<void>& other : others) other.get();
+    for (Question& question : questions_) {
+      if (question.finding)
+        question.answer = add_place(question.place, *std::exchange(question.finding, {}));
     }
   }
 
   PlaceId answer_to(std::uint32_t question) const { return questions_[question].answer; }
 
  private:
-  PlaceId answer(const Blamer& blamer, const Question& question) {
-    Place place = profile_.places[raw(question.place)];
+  std::optional<Explanation> examine(const Blamer& blamer, const Question& question) const {
     const CodeFlow& flow = blamer.flow();
-    const profile::Frame physical = profile_.frames_of(question.place).front();
-    const auto next = flow.starting_at(std::int64_t(place.offset));
-    if (!next || (*next == 0 && question.moment >= Moment::trapped)) return question.place;
+    const auto next = flow.starting_at(std::int64_t(profile_.places[raw(question.place)].offset));
+    if (!next || (*next == 0 && question.moment >= Moment::trapped)) return std::nullopt;
     const CodeFlow::Index index = question.moment == Moment::after    ? flow.culprit_before(*next)
                                   : question.moment == Moment::during ? *next
                                                                       : *next - 1;
     const bool is_call = question.moment == Moment::called;
     // Otherwise a signal handler runs on top of it.
-    if (is_call && flow[index].flow != Flow::call) return question.place;
+    if (is_call && flow[index].flow != Flow::call) return std::nullopt;
 
     Origin blame = blamer.blame(index, is_call ? profile_.methods[raw(question.callee)].name : "");
     blame = blame_on_field(blamer.inlining(), std::move(blame), question.field);
-    const auto frames = blamer.frames_of(index, blame, physical.kind);
-    place.first_frame = profile_.frames.size();
-    place.frame_count = frames.size();
-    place.offset = flow[index].offset;
+    const profile::Kind kind = profile_.frames_of(question.place).front().kind;
+    Explanation found{blamer.frames_of(index, blame, kind), std::move(blame.candidates),
+                      flow[index].offset, blame.trust};
     // With nothing inlined, only the line is in question.
-    place.trust = blamer.inlining().copies().size() == 1 ? profile::Trust::exact : blame.trust;
-    place.original = question.place;
-    profile_.frames.insert(profile_.frames.end(), frames.begin(), frames.end());
-    if (place.trust == profile::Trust::exact) profile_.frames.back().trust = place.trust;
+    if (blamer.inlining().copies().size() == 1)
+      found.trust = found.frames.back().trust = profile::Trust::exact;
+    return found;
+  }
+
+  PlaceId add_place(PlaceId original, Explanation found) {
+    Place place = profile_.places[raw(original)];
+    place.first_frame = profile_.frames.size();
+    place.frame_count = found.frames.size();
+    place.offset = found.offset;
+    place.trust = found.trust;
+    place.original = original;
+    profile_.frames.insert(profile_.frames.end(), found.frames.begin(), found.frames.end());
     profile_.places.push_back(place);
     const auto id = PlaceId(profile_.places.size() - 1);
-    if (!blame.candidates.empty()) profile_.candidates[id] = std::move(blame.candidates);
+    if (!found.candidates.empty()) profile_.candidates[id] = std::move(found.candidates);
     return id;
   }
 
