@@ -16,7 +16,10 @@ using profile::Trust;
 
 // For each stack, its least certain place, and of several such the innermost.
 std::vector<PlaceId> weakest_places(const Profile& profile) {
-  const auto trust_of = [&](PlaceId place) { return profile.places[raw(place)].trust; };
+  // Apart from the places, which are too large to stay in the cache.
+  std::vector<Trust> trusts;
+  for (const profile::Place& place : profile.places) trusts.push_back(place.trust);
+  const auto trust_of = [&](PlaceId place) { return trusts[raw(place)]; };
   std::vector<PlaceId> weakest(profile.stacks.size());
   for (std::size_t i = 1; i < weakest.size(); ++i) {
     const auto [parent, place] = profile.stacks[i];

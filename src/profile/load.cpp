@@ -26,16 +26,20 @@ class StackLoader {
     profile.stacks.reserve(first_recorded + recorded.size());
     profile.stacks.push_back({StackId{}, places.add_broken("missing from the recording")});
     profile.stacks.push_back({StackId{}, places.add_broken("no frames")});
+    // Apart from the places, which are too large to stay in the cache.
+    std::vector<bool> is_type;
+    for (const Place& place : profile.places) {
+      is_type.push_back(place.kind == recording::PlaceKind::allocated_type ||
+                        place.kind == recording::PlaceKind::lock_type);
+    }
     for (const recording::Stack& stack : recorded) {
       StackId parent = stack.parent == StackId{} ? StackId{} : find(stack.parent);
       const PlaceId place = places.find(stack.place);
       // Which of the JVM's stubs took the slow path says nothing about an allocation or a wait.
-      const auto kind_of = [&](PlaceId id) { return profile.places[raw(id)].kind; };
-      const bool is_type = kind_of(place) == recording::PlaceKind::allocated_type ||
-                           kind_of(place) == recording::PlaceKind::lock_type;
-      if (const Stack caller = profile.stacks[raw(parent)];
-          is_type && kind_of(caller.place) == recording::PlaceKind::stub) {
-        parent = caller.parent;
+      if (is_type[raw(place)]) {
+        const Stack caller = profile.stacks[raw(parent)];
+        if (profile.places[raw(caller.place)].kind == recording::PlaceKind::stub)
+          parent = caller.parent;
       }
       profile.stacks.push_back({parent, place});
     }
