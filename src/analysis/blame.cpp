@@ -308,6 +308,31 @@ Origin Blamer::match_by_neighbours(Index index) const {
   return places.empty() ? Origin{0, recording::unknown_bci, Trust::doubtful} : among(places);
 }
 
+// A value that two methods work out is worked out once, under the record of either. If that one is
+// only called after a test that is still to come, it cannot have run yet.
+std::optional<Origin> Blamer::match_before_guard(Index index) const {
+  constexpr Index reach = 8;
+  const Origin said = reported(index);
+  const auto named = inlining_.site_of(flow_.scope_of(index));
+  const auto end = Index(std::min<std::size_t>(index + reach, flow_.instructions().size() - 1));
+  Index branch = index;
+  while (branch < end && flow_[branch].flow == Flow::next) ++branch;
+  if (!named || flow_[branch].flow != Flow::branch || !flow_.ends_record(branch))
+    return std::nullopt;
+  const auto guard = inlining_.site_of(flow_.scope_of(branch));
+  const Origin test = reported(branch);
+  if (!guard || *guard >= *named || test.copy == said.copy ||
+      inlining_.common_caller(test.copy, said.copy) != test.copy ||
+      !inlining_.sites()[*guard].operation->bytecode.is_in(Opcode::ifeq, Opcode::jump)) {
+    return std::nullopt;
+  }
+  // Otherwise the test may be that of a loop's next round.
+  const auto before = flow_.recorded_before(index);
+  const auto earlier = before ? inlining_.site_of(flow_.scope_of(*before)) : std::nullopt;
+  if (!earlier || *earlier > *guard || flow_[*before].flow == Flow::branch) return std::nullopt;
+  return among(std::array{std::pair(test.copy, test.bci), std::pair(said.copy, said.bci)});
+}
+
 Origin Blamer::blame(Index index, std::string_view callee) const {
   if (flow_[index].offset < code_.prologue_bytes) return {0, recording::entry_bci, Trust::exact};
   const Origin said = reported(index);
@@ -315,6 +340,7 @@ Origin Blamer::blame(Index index, std::string_view callee) const {
   std::optional<Origin> blame = match(index, callee);
   if (!blame && !flow_.ends_record(index)) blame = match_by_company(index);
   if (!blame && flow_.has_foreign_record(index)) blame = match_by_neighbours(index);
+  if (!blame) blame = match_before_guard(index);
   if (!blame) return said;
   // The record stands if it has the method and the line.
   const auto line_of = [&](const Origin& of) { return inlining_.line_of(of.copy, of.bci); };

@@ -56,6 +56,7 @@ class Blamer {
   // Empty if the instruction tells nothing.
   std::optional<Origin> match(CodeFlow::Index index, std::string_view callee = "") const;
   std::optional<Origin> match_by_company(CodeFlow::Index index) const;
+  std::optional<Origin> match_before_guard(CodeFlow::Index index) const;
   Origin match_by_neighbours(CodeFlow::Index index) const;
 
   Origin at_site(CodeFlow::Index index, std::uint32_t site) const;
