@@ -214,6 +214,13 @@ std::optional<Origin> Blamer::match(Index index, std::string_view callee) const 
       checked && inlining_.sites()[*checked].is_inlined_call ? Fit::possible : Fit::typical;
   if (checked && fit(*checked, instruction, callee) >= enough) return at_site(index, *checked);
 
+  // A bytecode hands its result to the next one.
+  const auto use = is_chance ? std::nullopt : flow_.recorded_use(index);
+  const std::uint32_t taker = use ? inlining_.site_of(flow_.scope_of(*use)).value_or(0) : 0;
+  if (taker > 0 && instruction.work == Work::load &&
+      fit(taker - 1, instruction, callee) == Fit::typical) {
+    return at_site(index, taker - 1);
+  }
   if (const auto site = site_between_neighbours(index, instruction, callee); site && !is_chance) {
     return at_site(index, *site);
   }
