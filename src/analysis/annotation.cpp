@@ -86,7 +86,7 @@ void add_listings(Annotation& annotation, const Report& report,
     const PlaceId place = places.begin()->first;
     const profile::Frame& physical = profile.frames_of(place).front();
     Listing listing{profile.method_of(physical).name, physical.kind,
-                    profile.places[raw(place)].compile_id, 0, false};
+                    profile.places[raw(place)].compile_id, 0};
     for (const auto& [id, weight] : places) listing.weight += weight;
     all.emplace_back(std::move(listing), &places);
   }

@@ -48,8 +48,7 @@ struct Listing {
   std::string method;
   profile::Kind kind;
   std::uint32_t compile_id;
-  std::uint64_t weight;  // The annotated method's, there.
-  bool is_coarse;
+  std::uint64_t weight;             // The annotated method's, there.
   std::vector<InlinedCall> tree{};  // Callers first.
   std::vector<AnnotatedInstruction> instructions{};
 };

@@ -28,14 +28,12 @@ bool closes_short_loop(const Instruction& instruction) {
 CodeFlow::CodeFlow(const recording::Code& code)
     : code_(code),
       instructions_(read_instructions(code)),
-      entries_(instructions_.size()),
+      is_loop_head_(instructions_.size()),
       is_catch_all_(code.scopes.size() + 1) {
   for (const Instruction& jump : instructions_) {
-    if (jump.target < 0) continue;
     // A jump back from a slow path closes no loop.
-    const bool is_loop = closes_loop(jump) && jump.flow == Flow::branch;
-    if (const auto target = starting_at(jump.target))
-      entries_[*target] |= is_loop ? from_after : from_before;
+    if (jump.flow != Flow::branch || !closes_loop(jump)) continue;
+    if (const auto target = starting_at(jump.target)) is_loop_head_[*target] = true;
   }
   find_catch_alls();
 }
@@ -88,8 +86,7 @@ CodeFlow::Index CodeFlow::culprit_before(Index next) const {
   if (instructions_[last].flow == Flow::branch && last > 0 && instructions_[last - 1].sets_flags)
     --last;
   const Instruction& before = instructions_[last];
-  const bool is_only_way =
-      before.may_go_on() && !before.is_padding && !(entries_[next] & from_after);
+  const bool is_only_way = before.may_go_on() && !before.is_padding && !is_loop_head_[next];
   if (!is_only_way && !before.is_slow) return next;
   return weight_of(instructions_[next]) > weight_of(before) ? next : last;
 }
@@ -130,7 +127,7 @@ std::optional<CodeFlow::Index> CodeFlow::step_on(Index index) const {
 std::optional<CodeFlow::Index> CodeFlow::step_back(Index index) const {
   if (index == 0) return std::nullopt;
   const Instruction& before = instructions_[index - 1];
-  const auto loop = entries_[index] & from_after ? loop_around(index) : std::nullopt;
+  const auto loop = is_loop_head_[index] ? loop_around(index) : std::nullopt;
   if (loop && loop->first == index) return loop->second;
   if (before.may_go_on() && !before.is_trap) return index - 1;
   const std::int32_t offset = std::int32_t(instructions_[index].offset);

@@ -56,8 +56,6 @@ class CodeFlow {
   std::optional<std::pair<Index, Index>> loop_around(Index index) const;
 
  private:
-  enum Entry : std::uint8_t { from_before = 1, from_after = 2 };
-
   void find_catch_alls();
 
   // Branches count as not taken, unless they close a loop.
@@ -66,8 +64,8 @@ class CodeFlow {
 
   const recording::Code& code_;
   std::vector<Instruction> instructions_;
-  std::vector<std::uint8_t> entries_;  // Where the jumps to each instruction come from.
-  std::vector<bool> is_catch_all_;     // By scope.
+  std::vector<bool> is_loop_head_;  // By instruction.
+  std::vector<bool> is_catch_all_;  // By scope.
 };
 
 }  // namespace jitsight::analysis

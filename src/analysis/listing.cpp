@@ -47,7 +47,6 @@ class Lister {
   }
 
   void fill(Listing& listing, bool is_whole) {
-    listing.is_coarse = is_coarse_;
     const auto& copies = blamer_.inlining().copies();
     std::vector<std::uint64_t> totals(copies.size());
     bool follows_gap = false;
