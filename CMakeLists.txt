@@ -6,6 +6,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
 endif()
 
 option(JITSIGHT_TESTS "Build the tests and the benchmarks" OFF)
+option(JITSIGHT_FUZZ "Build the fuzzers, as scripts/fuzz does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -52,6 +53,9 @@ add_subdirectory(src/control)
 add_subdirectory(src/cli)
 add_subdirectory(compat)
 
+if(JITSIGHT_TESTS OR JITSIGHT_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(JITSIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
