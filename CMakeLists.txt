@@ -40,6 +40,7 @@ add_subdirectory(src/hotspot)
 add_subdirectory(src/native)
 add_subdirectory(src/sampling)
 add_subdirectory(src/agent)
+add_subdirectory(src/loader)
 
 # Outside: reading recordings.
 add_subdirectory(src/profile)
@@ -52,6 +53,7 @@ add_subdirectory(src/control)
 
 add_subdirectory(src/cli)
 add_subdirectory(compat)
+add_subdirectory(packaging)
 
 if(JITSIGHT_TESTS OR JITSIGHT_FUZZ)
   add_subdirectory(tests/fuzz)

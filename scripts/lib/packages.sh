@@ -8,6 +8,7 @@ build_needs=(
   'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libzydis-dev=<Zydis/Zydis.h>' 'libzip-dev=<zip.h>'
   'zlib1g-dev=<zlib.h>' 'libcurl4-openssl-dev=<curl/curl.h>'
 )
+deb_needs=(dpkg-dev=dpkg-shlibdeps file=file)
 demo_needs=(libh2-java=/usr/share/java/h2.jar)
 workload_needs=(
   "${demo_needs[@]}" nodejs=node time=/usr/bin/time libclojure-java=/usr/share/java/clojure.jar
@@ -34,6 +35,7 @@ if grep -qsx 'ID=ubuntu' /etc/os-release; then
 else
   test_wishes=(chromium=chromium golang-go=go linux-perf=perf)
 fi
+test_wishes+=(musl-tools=musl-gcc zsh=zsh groff-base=groff "${deb_needs[@]}")
 
 is_present() {
   case $1 in

@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "control/agent_call.h"
+#include "control/launcher.h"
 #include "control/process.h"
 #include "control/signals.h"
 
@@ -152,6 +153,7 @@ pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_ch
 
 Launched record_command(const std::vector<std::string>& command, const Settings& settings,
                         Observer& observer) {
+  check_launcher(command.front());
   check_writable(expand_file_pattern(settings.file, ::getpid()));
   return Launch(settings, observer).run(command);
 }
@@ -174,7 +176,7 @@ std::string agent_option_with(const std::string& agent, const std::string& optio
     throw Error("a JVM cannot load the agent from " + in_quotes(agent) +
                 ", because of the = or \" in that path. Move jitsight to another folder.");
   }
-  const std::string option = "-agentpath:" + agent + "=" + options;
+  const std::string option = "-agentpath:" + startup_library(agent) + "=" + options;
   return option.find_first_of(" \t\n'") == std::string::npos ? option : '"' + option + '"';
 }
 

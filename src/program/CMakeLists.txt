@@ -1,5 +1,4 @@
-# Debian's CMake package for libzip fails unless libzip's own tools are installed too.
-find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(ZIP_INCLUDE zip.h REQUIRED)  # The library is loaded on demand.
 
 jitsight_module(program SOURCES bytecode_names.cpp bytecodes.cpp source_root.cpp source_text.cpp sources.cpp)
-target_link_libraries(program PRIVATE ${ZIP_LIBRARY})
+target_include_directories(program SYSTEM PRIVATE ${ZIP_INCLUDE})

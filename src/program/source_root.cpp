@@ -1,7 +1,6 @@
 #include "program/source_root.h"
 
 #include <unistd.h>
-#include <zip.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "program/libzip.h"
 
 namespace jitsight::program {
 namespace {
@@ -24,10 +24,11 @@ bool is_source_name(std::string_view name) {
 }
 
 std::string describe_zip_error(int code) {
+  const Libzip& libzip = Libzip::get();
   zip_error_t error;
-  zip_error_init_with_code(&error, code);
-  std::string text = zip_error_strerror(&error);
-  zip_error_fini(&error);
+  libzip.error_init_with_code(&error, code);
+  std::string text = libzip.error_strerror(&error);
+  libzip.error_fini(&error);
   return text;
 }
 
@@ -36,15 +37,16 @@ std::string describe_zip_error(int code) {
 }
 
 std::string read_entry(zip* archive, const std::string& name) {
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> entry(zip_fopen(archive, name.c_str(), 0),
-                                                                zip_fclose);
-  if (!entry) throw Error(zip_strerror(archive));
+  const Libzip& libzip = Libzip::get();
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> entry(
+      libzip.fopen(archive, name.c_str(), 0), libzip.fclose);
+  if (!entry) throw Error(libzip.strerror(archive));
   std::string bytes;
   char block[16 << 10];
   // The size in the directory may be false.
   while (bytes.size() <= max_source_bytes) {
-    const zip_int64_t count = zip_fread(entry.get(), block, sizeof block);
-    if (count < 0) throw Error(zip_file_strerror(entry.get()));
+    const zip_int64_t count = libzip.fread(entry.get(), block, sizeof block);
+    if (count < 0) throw Error(libzip.file_strerror(entry.get()));
     if (count == 0) break;
     bytes.append(block, count);
   }
@@ -98,12 +100,13 @@ void SourceRoot::index_folder() {
 }
 
 void SourceRoot::index_archive() {
+  const Libzip& libzip = Libzip::get();
   int code = 0;
-  zip* archive = zip_open(path_.c_str(), ZIP_RDONLY, &code);
+  zip* archive = libzip.open(path_.c_str(), ZIP_RDONLY, &code);
   if (!archive) refuse(path_, describe_zip_error(code));
-  archive_.reset(archive, zip_discard);
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
-    if (const char* name = zip_get_name(archive, i, 0)) add(name);
+  archive_.reset(archive, libzip.discard);
+  for (zip_int64_t i = 0; i < libzip.get_num_entries(archive, 0); ++i) {
+    if (const char* name = libzip.get_name(archive, i, 0)) add(name);
   }
 }
 

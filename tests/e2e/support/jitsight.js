@@ -16,13 +16,12 @@ export const buildFolder = path.resolve(projectFolder, process.env.JITSIGHT_BUIL
  * @param {string} folder
  */
 export function install(folder) {
-  const [binary, agent] = ['bin/jitsight', 'lib/libjitsight.so'].map((file) => {
-    const built = path.join(buildFolder, file);
-    if (fs.existsSync(built)) fs.cpSync(built, path.join(folder, file));
-    return path.join(folder, file);
-  });
+  for (const part of ['bin/jitsight', 'lib']) {
+    const built = path.join(buildFolder, part);
+    if (fs.existsSync(built)) fs.cpSync(built, path.join(folder, part), { recursive: true });
+  }
   execFileSync('chmod', ['-R', 'a+rX,go-w', folder]);
-  return { binary, agent };
+  return { binary: path.join(folder, 'bin/jitsight'), agent: path.join(folder, 'lib/libjitsight.so') };
 }
 
 /** Copies, because the checkout may be in a home folder that the ordinary user cannot enter. */

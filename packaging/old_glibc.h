@@ -1,0 +1,15 @@
+// What the kernel offers and glibc 2.17 does not name. A release includes this in every file.
+#pragma once
+
+#include <fcntl.h>
+#include <linux/memfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
+
+inline int memfd_create(const char* name, unsigned flags) {
+  return int(::syscall(__NR_memfd_create, name, flags));
+}
