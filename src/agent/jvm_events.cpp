@@ -1,5 +1,6 @@
 #include "agent/jvm_events.h"
 
+#include "agent/park_hook.h"
 #include "base/error.h"
 
 namespace jitsight::agent {
@@ -30,10 +31,11 @@ std::optional<recording::Notice> JvmEvents::notice() const {
   return recording::Notice{
       "monitors-only",
       "lock has only monitors, and not the locks of java.util.concurrent: Unsafe.park could not be "
-      "wrapped. Stop any other profiler that records locks in this JVM."};
+      "wrapped, or was taken over. Stop any other profiler that records locks in this JVM."};
 }
 
 void JvmEvents::look_after(JNIEnv& jni) {
+  if (locks_ && !is_park_hooked(jvm_, jni)) misses_parks_ = true;
   if (live_) live_->sweep(jni);
 }
 

@@ -113,6 +113,10 @@ bool hook_park(const Jvm& jvm, JNIEnv& jni, AfterPark after_park) {
   return method.function() == timed_park;
 }
 
+bool is_park_hooked(const Jvm& jvm, JNIEnv& jni) {
+  return ParkMethod(jvm, jni).function() == timed_park;
+}
+
 void unhook_park(const Jvm& jvm, JNIEnv& jni) {
   const ParkMethod method(jvm, jni);
   if (method.function() == timed_park) method.set_function(jvm_park);

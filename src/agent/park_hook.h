@@ -13,6 +13,9 @@ using AfterPark = void (*)(JNIEnv& jni, Nanos parked_at) noexcept;
 // False if the method cannot be found, or is another agent's already.
 bool hook_park(const Jvm& jvm, JNIEnv& jni, AfterPark after_park);
 
+// Another agent may bind the method to its own function at any time.
+bool is_park_hooked(const Jvm& jvm, JNIEnv& jni);
+
 // Threads that are parked now still call `after_park`.
 void unhook_park(const Jvm& jvm, JNIEnv& jni);
 
