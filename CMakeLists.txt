@@ -40,6 +40,7 @@ add_subdirectory(src/hotspot)
 add_subdirectory(src/native)
 add_subdirectory(src/sampling)
 add_subdirectory(src/agent)
+add_subdirectory(java)
 add_subdirectory(src/loader)
 
 # Outside: reading recordings.
