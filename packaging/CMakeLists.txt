@@ -3,8 +3,6 @@
 set(private lib/jitsight)
 set(docs share/doc/jitsight)
 set(here ${CMAKE_CURRENT_BINARY_DIR})
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 # Has the command bring its own copy of a shared library, in the build folder too.
 function(bundle library)
@@ -53,8 +51,7 @@ install(TARGETS agent_library agent_loader DESTINATION ${private})
 install_link(lib/libjitsight.so jitsight/libjitsight.so)
 
 # Not in bin, where their names belong to the older tools' own packages. They run ../bin/jitsight.
-install(DIRECTORY ${PROJECT_BINARY_DIR}/compat DESTINATION ${private}
-  FILE_PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+install(DIRECTORY ../compat DESTINATION ${private} USE_SOURCE_PERMISSIONS PATTERN CMakeLists.txt EXCLUDE)
 install_link(${private}/bin/jitsight ../../../bin/jitsight)
 
 install(FILES ../README.md ../LICENSE DESTINATION ${docs})
@@ -99,7 +96,7 @@ if(DPKG_SHLIBDEPS OR JITSIGHT_OLDEST_GLIBC)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_to_all.cmake)
 set(CPACK_PROJECT_CONFIG_FILE ${here}/needs.cmake)
 set(CPACK_PACKAGE_CONTACT "The jitsight maintainers" CACHE STRING "The .deb's Maintainer field")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for HotSpot JVMs")
