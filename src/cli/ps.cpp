@@ -11,7 +11,10 @@
 namespace jitsight::cli {
 namespace {
 
-using Row = std::array<std::string, 5>;
+using Row = std::array<std::string, 6>;
+
+// A longer name pushes its own row to the right, and no other.
+constexpr std::size_t max_width = 60;
 
 std::string state_of(const control::Jvm& jvm) {
   std::string doing = jvm.recording ? ",recording" : "";
@@ -22,20 +25,29 @@ std::string state_of(const control::Jvm& jvm) {
   return obstacle ? obstacle->label : "ready";
 }
 
+std::string container_of(const control::Jvm& jvm) {
+  if (!jvm.in_container) return "";
+  return fmt::format("pid {}{}{}", jvm.status.inner_pid, jvm.container_id.empty() ? "" : " in ",
+                     jvm.container_id);
+}
+
 int run(const Arguments&) {
-  std::vector<Row> rows{{"PID", "USER", "JDK", "STATE", "NAME"}};
+  std::vector<Row> rows{{"PID", "USER", "JDK", "STATE", "NAME", ""}};
   for (const control::Jvm& jvm : control::list_jvms()) {
     rows.push_back({std::to_string(jvm.pid), control::user_name(jvm.status.user.uid),
                     jvm.version.empty() ? "-" : printable(jvm.version), state_of(jvm),
-                    printable(jvm.main)});
+                    printable(jvm.main), container_of(jvm)});
+    if (jvm.in_container) rows.front().back() = "CONTAINER";
   }
   std::array<std::size_t, std::tuple_size_v<Row>> widths{};
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::clamp(row[i].size(), widths[i], max_width);
   }
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) fmt::print("{:{}}  ", row[i], widths[i]);
-    fmt::print("{}\n", row.back());
+    const std::size_t last = row.size() - (row.back().empty() ? 2 : 1);
+    for (std::size_t i = 0; i < last; ++i) fmt::print("{:{}}  ", row[i], widths[i]);
+    fmt::print("{}\n", row[last]);
   }
   return 0;
 }

@@ -34,11 +34,12 @@ bool eventually(Condition&& holds) {
 // Empty if nothing listens there.
 Fd connect_to(const Jvm& jvm, const FileView& files) {
   const std::string path = attach_socket_path(jvm);
-  const ActingAs acting(files.user());
-  const Fd file = files.find(path);
-  Fd socket = file ? connect_unix_socket(path_of(file), SOCK_STREAM | SOCK_NONBLOCK) : Fd();
+  Fd socket = files.deputy().open([&] {
+    const Fd file = files.find(path);
+    return file ? connect_unix_socket(path_of(file), SOCK_STREAM | SOCK_NONBLOCK) : Fd();
+  });
   if (!socket) {
-    if (errno == ENOENT || errno == ECONNREFUSED) return {};
+    if (errno == ENOENT || errno == ECONNREFUSED || !files) return {};
     throw Error(fmt::format("cannot connect to process {} through its {}: {}. Try again later.",
                             jvm.pid, path, describe_errno()));
   }
@@ -58,34 +59,48 @@ Fd connect_to(const Jvm& jvm, const FileView& files) {
 class Trigger {
  public:
   Trigger(const Jvm& jvm, const FileView& files)
-      : user_(files.user()),
+      : deputy_(files.deputy()),
         folder_(files.find("/tmp")),
         name_(".attach_pid" + std::to_string(jvm.status.inner_pid)) {
-    const ActingAs acting(user_);
-    struct stat file {};
-    if (!folder_ ||
-        (::mknodat(folder_.get(), name_.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) ||
-        ::fstatat(folder_.get(), name_.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0) {
+    // The JVM looks in its working folder first, and goes by what it finds there.
+    const auto misleads = [&] {
+      const Fd file = files.find(name_);
+      return file && !is_own_file(file.get(), "");
+    };
+    if (deputy_.attempt(misleads)) refuse(jvm, name_ + " in its working folder");
+    const auto create = [&] {
+      return ::mknodat(folder_.get(), name_.c_str(), S_IFREG | 0600, 0) == 0 || errno == EEXIST;
+    };
+    if (!folder_ || !deputy_.attempt(create)) {
       throw Error(
           fmt::format("cannot create /tmp/{} for process {}: {}. Attaching needs a /tmp "
                       "that the JVM can write to.",
                       name_, jvm.pid, describe_errno()));
     }
-    if (!S_ISREG(file.st_mode) || file.st_uid != user_.uid) {
-      throw Error(
-          fmt::format("/tmp/{} is in the way of attaching to process {}: it is not a plain "
-                      "file of that JVM's user. Remove it.",
-                      name_, jvm.pid));
+    if (!deputy_.attempt([&] { return is_own_file(folder_.get(), name_.c_str()); })) {
+      refuse(jvm, "/tmp/" + name_);
     }
   }
 
   void remove() const {
-    const ActingAs acting(user_);
-    ::unlinkat(folder_.get(), name_.c_str(), 0);
+    deputy_.attempt([&] { return ::unlinkat(folder_.get(), name_.c_str(), 0) == 0; });
   }
 
  private:
-  User user_;
+  static bool is_own_file(int folder, const char* name) {
+    struct stat file {};
+    return ::fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
+           S_ISREG(file.st_mode) && file.st_uid == ::geteuid();
+  }
+
+  [[noreturn]] static void refuse(const Jvm& jvm, const std::string& file) {
+    throw Error(
+        fmt::format("{} is in the way of attaching to process {}: it is not a plain "
+                    "file of that JVM's user. Remove it.",
+                    file, jvm.pid));
+  }
+
+  const Deputy& deputy_;
   Fd folder_;
   std::string name_;
 };
@@ -94,10 +109,12 @@ Fd ask_for_socket(const Process& process, Jvm jvm, const FileView& files) {
   jvm.has_socket = false;  // A file that nothing listens on does not count.
   if (const auto found = obstacle_to_attach(jvm, ::geteuid())) throw Error(found->message);
   const Trigger trigger(jvm, files);
-  if (process.status() && ::kill(jvm.pid, SIGQUIT) != 0) {
+  const auto signal = [&] { return !process.status() || ::kill(jvm.pid, SIGQUIT) == 0; };
+  if (!files.deputy().attempt(signal)) {
+    const std::string cause = describe_errno();
     trigger.remove();
     throw Error(fmt::format("cannot signal process {}: {}. Run jitsight as the JVM's user.",
-                            jvm.pid, describe_errno()));
+                            jvm.pid, cause));
   }
   Fd socket;
   if (!eventually([&] { return (socket = connect_to(jvm, files)) || !process.status(); })) {
@@ -122,7 +139,7 @@ Fd open_socket(const Process& process) {
                             process.pid()));
   }
   const Jvm jvm = await_attachable(process);
-  const FileView files(process, jvm.status.user);
+  const FileView files(process);
   Fd socket = connect_to(jvm, files);
   return socket ? std::move(socket) : ask_for_socket(process, jvm, files);
 }
@@ -152,7 +169,8 @@ Fd send_attach_command(const Process& process, std::string_view command,
 std::string read_attach_reply(const Fd& socket, Nanos patience) {
   std::string reply;
   std::array<char, 4096> buffer{};
-  while (reply.size() < max_reply_bytes && wait_readable(socket.get(), patience)) {
+  const Nanos deadline = now() + patience;
+  while (reply.size() < max_reply_bytes && wait_readable(socket.get(), deadline - now())) {
     const ssize_t count = ::read(socket.get(), buffer.data(), buffer.size());
     if (count <= 0) break;
     reply.append(buffer.data(), count);

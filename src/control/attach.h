@@ -15,7 +15,7 @@ namespace jitsight::control {
 Fd send_attach_command(const Process& process, std::string_view command,
                        const std::array<std::string, 3>& arguments);
 
-// Reads until the JVM closes the socket, or has been silent for `patience`.
+// Reads until the JVM closes the socket, or `patience` is over.
 std::string read_attach_reply(const Fd& socket, Nanos patience);
 
 // What went wrong according to the reply to "load". Empty if the agent ran and returned 0.

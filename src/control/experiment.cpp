@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "control/agent_call.h"
 #include "control/attach.h"
+#include "control/memory_file.h"
 #include "control/obstacle.h"
 #include "control/running_jvm.h"
 
@@ -16,15 +16,6 @@ namespace jitsight::control {
 namespace {
 
 constexpr std::chrono::milliseconds patience = std::chrono::seconds(60);
-
-// Lists of methods are too long for a message.
-Fd file_in_memory(std::string_view contents) {
-  Fd file(::memfd_create("jitsight", MFD_CLOEXEC));
-  if (!file || !write_all(file.get(), contents))
-    throw Error("cannot make a file in memory: " + describe_errno());
-  ::lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
 
 }  // namespace
 
@@ -38,6 +29,7 @@ Experiment::Experiment(const Process& process, Nanos longest_pause, Observer& ob
   await(Say::ready);
 }
 
+// Lists of methods are too long for a message, so they go through files.
 std::vector<LoadedMethod> Experiment::loaded_methods() {
   const Fd file = file_in_memory("");
   order(Say::methods, file);

@@ -1,13 +1,12 @@
 #include "control/file_view.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
-#include <cstdlib>
+#include <cstdio>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,22 +17,20 @@ namespace {
 constexpr int max_links = 40;
 constexpr std::size_t max_file_bytes = 4 << 20;
 
-std::string read_link(int folder, const std::string& name) {
+std::string target_of(const Fd& link) {
   std::array<char, PATH_MAX> target{};
-  const ssize_t length = ::readlinkat(folder, name.c_str(), target.data(), target.size());
+  const ssize_t length = ::readlinkat(link.get(), "", target.data(), target.size());
   return {target.data(), std::size_t(std::max<ssize_t>(length, 0))};
 }
 
-mode_t mode_of(const Fd& file) {
+struct stat status_of(const Fd& file) {
   struct stat status {};
   ::fstat(file.get(), &status);
-  return status.st_mode;
+  return status;
 }
 
-User present_user() {
-  std::vector<gid_t> groups(::getgroups(0, nullptr));
-  groups.resize(::getgroups(int(groups.size()), groups.data()));
-  return {::geteuid(), ::getegid(), groups};
+Fd open_folder(const std::string& path) {
+  return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 // The parts of `path` go on top of `pending`, with the first one uppermost.
@@ -44,43 +41,30 @@ void push_parts(std::vector<std::string>& pending, std::string_view path) {
 
 }  // namespace
 
-ActingAs::ActingAs(const User& user) {
-  if (::geteuid() != 0 || (user.uid == 0 && user.gid == ::getegid())) return;
-  before_ = present_user();
-  if (::setgroups(user.groups.size(), user.groups.data()) != 0 || ::setegid(user.gid) != 0 ||
-      ::seteuid(user.uid) != 0) {
-    const std::string cause = describe_errno();
-    restore();
-    throw Error("cannot act as the user " + user_name(user.uid) + ": " + cause +
-                ". Run jitsight as that user.");
-  }
-}
-
-ActingAs::~ActingAs() {
-  if (before_) restore();
-}
-
-void ActingAs::restore() const {
-  const int earlier_error = errno;
-  if (::seteuid(before_->uid) != 0 || ::setegid(before_->gid) != 0) std::abort();
-  ::setgroups(before_->groups.size(), before_->groups.data());
-  errno = earlier_error;
-}
-
-FileView::FileView(const Process& process, User user)
-    : FileView(process.path("root"), "", std::move(user)) {
-  root_path_ = read_link(AT_FDCWD, process.path("root"));
-  working_folder_ = inner_path(read_link(AT_FDCWD, process.path("cwd")));
+FileView::FileView(const Process& process)
+    : deputy_(process), root_(deputy_.open([&] { return open_folder(process.path("root")); })) {
+  // While it ran a setuid program, it had rights that it must not keep for a root of its own
+  // making.
+  const auto status = process.status();
+  if (!status || status->user.uid != deputy_.user().uid) root_ = Fd();
+  const auto link = [&](const char* entry) {
+    return deputy_.read([&] { return read_link(process.path(entry)); }).value_or("");
+  };
+  root_path_ = link("root");
+  working_folder_ = inner_path(link("cwd"));
 }
 
 FileView::FileView(const std::string& root, std::string working_folder, User user)
-    : root_(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
-      working_folder_(std::move(working_folder)),
-      user_(std::move(user)) {}
+    : deputy_(std::move(user)),
+      root_(open_folder(root)),
+      working_folder_(std::move(working_folder)) {}
+
+Fd FileView::find(std::string_view path) const {
+  return deputy_.open([&] { return walk(path); });
+}
 
 // openat2 with RESOLVE_IN_ROOT does this, but only from Linux 5.6 on.
-Fd FileView::find(std::string_view path) const {
-  const ActingAs acting(user_);
+Fd FileView::walk(std::string_view path) const {
   std::vector<std::string> pending;
   push_parts(pending, path);
   if (!path.starts_with('/')) push_parts(pending, working_folder_);
@@ -93,7 +77,7 @@ Fd FileView::find(std::string_view path) const {
     const Fd& folder = trail.empty() ? root_ : trail.back();
     Fd next(::openat(folder.get(), part.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
     if (!next) return {};
-    if (!S_ISLNK(mode_of(next))) {
+    if (!S_ISLNK(status_of(next).st_mode)) {
       trail.push_back(std::move(next));
       continue;
     }
@@ -101,24 +85,55 @@ Fd FileView::find(std::string_view path) const {
       errno = ELOOP;
       return {};
     }
-    const std::string target = read_link(next.get(), "");
+    const std::string target = target_of(next);
     if (target.starts_with('/')) trail.clear();
     push_parts(pending, target);
   }
   return trail.empty() ? Fd(::fcntl(root_.get(), F_DUPFD_CLOEXEC, 0)) : std::move(trail.back());
 }
 
+Fd FileView::open(std::string_view path) const {
+  return deputy_.open([&] {
+    const Fd file = walk(path);
+    return file && S_ISREG(status_of(file).st_mode) ? open_to_read(path_of(file)) : Fd();
+  });
+}
+
 std::optional<std::string> FileView::read(std::string_view path) const {
-  const Fd file = find(path);
-  if (!file || !S_ISREG(mode_of(file))) return std::nullopt;
-  const ActingAs acting(user_);
-  return read_file(path_of(file), max_file_bytes);
+  return deputy_.read([&]() -> std::optional<std::string> {
+    const Fd file = open(path);
+    if (!file) return std::nullopt;
+    // The files of /proc have no size. They are not read, since reading uses some of them up.
+    return read_to_end(file.get(), std::min<std::size_t>(status_of(file).st_size, max_file_bytes));
+  });
+}
+
+bool FileView::shares(const std::string& path) const {
+  const Fd ours(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  return deputy_.attempt([&] { return is_same_file(path_of(ours), path_of(walk(path))); });
 }
 
 std::string FileView::inner_path(std::string_view outer) const {
   if (outer == root_path_) return "/";
   if (outer.starts_with(root_path_ + "/")) outer.remove_prefix(root_path_.size());
   return std::string(outer);
+}
+
+TemporaryName::TemporaryName(const FileView& files, const std::string& folder,
+                             const std::string& name)
+    : deputy_(files.deputy()),
+      folder_(files.find(folder)),
+      name_(name),
+      its_path_(folder + "/" + name) {}
+
+TemporaryName::~TemporaryName() {
+  const int earlier_error = errno;
+  try {
+    deputy_.attempt([&] { return std::remove(our_path().c_str()) == 0; });
+  } catch (const Error&) {
+    // No process can be started, so the file stays.
+  }
+  errno = earlier_error;
 }
 
 }  // namespace jitsight::control

@@ -9,44 +9,59 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "control/deputy.h"
 #include "control/process.h"
 
 namespace jitsight::control {
 
-// While it lives, root has only the rights of `user`. For anyone else it does nothing.
-class ActingAs {
- public:
-  explicit ActingAs(const User& user);
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
-  ~ActingAs();
-
- private:
-  void restore() const;
-
-  std::optional<User> before_;
-};
-
 class FileView {
  public:
-  FileView(const Process& process, User user);
+  explicit FileView(const Process& process);
   FileView(const std::string& root, std::string working_folder, User user);
+
+  // False if we may not look at the process.
+  explicit operator bool() const { return bool(root_); }
 
   // An O_PATH descriptor, so that no device or FIFO is opened. Empty, with errno set, on failure.
   Fd find(std::string_view path) const;
 
   // Regular files only.
+  Fd open(std::string_view path) const;
   std::optional<std::string> read(std::string_view path) const;
+
+  // Whether `path` is the same file for the process as for us.
+  bool shares(const std::string& path) const;
 
   // /proc spells the paths of a process in a chroot from our root. This spells them from its own.
   std::string inner_path(std::string_view outer) const;
 
-  const User& user() const { return user_; }
+  bool is_chroot() const { return root_path_ != "/"; }
+  const Deputy& deputy() const { return deputy_; }
 
  private:
+  Fd walk(std::string_view path) const;
+
+  Deputy deputy_;
   Fd root_;
   std::string root_path_, working_folder_;
-  User user_;
+};
+
+// A name of ours in one of the process's folders. What has that name is removed at the end.
+class TemporaryName {
+ public:
+  TemporaryName(const FileView& files, const std::string& folder, const std::string& name);
+  TemporaryName(const TemporaryName&) = delete;
+  TemporaryName& operator=(const TemporaryName&) = delete;
+  ~TemporaryName();
+
+  // To be used with the deputy's rights only.
+  std::string our_path() const { return path_of(folder_) + "/" + name_; }
+  const std::string& its_path() const { return its_path_; }
+
+ private:
+  const Deputy& deputy_;
+  Fd folder_;
+  std::string name_, its_path_;
 };
 
 }  // namespace jitsight::control

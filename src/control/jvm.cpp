@@ -19,6 +19,7 @@ using Names = std::vector<std::string>;
 
 // No JVM has fewer, which spares reading about most processes.
 constexpr int min_jvm_threads = 4;
+constexpr std::size_t max_version_bytes = 32;
 
 // The first path whose file name starts with `prefix`, or "".
 std::string find_named(const Names& paths, std::string_view prefix) {
@@ -42,8 +43,13 @@ std::optional<PerfData> read_perf_data(const Jvm& jvm, const Names& mapped, cons
 }
 
 void read_attach_option(Jvm& jvm, const Process& process, const FileView& files) {
+  const auto environment = files.deputy().read([&] { return read_file(process.path("environ")); });
+  if (!environment) {
+    jvm.unreadable_options = fmt::format("/proc/{}/environ", jvm.pid);
+    return;
+  }
   const OptionSearch search =
-      search_options("+DisableAttachMechanism", process.command_line(), process.environment(),
+      search_options("+DisableAttachMechanism", process.command_line(), words_in(*environment),
                      [&](std::string_view path) { return files.read(path); });
   jvm.unreadable_options = search.unreadable_file;
   if (search.found) {
@@ -54,7 +60,19 @@ void read_attach_option(Jvm& jvm, const Process& process, const FileView& files)
 }
 
 void inspect_hotspot(Jvm& jvm, const Process& process, const Names& mapped, const Names& threads) {
-  const FileView files(process, jvm.status.user);
+  const FileView files(process);
+  if (!files) {
+    jvm.runtime = Runtime::hidden;
+    return;
+  }
+  const bool has_own_root = !files.shares("/");
+  jvm.in_container |= has_own_root;
+  jvm.has_own_mounts = has_own_root && !files.is_chroot();
+  const auto can_write_tmp = [&] {
+    const Fd folder = files.find("/tmp");
+    return folder && ::access((path_of(folder) + "/.").c_str(), W_OK | X_OK) == 0;
+  };
+  if (!files.deputy().attempt(can_write_tmp)) jvm.tmp_error = errno;
   jvm.has_socket = bool(files.find(attach_socket_path(jvm)));
   // Only JDK 8 keeps its libraries under amd64. Later ones replace a lost socket.
   jvm.lost_socket = !jvm.has_socket && has_named(threads, "Attach Listener") &&
@@ -64,7 +82,7 @@ void inspect_hotspot(Jvm& jvm, const Process& process, const Names& mapped, cons
   const auto counters = read_perf_data(jvm, mapped, files);
   if (counters) {
     jvm.started = counters->started;
-    jvm.version = counters->version;
+    jvm.version = counters->version.substr(0, max_version_bytes);
     if (jvm.main.empty()) jvm.main = counters->command.substr(0, counters->command.find(' '));
   } else {
     // The thread starts a little before the JVM is ready to load an agent.
@@ -78,7 +96,22 @@ void inspect_hotspot(Jvm& jvm, const Process& process, const Names& mapped, cons
   }
 }
 
-bool may_act_for(const User& user) { return ::geteuid() == 0 || ::geteuid() == user.uid; }
+// The kernel shows the namespaces of another user's process to the owner of its user namespace.
+bool owns_user_namespace(const Process& process) {
+  const Fd theirs = open_to_read(process.path("ns/user"));
+  return theirs && !is_same_file(path_of(theirs), "/proc/self/ns/user");
+}
+
+bool may_act_for(const Jvm& jvm) {
+  return ::geteuid() == 0 || ::geteuid() == jvm.status.user.uid || jvm.in_our_container;
+}
+
+// Root in a container has no CAP_SYS_PTRACE by default, and sees more as the process's own user.
+std::optional<Names> files_mapped_by(const Process& process) {
+  if (auto mapped = process.mapped_files()) return mapped;
+  const auto maps = Deputy(process).read([&] { return read_file(process.path("maps")); });
+  return maps ? std::optional(files_in_maps(*maps)) : std::nullopt;
+}
 
 std::string describe(const std::vector<Jvm>& jvms) {
   std::string text;
@@ -91,7 +124,7 @@ std::string describe(const std::vector<Jvm>& jvms) {
 int pid_called(std::string_view name) {
   std::vector<Jvm> jvms = list_jvms();
   std::erase_if(jvms, [&](const Jvm& jvm) { return !is_called(jvm.main, name); });
-  const auto foreign = [](const Jvm& jvm) { return !may_act_for(jvm.status.user); };
+  const auto foreign = [](const Jvm& jvm) { return !may_act_for(jvm); };
   if (!std::ranges::all_of(jvms, foreign)) std::erase_if(jvms, foreign);
   if (jvms.empty()) {
     throw Error("no running JVM is called " + in_quotes(name) + ". 'jitsight ps' lists them.");
@@ -113,8 +146,11 @@ std::optional<Jvm> inspect(const Process& process) {
   jvm.status = *status;
   jvm.age = process.age();
   jvm.main = main_of(process.command_line());
+  jvm.in_container = status->in_inner_namespace;
+  jvm.in_our_container = owns_user_namespace(process);
+  jvm.container_id = container_id(read_file(process.path("cgroup")).value_or(""));
 
-  const auto mapped = may_act_for(status->user) ? process.mapped_files() : std::nullopt;
+  const auto mapped = may_act_for(jvm) ? files_mapped_by(process) : std::nullopt;
   if (!mapped) {
     jvm.runtime = Runtime::hidden;
   } else if (has_named(*mapped, "libj9vm")) {

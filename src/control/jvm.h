@@ -32,8 +32,14 @@ struct Jvm {
   bool started = false;  // It is past its own start-up.
   std::string version, main;
 
+  bool in_container = false;      // It has a pid namespace or a root folder of its own.
+  bool in_our_container = false;  // We own its user namespace, so we can act as any user there.
+  bool has_own_mounts = false;    // Its root is that of another mount namespace.
+  std::string container_id;
+
   AttachSetting attach = AttachSetting::unknown;
   std::string unreadable_options;  // The file that keeps `attach` unknown, if one does.
+  int tmp_error = 0;               // The errno that keeps it from writing to its /tmp.
   bool has_socket = false;
   bool lost_socket = false;  // It made one, the file has gone, and it will not make another.
 

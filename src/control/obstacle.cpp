@@ -29,7 +29,7 @@ std::optional<Obstacle> obstacle_of_identity(const Jvm& jvm, uid_t our_uid) {
         jvm, "thread",
         fmt::format("is a thread of process {0}. Use '-p {0}'.", jvm.status.thread_group));
   }
-  if (our_uid != 0 && our_uid != jvm.status.user.uid) {
+  if (our_uid != 0 && our_uid != jvm.status.user.uid && !jvm.in_our_container) {
     return obstacle(jvm, "other user",
                     "belongs to another user, " + user_name(jvm.status.user.uid) +
                         ". Run jitsight as that user, or as root.");
@@ -57,6 +57,20 @@ std::optional<Obstacle> obstacle_of_identity(const Jvm& jvm, uid_t our_uid) {
                     "a JDK for glibc.");
   }
   return std::nullopt;
+}
+
+// HotSpot puts its socket in /tmp, whatever java.io.tmpdir says. We do not mount one there unasked:
+// that would hide files from the application, and take away those that it writes meanwhile.
+Obstacle obstacle_of_tmp(const Jvm& jvm) {
+  const std::string at_once =
+      jvm.has_own_mounts && jvm.tmp_error == EROFS
+          ? fmt::format(" Without a restart, root can run 'mount -in -N {} -t tmpfs tmpfs /tmp'.",
+                        jvm.pid)
+          : "";
+  return obstacle(jvm, "no /tmp",
+                  "cannot write to its /tmp, where a JVM must put its attach socket: " +
+                      describe_errno(jvm.tmp_error) + ". Give it a writable /tmp, or " +
+                      launch_instead + at_once);
 }
 
 // A JVM with no attach socket makes one when it gets SIGQUIT.
@@ -99,6 +113,7 @@ std::optional<Obstacle> obstacle_to_attach(const Jvm& jvm, uid_t our_uid) {
                     "is stopped, and cannot answer. Let it go on ('kill -CONT', or the debugger), "
                     "and try again.");
   }
+  if (jvm.tmp_error != 0) return obstacle_of_tmp(jvm);
   if (!jvm.started) {
     return obstacle(
         jvm, "starting",

@@ -23,29 +23,27 @@ namespace {
 using perfbridge::map_path;
 
 constexpr std::chrono::seconds patience{60};
+constexpr int max_messages = 32;  // An agent sends a handful. What poses as one may never stop.
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  std::error_code ignored;
-  return std::filesystem::equivalent(one, other, ignored);
-}
-
-void send_new_map(const Channel& channel, const std::string& path, const std::string& shown_as) {
-  const Fd file = perfbridge::create_map_file(path, shown_as);
+Fd create_map(const std::string& path, const std::string& shown_as) {
+  Fd file = perfbridge::create_map_file(path, shown_as);
   if (::getuid() == 0) ::fchmod(file.get(), 0644);  // For the JVM's user, whatever root's umask.
-  channel.send(Say::path, shown_as, file.get());
+  return file;
 }
 
 // perf looks in a container's /tmp while the process lives, and in its own /tmp after that
 // (dso__find_perf_map). Every perf accepts a map that belongs to root or to its own user.
 void send_maps(const Channel& channel, const Process& process, const Jvm& jvm) {
-  send_new_map(channel, map_path(jvm.pid), map_path(jvm.pid));
-  const FileView files(process, jvm.status.user);
-  const Fd its_tmp = files.find("/tmp");
-  if (!its_tmp || is_same_file(path_of(its_tmp), "/tmp")) return;
-  const std::string inner = map_path(jvm.status.inner_pid);
-  const ActingAs acting(files.user());
-  send_new_map(channel, path_of(its_tmp) + "/" + std::string(base_name(inner)),
-               fmt::format("/proc/{}/root{}", jvm.pid, inner));
+  const std::string outer = map_path(jvm.pid), inner = map_path(jvm.status.inner_pid);
+  channel.send(Say::path, outer, create_map(outer, outer).get());
+  const FileView files(process);
+  if (files.shares("/tmp")) return;
+  const std::string shown_as = fmt::format("/proc/{}/root{}", jvm.pid, inner);
+  const Fd file = files.deputy().open([&] {
+    const Fd its_tmp = files.find("/tmp");
+    return create_map(path_of(its_tmp) + "/" + std::string(base_name(inner)), shown_as);
+  });
+  if (file) channel.send(Say::path, shown_as, file.get());
 }
 
 void send_orders(const Channel& channel, const Process& process, const Jvm& jvm,
@@ -86,7 +84,9 @@ PerfFile request_perf_file(const Process& process, const perfbridge::Options& op
   const Signals signals(ending_signals());
   const AgentCall call = call_agent(process, jvm, to_option_string(options));
   PerfFile file;
-  while (const auto message = call.channel.receive(patience)) {
+  for (int count = 0; count < max_messages; ++count) {
+    const auto message = call.channel.receive(patience);
+    if (!message) break;
     const Say kind = message->kind;
     if (kind == Say::ready) send_orders(call.channel, process, jvm, options);
     if (kind == Say::notice || kind == Say::caveat)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,15 +37,18 @@ ProcessStatus ProcessStatus::parse(std::string_view text) {
   const std::string_view state = status_field(text, "State");
   const auto pids = numbers_in<int>(text, "NSpid");
   const auto caught = parse_integer<std::uint64_t>(status_field(text, "SigCgt"), 16).value_or(0);
-  return {.name = std::string(status_field(text, "Name")),
-          .state = state.empty() ? 'X' : state.front(),
-          .thread_group = number("Tgid"),
-          .parent = number("PPid"),
-          .threads = number("Threads"),
-          .inner_pid = pids.empty() ? number("Pid") : pids.back(),
-          .user = {effective_id(text, "Uid"), effective_id(text, "Gid"),
-                   numbers_in<gid_t>(text, "Groups", ' ')},
-          .catches_quit = (caught >> (SIGQUIT - 1) & 1) != 0};
+  return {
+      .name = std::string(status_field(text, "Name")),
+      .state = state.empty() ? 'X' : state.front(),
+      .thread_group = number("Tgid"),
+      .parent = number("PPid"),
+      .threads = number("Threads"),
+      .inner_pid = pids.empty() ? number("Pid") : pids.back(),
+      .user = {effective_id(text, "Uid"), effective_id(text, "Gid"),
+               numbers_in<gid_t>(text, "Groups", ' ')},
+      .catches_quit = (caught >> (SIGQUIT - 1) & 1) != 0,
+      .capabilities = parse_integer<std::uint64_t>(status_field(text, "CapEff"), 16).value_or(0),
+      .in_inner_namespace = pids.size() > 1};
 }
 
 std::optional<Process> Process::open(int pid) {
@@ -74,8 +78,11 @@ Nanos Process::age() const {
   return read_clock(CLOCK_BOOTTIME) - ticks.value_or(0) * tick;
 }
 
-std::vector<std::string> Process::words_of(std::string_view entry) const {
-  const std::string text = read_file(path(entry)).value_or("");
+std::vector<std::string> Process::command_line() const {
+  return words_in(read_file(path("cmdline")).value_or(""));
+}
+
+std::vector<std::string> words_in(const std::string& text) {
   std::vector<std::string> words;
   for (std::size_t begin = 0; begin < text.size(); begin += words.back().size() + 1) {
     words.emplace_back(text.c_str() + begin);
@@ -94,15 +101,31 @@ std::vector<std::string> Process::thread_names() const {
 
 std::optional<std::vector<std::string>> Process::mapped_files() const {
   const auto maps = read_file(path("maps"));
-  if (!maps) return std::nullopt;
+  return maps ? std::optional(files_in_maps(*maps)) : std::nullopt;
+}
+
+std::vector<std::string> files_in_maps(std::string_view maps) {
   std::vector<std::string> files;
-  for (const std::string_view line : split(*maps, '\n')) {
+  for (const std::string_view line : split(maps, '\n')) {
     const std::size_t slash = line.find('/');
     if (slash == std::string_view::npos) continue;
     const std::string_view file = line.substr(slash);
     if (files.empty() || files.back() != file) files.emplace_back(file);
   }
   return files;
+}
+
+std::string container_id(std::string_view cgroups) {
+  constexpr std::size_t id_digits = 64, shown_digits = 12;
+  std::string_view id;
+  for (std::size_t begin = 0; begin < cgroups.size();) {
+    const std::size_t end =
+        std::min(cgroups.find_first_not_of("0123456789abcdef", begin), cgroups.size());
+    // The last one is the innermost.
+    if (end - begin == id_digits) id = cgroups.substr(begin, shown_digits);
+    begin = end + 1;
+  }
+  return std::string(id);
 }
 
 bool descends_from(int pid, int ancestor) {
@@ -120,5 +143,12 @@ std::string user_name(uid_t uid) {
 }
 
 std::string path_of(const Fd& fd) { return "/proc/self/fd/" + std::to_string(fd.get()); }
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  struct stat first {
+  }, second{};
+  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
 
 }  // namespace jitsight::control

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ struct ProcessStatus {
   int inner_pid = 0;  // In its own pid namespace.
   User user;
   bool catches_quit = false;
+  std::uint64_t capabilities = 0;   // The effective ones.
+  bool in_inner_namespace = false;  // Its pid namespace lies below ours.
 };
 
 // Holds the folder in /proc open, so that a later process with the same pid is never mistaken for
@@ -43,8 +46,7 @@ class Process {
   // Empty once it has ended.
   std::optional<ProcessStatus> status() const;
   Nanos age() const;
-  std::vector<std::string> command_line() const { return words_of("cmdline"); }
-  std::vector<std::string> environment() const { return words_of("environ"); }
+  std::vector<std::string> command_line() const;
   std::vector<std::string> thread_names() const;
 
   // Empty, with errno set, if we may not look.
@@ -52,7 +54,6 @@ class Process {
 
  private:
   Process(int pid, Fd folder) : pid_(pid), folder_(std::move(folder)) {}
-  std::vector<std::string> words_of(std::string_view entry) const;
 
   int pid_;
   Fd folder_;
@@ -61,11 +62,21 @@ class Process {
 // What /proc appends to the path of a file that has been removed or replaced.
 constexpr std::string_view deleted_mark = " (deleted)";
 
+// The words of a file such as /proc/PID/environ, and the files that /proc/PID/maps names.
+std::vector<std::string> words_in(const std::string& text);
+std::vector<std::string> files_in_maps(std::string_view maps);
+
+// The first digits of the id that Docker, containerd, CRI-O or Podman puts in the name of a
+// container's cgroup, from the text of /proc/PID/cgroup. Empty if there is none.
+std::string container_id(std::string_view cgroups);
+
 bool descends_from(int pid, int ancestor);
 
 std::string user_name(uid_t uid);
 
 // A path to an open file that no rename or link can redirect.
 std::string path_of(const Fd& fd);
+
+bool is_same_file(const std::string& one, const std::string& other);
 
 }  // namespace jitsight::control

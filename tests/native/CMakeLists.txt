@@ -11,3 +11,14 @@ foreach(library own_sigprof own_sigsegv own_stacks take_signals)
   add_library(${library} MODULE ${library}.cpp)
   target_link_options(${library} PRIVATE LINKER:--as-needed,-z,now)
 endforeach()
+
+add_library(impostor_agent MODULE impostor_agent.cpp)
+target_link_libraries(impostor_agent PRIVATE base)
+target_link_options(impostor_agent PRIVATE -static-libstdc++ -static-libgcc)
+
+# The same code at the same offsets, under two names.
+foreach(name spin_in_container spin_on_host)
+  add_library(${name} MODULE spin_on_load.cpp)
+  target_compile_definitions(${name} PRIVATE SPIN=${name})
+  target_link_options(${name} PRIVATE -Wl,--as-needed)
+endforeach()

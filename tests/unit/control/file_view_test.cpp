@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/error.h"
+
 namespace jitsight::control {
 namespace {
 
@@ -53,6 +55,38 @@ TEST_F(FileViewTest, ALoopOfLinksAndAFifoDoNotHang) {
   ASSERT_EQ(::mkfifo((root / "fifo").c_str(), 0666), 0);
   EXPECT_EQ(view().read("/loop"), std::nullopt);
   EXPECT_EQ(view().read("/fifo"), std::nullopt);
+}
+
+TEST_F(FileViewTest, DevicesAndTheFilesOfProcAreNotRead) {
+  const FileView machine("/", "/", {::geteuid(), ::getegid(), {}});
+  EXPECT_FALSE(machine.open("/dev/zero"));
+  EXPECT_EQ(machine.read("/proc/version"), "");
+}
+
+TEST(Deputy, PassesOnErrnoAndErrors) {
+  const Deputy deputy(User{::geteuid(), ::getegid(), {}});
+  EXPECT_FALSE(deputy.attempt([] { return ::rmdir("/dev/null/none") == 0; }));
+  EXPECT_EQ(errno, ENOTDIR);
+  EXPECT_THROW(deputy.attempt([]() -> bool { throw Error("no."); }), Error);
+}
+
+TEST(Deputy, CannotBecomeRootAgain) {
+  if (::geteuid() != 0) GTEST_SKIP() << "needs root";
+  const Deputy deputy(User{65534, 65534, {}});
+  EXPECT_TRUE(deputy.attempt([] { return ::getuid() == 65534 && ::getgroups(0, nullptr) == 0; }));
+  EXPECT_FALSE(deputy.attempt([] { return ::seteuid(0) == 0; }));
+  EXPECT_FALSE(Deputy(User{uid_t(-1), gid_t(-1), {}}).attempt([] { return true; }));
+}
+
+TEST(ContainerId, ComesFromTheNamesThatRuntimesGiveToCgroups) {
+  const std::string id = "0123456789ab" + std::string(52, 'c'), outer(64, 'f');
+  for (const std::string& cgroup :
+       {"12:cpu:/docker/" + id + "\n", "0::/system.slice/docker-" + id + ".scope\n",
+        "0::/docker/" + outer + "/kubepods-pod12ab_34.slice/cri-containerd-" + id + ".scope\n"}) {
+    EXPECT_EQ(container_id(cgroup), "0123456789ab") << cgroup;
+  }
+  EXPECT_EQ(container_id("0::/user.slice/user-1000.slice/session-2.scope\n"), "");
+  EXPECT_EQ(container_id("0::/" + id + "0"), "");
 }
 
 TEST_F(FileViewTest, RootHasOnlyTheUsersRights) {
