@@ -25,6 +25,9 @@ class Memory {
   // `address` is a multiple of 8, so the word never straddles a readable and an unreadable page.
   virtual Word aligned_word(Address address) const noexcept = 0;
 
+  // Makes later reads see what has changed, where earlier ones are kept.
+  virtual void look_again() const noexcept {}
+
   template <typename T>
   requires std::is_integral_v<T> std::optional<T> read(Address address)
   const noexcept {

@@ -96,6 +96,18 @@ Json callers_of(const Report& report, const profile::Event& event, std::uint64_t
   return callers;
 }
 
+// The ticks that one signal pays share a walk, and a thread that is still asleep gets none.
+std::uint64_t walks_of(const profile::Event& event) {
+  std::uint64_t walks = 0;
+  const profile::Sample* last = nullptr;
+  for (const profile::Sample& sample : event.samples) {
+    const bool shared = last && last->thread == sample.thread && last->time == sample.time;
+    walks += !shared && !sample.state.still_asleep;
+    last = &sample;
+  }
+  return walks;
+}
+
 Json event_of(const Report& report, const profile::Event& event, const analysis::Summary& summary) {
   Json entry;
   entry["sampler"] = event.sampler;
@@ -103,6 +115,7 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   entry["unit"] = name_of(event.unit);
   if (event.period != 0) entry["period"] = event.period;
   entry["samples"] = summary.taken.samples;
+  entry["walks"] = walks_of(event);
   entry["lost"] = event.lost;
   entry["broken"] = summary.taken.broken;
   entry["partial"] = summary.taken.partial;
@@ -114,7 +127,7 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
         share(summary.activities[i], summary.samples);
   }
   if (is_collapsed(event)) {
-    for (const char* unknown : {"interval_seconds", "lost", "coarse", "split"})
+    for (const char* unknown : {"interval_seconds", "walks", "lost", "coarse", "split"})
       entry[unknown] = nullptr;
   }
   const std::size_t index = &event - report.profile.events.data();

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "hotspot/compressed_ints.h"
+#include "hotspot/fields.h"
 
 namespace jitsight::hotspot {
 namespace {
@@ -11,14 +11,6 @@ namespace {
 constexpr std::int64_t farthest_header = 4096;
 constexpr int most_superclasses = 64;
 
-bool is_named(const Memory& memory, const Vm& vm, Address klass, std::string_view name) {
-  Reader reader(memory);
-  const Address symbol = reader.address_at(klass + vm.layout.klass_name);
-  ByteStream text(memory, symbol + vm.layout.symbol.body);
-  return reader.read<std::uint16_t>(symbol + vm.layout.symbol.length) == name.size() &&
-         std::ranges::all_of(name, [&](char c) { return char(text.byte()) == c; });
-}
-
 // Unlocked, not being moved, and with the bit above the age clear (share/oops/markWord.hpp).
 bool is_plain_mark(std::uint64_t mark, const Heap& heap) {
   constexpr std::uint64_t low_bits = 0x83, unlocked = 1;
@@ -26,49 +18,6 @@ bool is_plain_mark(std::uint64_t mark, const Heap& heap) {
   const bool is_biased = mark & 4;
   return (mark & low_bits) == unlocked && (heap.class_word_at == 0 || is_biased || mark >> 42 == 0);
 }
-
-struct Field {
-  std::uint32_t name, descriptor, offset, access;
-};
-
-// The fields that a class itself declares. HotSpot: share/oops/fieldInfo.hpp.
-class Fields {
- public:
-  Fields(const Memory& memory, const Objects& objects, Address klass)
-      : stream_(memory,
-                memory.address_at(klass + objects.fields).value_or(Address{}) + length_bytes,
-                objects.vm.excluded_bytes),
-        is_compressed_(objects.field_count == 0) {
-    left_ = is_compressed_ ? stream_.next()
-                           : memory.read<std::uint16_t>(klass + objects.field_count).value_or(0);
-    if (is_compressed_) stream_.next();  // How many the JVM has added, which come last.
-    left_ = std::min<std::uint32_t>(left_, UINT16_MAX);
-  }
-
-  std::optional<Field> next() {
-    if (left_ == 0 || !stream_.ok()) return std::nullopt;
-    --left_;
-    if (is_compressed_) {
-      constexpr std::uint32_t flags_with_a_value = 0b10101;
-      const Field field{stream_.next(), stream_.next(), stream_.next(), stream_.next()};
-      for (int i = std::popcount(stream_.next() & flags_with_a_value); i > 0; --i) stream_.next();
-      return field;
-    }
-    constexpr int tag_bits = 2;
-    const std::uint32_t access = half(), name = half(), descriptor = half();
-    half();  // Its initial value.
-    return Field{name, descriptor, stream_.little_endian<std::uint32_t>() >> tag_bits, access};
-  }
-
- private:
-  static constexpr int length_bytes = 4;
-
-  std::uint32_t half() { return stream_.little_endian<std::uint16_t>(); }
-
-  CompressedInts stream_;
-  const bool is_compressed_;
-  std::uint32_t left_;
-};
 
 unsigned bytes_of_type(char descriptor, bool narrow_references) {
   switch (descriptor) {
@@ -93,6 +42,7 @@ Address find_field(const Memory& memory, const Objects& objects, Address klass,
   const Address pool = reader.address_at(klass + layout.klass_pool) + layout.pool.slots;
   Fields fields(memory, objects, klass);
   for (auto field = fields.next(); field; field = fields.next()) {
+    if (field->is_injected) break;
     if (bool(field->access & static_flag) != is_static || offset - field->offset >= 8) continue;
     const Address descriptor = reader.address_at(pool.plus_words(field->descriptor));
     const char type = reader.read<char>(descriptor + layout.symbol.body);
@@ -126,7 +76,9 @@ std::optional<Object> Objects::at(const Memory& memory, Address start) const noe
     object.bytes = object.elements_at + (std::uint64_t(length) << (layout & 0xff));
   } else {
     const bool varies_in_size = layout & 1;
-    object.is_mirror = varies_in_size && is_named(memory, vm, object.klass, "java/lang/Class");
+    object.is_mirror = varies_in_size &&
+                       symbol_is(memory, vm, reader.address_at(object.klass + vm.layout.klass_name),
+                                 "java/lang/Class");
     object.bytes = object.is_mirror
                        ? 8 * std::uint64_t{reader.read<std::uint32_t>(start + mirror_words)}
                        : layout & ~7;

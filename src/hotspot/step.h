@@ -46,7 +46,7 @@ class Stepper {
   // The frame of the stub through which native code calls Java.
   std::optional<EntryFrame> entry(x86::Frame at) const noexcept;
 
-  // The carrier thread's frame that runs the current virtual thread.
+  // The frame of Continuation.enterSpecial, by which the carrier runs the current virtual thread.
   std::optional<x86::Frame> carrier(Address thread, Address sp) const noexcept;
 
   // Whether some call can return to `pc`.

@@ -228,18 +228,17 @@ std::optional<EntryFrame> Stepper::entry(Frame at) const noexcept {
   return EntryFrame{*caller, read_anchor(memory_, vm_, *wrapper + vm_.layout.call_wrapper_anchor)};
 }
 
-// The thread points at a ContinuationEntry, which fills the frame of Continuation.enterSpecial. Its
-// size is not exported everywhere, but it holds no address of code, and frames are 16-byte aligned.
+// The thread points at a ContinuationEntry, which fills the frame. Not every release exports the
+// return address, but a native method's frame is the same at any pc.
 std::optional<Frame> Stepper::carrier(Address thread, Address sp) const noexcept {
-  constexpr int most_words = 24;
-  if (!thread || vm_.continuations.thread_entry == 0) return std::nullopt;
-  const auto entry = memory_.address_at(thread + vm_.continuations.thread_entry);
-  if (!entry || *entry < sp || !stack_.contains(*entry)) return std::nullopt;
-  for (int words = 8; words <= most_words; words += 2) {
-    const auto caller = sized({.pc = {}, .sp = *entry, .fp = {}}, words);
-    if (caller && vm_.code.contains(caller->pc) && can_return_to(caller->pc)) return caller;
-  }
-  return std::nullopt;
+  const Continuations& fields = vm_.continuations;
+  if (!thread || fields.thread_entry == 0 || !fields.enter_code) return std::nullopt;
+  Reader reader(memory_);
+  const Address entry = reader.address_at(thread + fields.thread_entry);
+  if (entry < sp || !stack_.contains(entry)) return std::nullopt;
+  const Address pc =
+      vm_.layout.nmethod.verified_entry.of(reader, reader.address_at(fields.enter_code));
+  return reader.ok() ? std::optional(Frame{pc + 1, entry, {}}) : std::nullopt;
 }
 
 }  // namespace jitsight::hotspot

@@ -61,6 +61,7 @@ Vm Vm::read(const Memory& memory, const VmStructs& structs) {
       !vm.code.contains(vm.interpreter.code.begin)) {
     throw Error("its code cache has an unknown layout");
   }
+  if (vm.version >= 19) vm.continuations = Continuations::read(memory, structs, vm);
   return vm;
 }
 
@@ -73,6 +74,7 @@ void Vm::learn_stub(const Memory& memory, std::string_view name, AddressRange st
   }
   AddressRange& all = continuations.stubs;
   all = {all.begin ? std::min(all.begin, stub.begin) : stub.begin, std::max(all.end, stub.end)};
+  if (!contains(lower, "return")) continuations.mounting_stub = stub;
 
   // Not every release exports the field, but the barrier starts with `mov FIELD(%r15),%rsp`.
   constexpr std::uint64_t load_rsp_from_thread = 0xa78b49;

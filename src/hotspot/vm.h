@@ -1,6 +1,7 @@
 // The facts about a running JVM that never change, read once so that handlers need not.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,10 +17,19 @@ struct CodeHeap {
   int log2_segment_size;
 };
 
-// The stubs that move a virtual thread's frames between the heap and the stack.
+struct SavedFrames;
+struct Vm;
+
+// What moves a virtual thread's frames between the heap and the stack.
 struct Continuations {
+  // Finds all but the stubs, as far as the JVM is understood.
+  static Continuations read(const Memory& memory, const VmStructs& structs, const Vm& vm);
+
   AddressRange stubs;
-  Offset thread_entry = 0;  // JavaThread::_cont_entry
+  AddressRange mounting_stub;      // The others are return barriers.
+  Offset thread_entry = 0;         // JavaThread::_cont_entry
+  Address enter_code, yield_code;  // Method::_code of Continuation.enterSpecial and doYield.
+  std::shared_ptr<const SavedFrames> saved_frames;
 };
 
 struct Vm {

@@ -31,11 +31,12 @@ class KernelMemory final : public Memory {
   };
   using Lines = std::array<Line, 127>;
 
-  explicit KernelMemory(Lines& lines) noexcept : lines_(lines) {
-    for (Line& line : lines) line.begin = {1};
-  }
+  explicit KernelMemory(Lines& lines) noexcept : lines_(lines) { KernelMemory::look_again(); }
 
   Word aligned_word(Address address) const noexcept override;
+  void look_again() const noexcept override {
+    for (Line& line : lines_) line.begin = {1};
+  }
 
  private:
   Lines& lines_;

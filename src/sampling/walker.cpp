@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "hotspot/saved_frames.h"
 #include "hotspot/step.h"
 #include "hotspot/thread.h"
 #include "native/step.h"
@@ -134,16 +135,21 @@ class Walk {
     return compiled();
   }
 
+  // For a frame whose return address has been replaced by its deopt handler.
+  std::optional<Site> original_site(const Site& handler) {
+    const Address header = at_.pc - handler.header_distance;
+    at_.pc = hotspot::original_pc(memory_, vm_, header, at_.sp).value_or(Address{});
+    arrival_ = Arrival::from_java;
+    const auto site = catalog_.site(at_.pc, arrival_);
+    const bool fits = site && !site->is_deopt_handler && at_.pc - site->header_distance == header;
+    return fits ? site : std::nullopt;
+  }
+
   bool compiled() {
     auto site = catalog_.site(at_.pc, arrival_);
     if (site && site->is_deopt_handler) {
-      const Address header = at_.pc - site->header_distance;
-      at_.pc = hotspot::original_pc(memory_, vm_, header, at_.sp).value_or(Address{});
-      arrival_ = Arrival::from_java;
-      site = catalog_.site(at_.pc, arrival_);
-      if (!site || site->is_deopt_handler || at_.pc - site->header_distance != header) {
-        return fail(Break::deoptimization);
-      }
+      site = original_site(*site);
+      if (!site) return fail(Break::deoptimization);
     }
     if (!site) return fail(is_interrupted() ? Break::unknown_code : Break::return_address);
     if (!add(FrameWord(Kind::site, raw(site->id)), site->depth)) return false;
@@ -227,12 +233,79 @@ class Walk {
     return go(frame->native_caller, Arrival::from_leaf);
   }
 
-  // The older frames of a virtual thread are in the heap, where a collector may be moving them.
   bool continuation() {
-    if (arrival_ != Arrival::from_java && !add_stub_if_inside()) return false;
+    const bool is_thawing = arrival_ != Arrival::from_java;
+    if (is_thawing && !add_stub_if_inside()) return false;
     const auto carrier = stepper_.carrier(thread_, at_.sp);
     if (!carrier) return end(FrameWord(Kind::partial));
-    return add(FrameWord(Kind::partial)) && go(*carrier, Arrival::from_java);
+    if (vm_.continuations.mounting_stub.contains(at_.pc)) return go(*carrier, Arrival::from_java);
+    return saved_frames(is_thawing ? Saved::in_tail : Saved::some) &&
+           go(*carrier, Arrival::from_java);
+  }
+
+  // What the heap must hold for its frames to be all that lie between here and the carrier. A thaw
+  // that has emptied the newest chunk has taken any number of them out.
+  enum class Saved : std::uint8_t { any, some, in_tail };
+
+  // The older frames of a virtual thread are in the heap, where a collector may be moving them. So
+  // they count only if all that led to them is the same afterwards.
+  bool saved_frames(Saved expected) {
+    const std::size_t count = count_, depth_left = depth_left_;
+    const hotspot::SavedFrames* saved = vm_.continuations.saved_frames.get();
+    const auto owner = saved && !may_have_frozen() ? saved->owner(memory_, thread_) : std::nullopt;
+    if (owner && chunks(*saved, *owner, expected) && (count_ > count || expected == Saved::any) &&
+        saved->owner(memory_, thread_) == owner) {
+      return count_ == count || frames_[count_ - 1].kind() != Kind::truncated;
+    }
+    count_ = count;
+    depth_left_ = depth_left;
+    return add(FrameWord(Kind::partial));
+  }
+
+  // On the way back from a freeze, the frames are both on the stack and in the heap.
+  bool may_have_frozen() const {
+    const auto blob = hotspot::find_blob(memory_, vm_, interrupted_.pc);
+    return blob && blob->header == memory_.address_at(vm_.continuations.yield_code);
+  }
+
+  // Returns whether they could be read, up to their end or to the limit on depth.
+  bool chunks(const hotspot::SavedFrames& saved, const hotspot::SavedFrames::Owner& owner,
+              Saved expected) {
+    const Address tail = owner.continuation + saved.continuation.tail;
+    Address link = tail;
+    // Only the first can be empty, so the limit on depth ends a cycle.
+    for (bool has_room = true; has_room;) {
+      const auto chunk = saved.chunk(memory_, owner, link);
+      if (!chunk) return false;
+      if (!chunk->object) break;
+      if (!chunk->top && (link != tail || expected == Saved::in_tail)) return false;
+      for (auto frame = chunk->top; frame && has_room;) {
+        const auto caller = saved_frame(*chunk, *frame, has_room);
+        if (!caller) return false;
+        frame = chunk->ends_at(*caller) ? std::nullopt : caller;
+      }
+      memory_.look_again();
+      if (saved.chunk(memory_, owner, link) != chunk) return false;
+      link = chunk->object + saved.stack_chunk.parent;
+    }
+    return true;
+  }
+
+  // Returns its caller.
+  std::optional<Frame> saved_frame(const hotspot::StackChunk& chunk, Frame frame, bool& has_room) {
+    go(frame, Arrival::from_java);
+    if (vm_.interpreter.code.contains(at_.pc)) {
+      const auto found = chunk.interpreted(memory_, at_);
+      const auto method = found ? catalog_.running_method(found->method, found->bcp) : std::nullopt;
+      if (!method || !method->bytecodes.contains(found->bcp)) return std::nullopt;
+      has_room = add_interpreted(*method, bci_of(*method, found->bcp));
+      return found->caller;
+    }
+    auto site = catalog_.site(at_.pc, arrival_);
+    if (site && site->is_deopt_handler) site = original_site(*site);
+    if (!site || !site->frame_is_whole) return std::nullopt;
+    has_room = add(FrameWord(Kind::site, raw(site->id)), site->depth);
+    return chunk.sized(memory_, at_, site->frame_words);
   }
 
   bool add_stub_if_inside() {
@@ -249,6 +322,11 @@ class Walk {
       const bool valid = scope->bci >= entry_bci && scope->bci <= UINT16_MAX;
       if (!add_interpreted(*method, valid ? scope->bci : unknown_bci)) return false;
     }
+    // The record looks through a return barrier, to the carrier.
+    const auto carrier = stepper_.carrier(thread_, frame.caller.sp);
+    const auto caller = carrier ? hotspot::find_blob(memory_, vm_, frame.caller.pc) : std::nullopt;
+    if (caller && caller->code.contains(carrier->pc))
+      return saved_frames(Saved::any) && go(*carrier, Arrival::from_java);
     return go(frame.caller, Arrival::from_java);
   }
 
