@@ -87,9 +87,10 @@ Blame::Blame(const profile::Profile& profile) : blamed_(profile.stacks.size()) {
 }
 
 bool is_ordered_store(const profile::Profile& profile, StackId stack) {
-  for (; stack != StackId{}; stack = profile.stacks[raw(stack)].parent) {
+  constexpr int longest_way_in = 64;
+  for (int passed = 0; stack != StackId{} && passed < longest_way_in; stack = profile.stacks[raw(stack)].parent) {
     const auto frames = profile.frames_of(profile.stacks[raw(stack)].place);
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame, ++passed) {
       const std::string& name = profile.method_of(*frame).name;
       if (!is_in_atomics(name)) return false;
       if (names_ordered_store(name)) return true;

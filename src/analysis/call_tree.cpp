@@ -64,8 +64,6 @@ class Folder {
       if (!at.is_cut) {
         for (auto i = span.begin; i < span.end; ++i) at.node = tree_.child(at.node, keys_[i]);
         at.is_cut = span.cuts;
-      } else if (++skipped_ > max_tree_frames) {
-        refuse_size();
       }
       folded_[raw(stack)] = at;
     }
@@ -91,7 +89,6 @@ class Folder {
   std::vector<Span> spans_;
   std::vector<Folded> folded_;
   std::vector<std::pair<StackId, Span>> pending_;
-  std::size_t skipped_ = 0;
 };
 
 struct WeightedStack {
@@ -118,6 +115,20 @@ std::vector<WeightedStack> distinct_stacks(const profile::Event& event, const La
   }
   std::ranges::sort(stacks, {}, [](WeightedStack s) { return pair_key(s.thread, raw(s.stack)); });
   return stacks;
+}
+
+// Counts the frames that folding would visit, so that a refusal takes no memory.
+void check_size(const profile::Profile& profile, const std::vector<WeightedStack>& stacks) {
+  std::vector<std::uint32_t> last_thread(profile.stacks.size(), UINT32_MAX);
+  std::size_t frames = 0;
+  for (const WeightedStack& leaf : stacks) {
+    for (auto at = raw(leaf.stack); at != 0 && last_thread[at] != leaf.thread;
+         at = raw(profile.stacks[at].parent)) {
+      last_thread[at] = leaf.thread;
+      frames += profile.places[raw(profile.stacks[at].place)].frame_count;
+    }
+    if (frames > max_tree_frames) refuse_size();
+  }
 }
 
 }  // namespace
@@ -181,8 +192,12 @@ CallTree fold(const profile::Profile& profile, const profile::Event& event, cons
     const auto holds_cut = folder.cut_stacks();
     std::erase_if(stacks, [&](WeightedStack s) { return !holds_cut[raw(s.stack)]; });
   }
+  const std::size_t all_frames = folder.frames_of_all_stacks();
+  if (all_frames * (labels.naming.threads ? profile.threads.size() : 1) > max_tree_frames) {
+    check_size(profile, stacks);
+  }
   // Pages that stay untouched cost nothing, and growing would copy every node.
-  tree.reserve(std::min(folder.frames_of_all_stacks(), max_tree_frames) + profile.threads.size());
+  tree.reserve(std::min(all_frames, max_tree_frames) + profile.threads.size());
   IdMap<Index> leaves;
   for (const auto& [thread, stack, weight] : stacks) {
     const std::uint32_t key = by == FoldBy::frame ? thread : raw(labels.frames[thread].label);

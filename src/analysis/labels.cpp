@@ -3,10 +3,13 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/error.h"
 #include "base/id_map.h"
 
 namespace jitsight::analysis {
 namespace {
+
+constexpr std::size_t max_text_bytes = 256 << 20;
 
 const std::string& name_of(const profile::Method& method, Naming naming) {
   return naming.signatures ? method.signature : method.name;
@@ -28,7 +31,12 @@ std::vector<MethodId> first_namesakes(const profile::Profile& profile, Naming na
 Labels::Labels(const profile::Profile& profile, Naming naming) : naming(naming) {
   // Labels are numbered as they come, and then again in the order of their texts.
   std::map<std::string, LabelId> ids;
+  std::size_t text_bytes = 0;
   const auto label_of = [&](std::string text) {
+    if ((text_bytes += text.size()) > max_text_bytes) {
+      throw Error("the frames' names are over the limit of 256 MiB. Leave out --lines and --signatures.");
+    }
+    text.shrink_to_fit();
     return ids.try_emplace(std::move(text), LabelId(ids.size() + 1)).first->second;
   };
   const auto add = [&](ShownFrame frame) {

@@ -17,6 +17,9 @@ namespace {
 using profile::Place;
 using profile::Profile;
 
+// Enough for every instruction of a method that has 20,000.
+constexpr std::size_t max_steps_per_code = 500'000'000;
+
 // How a stack's pc relates to the instruction that took the time.
 enum class Moment : std::uint8_t {
   after,    // A timer or a counter interrupted the code.
@@ -68,6 +71,9 @@ class Questions {
       for (std::size_t code = next++; code < by_code.size(); code = next++) {
         if (by_code[code].empty()) continue;
         const Blamer blamer(profile_.codes[code], operations);
+        // An answer may take a pass over the code. The places left over keep their records.
+        const std::size_t steps = 1 + blamer.flow().instructions().size() + blamer.inlining().sites().size();
+        by_code[code].resize(std::min(by_code[code].size(), max_steps_per_code / steps));
         for (Question* question : by_code[code]) question->finding = examine(blamer, *question);
       }
     };
@@ -148,12 +154,14 @@ FieldUse field_of(const Profile& profile, MemberId id, bool writes) {
   return {is_field ? std::string_view(member.field) : "", writes};
 }
 
-// The stack below any frames of the kernel.
+// The stack below any frames of the kernel, or 0 under more than it gives by default.
 StackId user_part(const Profile& profile, StackId stack) {
-  while (stack != StackId{} && leaf_of(profile, stack).kind == profile::Kind::kernel) {
+  constexpr int most_kernel_frames = 127;
+  for (int passed = 0; stack != StackId{} && passed <= most_kernel_frames; ++passed) {
+    if (leaf_of(profile, stack).kind != profile::Kind::kernel) return stack;
     stack = profile.stacks[raw(stack)].parent;
   }
-  return stack;
+  return {};
 }
 
 std::vector<Change> ask_about_calls(const Profile& profile, Questions& questions) {

@@ -1,11 +1,18 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <new>
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
 int main(int argc, char** argv) {
   using namespace jitsight::cli;
+  // An exception would not get here: freeing a JSON document allocates.
+  std::set_new_handler([] {
+    std::fputs("jitsight: out of memory. Raise 'ulimit -v', or read fewer or shorter recordings.\n", stderr);
+    std::_Exit(1);
+  });
   try {
     const std::vector<Command> commands{
         // Making recordings.

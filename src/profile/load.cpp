@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "profile/collapsed.h"
 #include "profile/holds.h"
+#include "profile/limits.h"
 #include "profile/merge.h"
 #include "profile/names.h"
 #include "profile/places.h"
@@ -62,18 +63,6 @@ class StackLoader {
 
   const std::vector<recording::Stack>& recorded_;
 };
-
-void check_depth(const Profile& profile, const std::string& path) {
-  std::vector<std::uint32_t> depths(profile.stacks.size());
-  for (std::size_t i = 1; i < depths.size(); ++i) {
-    const Stack stack = profile.stacks[i];
-    depths[i] = depths[raw(stack.parent)] + profile.places[raw(stack.place)].frame_count;
-    if (depths[i] > max_stack_frames) {
-      throw Error(in_quotes(path) + " has a stack over the limit of " +
-                  std::to_string(max_stack_frames) + " frames. Record with a smaller --depth.");
-    }
-  }
-}
 
 // Thread 0 of the profile stands for those that the recording lacks.
 std::unordered_map<ThreadId, ThreadId> add_threads(const std::vector<recording::Thread>& recorded,
@@ -181,7 +170,6 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   const Source& source = profile.sources.emplace_back(source_of(contents, path));
   PlaceLoader places(contents, profile);
   const StackLoader stacks(contents.stacks, places, profile);
-  check_depth(profile, path);
   auto threads = add_threads(contents.threads, profile);
   for (recording::Hold& hold : contents.holds) {
     hold.waiter = threads[hold.waiter];
@@ -227,6 +215,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }
+  check_stack_limits(profile, path);
   return profile;
 }
 

@@ -1,6 +1,7 @@
 #include "profile/places.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/text.h"
 #include "profile/names.h"
@@ -55,7 +56,8 @@ PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : prof
   }
   add_code(contents);
   for (const recording::Library& library : contents.libraries) {
-    const std::string_view file = base_name(library.path);
+    // Each of its functions has a copy.
+    const std::string_view file = base_name(library.path).substr(0, NAME_MAX);
     libraries_[library.id] = {
         kind_of(library.kind), file,
         file.empty() ? unknown_method : add_plain_method(in_brackets(file), file)};

@@ -27,10 +27,10 @@ function varint(value) {
  * @param {number} type
  * @param {(number | string | number[])[]} fields
  */
-function message(type, ...fields) {
+export function message(type, ...fields) {
   /** @type {(number: number, bytes: Buffer) => Buffer} */
   const delimited = (number, bytes) =>
-    Buffer.concat([Buffer.from([number * 8 + 2, ...varint(bytes.length)]), bytes]);
+    Buffer.concat([Buffer.from([...varint(number * 8 + 2), ...varint(bytes.length)]), bytes]);
   const encoded = fields.map((value, i) => {
     if (typeof value === 'number') return Buffer.from([(i + 1) * 8, ...varint(value)]);
     return delimited(i + 1, Array.isArray(value) ? Buffer.from(value.flatMap(varint)) : Buffer.from(value));
@@ -43,13 +43,15 @@ function uint32(value) {
   return Buffer.from(Uint32Array.of(value).buffer);
 }
 
+const crcOfByte = Int32Array.from({ length: 256 }, (_, crc) => {
+  for (let bit = 0; bit < 8; ++bit) crc = (crc >>> 1) ^ (crc & 1 ? 0x82f63b78 : 0);
+  return crc;
+});
+
 /** @param {Buffer} bytes */
 function crc32c(bytes) {
   let crc = ~0;
-  for (const byte of bytes) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; ++bit) crc = (crc >>> 1) ^ (crc & 1 ? 0x82f63b78 : 0);
-  }
+  for (let i = 0; i < bytes.length; ++i) crc = (crc >>> 8) ^ crcOfByte[(crc ^ bytes[i]) & 0xff];
   return uint32(~crc);
 }
 
@@ -58,6 +60,18 @@ function chunk(records) {
   const payload = Buffer.concat(records);
   const header = Buffer.concat([Buffer.from('\xf5JSC', 'latin1'), uint32(payload.length), crc32c(payload)]);
   return Buffer.concat([header, crc32c(header), payload]);
+}
+
+/** @param {Buffer[]} chunks */
+function save(chunks) {
+  const file = path.join(scratch(), 'jitsight.data');
+  fs.writeFileSync(file, Buffer.concat([Buffer.from('JITSIGHT'), uint32(1), ...chunks]));
+  return file;
+}
+
+/** Writes a new file of one chunk, and returns its path. @param {Buffer[]} records */
+export function fileOf(records) {
+  return save([chunk(records)]);
 }
 
 /**
@@ -129,7 +143,5 @@ export function writeRecording(events, { main = 'App', pid = 42, intervalMs = 10
     }
   }
   chunks.push(chunk([...records, message(11, 10e9, 8e9, 2e7, 1e7, 800, 1)]));
-  const file = path.join(scratch(), 'jitsight.data');
-  fs.writeFileSync(file, Buffer.concat([Buffer.from('JITSIGHT'), uint32(1), ...chunks]));
-  return file;
+  return save(chunks);
 }
