@@ -45,13 +45,19 @@ void Libraries::write(Library& library, const native::Symbol& symbol) {
 }
 
 void Libraries::write_symbols(bool in_a_hurry) {
+  constexpr std::size_t most_cached_functions = 250'000;
+  std::size_t cached = 0;
   for (auto& [image, library] : libraries_) {
-    if (library.unnamed.empty()) continue;
-    std::ranges::sort(library.unnamed);
-    for (const auto& symbol : native::find_symbols(library.file, library.unnamed)) {
-      write(library, symbol);
+    if (!library.unnamed.empty()) {
+      std::ranges::sort(library.unnamed);
+      for (const auto& symbol :
+           native::find_symbols(library.file, library.unnamed, library.symbols)) {
+        write(library, symbol);
+      }
+      library.unnamed.clear();
     }
-    library.unnamed.clear();
+    if (cached + library.symbols.functions.size() > most_cached_functions) library.symbols = {};
+    cached += library.symbols.functions.size();
   }
 
   if (kernel_.unnamed.empty() || (in_a_hurry && !kernel_symbols_)) return;

@@ -30,6 +30,7 @@ class Libraries {
 
     LibraryId id{};
     native::ImageFile file;
+    native::SymbolCache symbols;
     std::vector<std::uint64_t> unnamed;
     std::map<std::uint64_t, std::uint64_t> named;  // From end to start.
   };

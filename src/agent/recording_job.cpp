@@ -21,6 +21,11 @@ constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
                                JVMTI_EVENT_GARBAGE_COLLECTION_START,
                                JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
 
+// Then the handlers keep the lookout, and the agent's threads can sleep longer.
+bool samples_only_cpu(const Settings& settings) {
+  return settings.events.size() == 1 && settings.wants(Event::cpu);
+}
+
 sampling::Sampler& with_hooks(sampling::Sampler& sampler, const Jvm& jvm, JNIEnv& jni,
                               const Settings& settings) {
   if (settings.wants(Event::wall)) sampler.monitors = hotspot::Monitors::resolve(jvm.structs());
@@ -190,8 +195,13 @@ void RecordingJob::control() {
     if (!jni) throw Error("the JVM did not accept the agent's thread. It may be out of memory.");
     if (!sampling_ && wait_until(origin_)) begin_sampling(*jni);
     const Nanos end = settings_.duration ? origin_ + *settings_.duration : Nanos::max();
-    while (now() < end && wait_until(std::min(end, now() + poll_interval))) {
-      threads_.refresh_java_names(jvm_, *jni);
+    // A program that has renamed a thread is likely to do so again.
+    Nanos last_rename = now();
+    const auto pause = [&] {
+      return samples_only_cpu(settings_) && now() > last_rename + 5s ? 500ms : poll_interval;
+    };
+    while (now() < end && wait_until(std::min(end, now() + pause()))) {
+      if (threads_.refresh_java_names(jvm_, *jni)) last_rename = now();
       jvm_events_.look_after(*jni);
       meter.update();
     }
@@ -239,13 +249,16 @@ bool RecordingJob::stop(Reason reason, Nanos patience) {
 void RecordingJob::drain() {
   CpuMeter meter(agent_cpu_nanos_);
   try {
+    bool is_calm = false;
     for (Nanos flush_due = now() + flush_interval; draining_;) {
       // A JVM that has just started keeps adding threads.
       const bool early = sampling_ && now() < origin_ + 1s;
-      sampler_.sources.ring.wait(early ? poll_interval / 5 : poll_interval);
+      sampler_.sources.ring.wait(early     ? poll_interval / 5
+                                 : is_calm ? std::max(flush_due - now(), 0ns)
+                                           : poll_interval);
       sampler_.sources.tables.begin_era();
       drain_.read_ring();
-      if (sampling_) threads_.scan();
+      is_calm = sampling_ && !threads_.scan() && samples_only_cpu(settings_);
       watch_handlers();
       if (draining_ && (now() >= flush_due || drain_.writer().pending_bytes() > 1 << 20)) {
         flush_due = now() + flush_interval;

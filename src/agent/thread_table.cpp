@@ -1,11 +1,11 @@
 #include "agent/thread_table.h"
 
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/own_thread.h"
 #include "base/text.h"
+#include "sampling/lookout.h"
 #include "sampling/watches.h"
 
 namespace jitsight::agent {
@@ -17,12 +17,6 @@ std::optional<std::string> kernel_name_of(int tid) {
   auto name = read_file("/proc/self/task/" + std::to_string(tid) + "/comm");
   if (name && name->ends_with('\n')) name->pop_back();
   return name;
-}
-
-std::size_t count_threads() {
-  struct stat folder {};
-  ::stat("/proc/self/task", &folder);
-  return folder.st_nlink - 2;
 }
 
 }  // namespace
@@ -51,12 +45,14 @@ void ThreadTable::add(JavaThread thread) {
   slot.java_thread = thread.address;
   rename(thread.tid, entry, std::move(thread.name));
   slot.tid = thread.tid;
+  ++sampler_.known_threads;
   if (!tickers_.start(slot)) ++unsampled_;
 }
 
 ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
   sampling::ThreadSlot& slot = sampler_.slots[entry->second.slot];
   slot.tid = 0;
+  --sampler_.known_threads;
   tickers_.stop(slot);
   take_back_watches(slot, Nanos::max());
   if (wall_) wall_->stop(slot, entry->first);
@@ -91,7 +87,7 @@ void ThreadTable::remove_current_thread() {
   if (known != entries_.end()) remove(known);
 }
 
-void ThreadTable::scan() {
+bool ThreadTable::scan() {
   const std::lock_guard lock(mutex_);
   const Nanos time = now();
   // Listing thousands of threads takes a millisecond, and counting them next to nothing.
@@ -99,15 +95,18 @@ void ThreadTable::scan() {
     for (const auto& [tid, entry] : entries_)
       tickers_.check_first_periods(sampler_.slots[entry.slot]);
   }
-  if (time >= full_scan_due_ || count_threads() != entries_.size() + own_threads_) {
+  if (time >= full_scan_due_ || sampling::count_threads() != sampler_.known_threads) {
     match_with_kernel();
   }
   if (time >= full_scan_due_) full_scan_due_ = time + 1s;
   const bool short_of_watches = sampler_.waste && sampler_.waste->short_of_sets.exchange(false);
+  bool any_paused = false;
   for (auto& [tid, entry] : entries_) {
     take_back_watches(sampler_.slots[entry.slot], time - (short_of_watches ? 20ms : 5s));
     look_after(tid, entry, time);
+    any_paused |= sampler_.slots[entry.slot].paused;
   }
+  return any_paused;
 }
 
 void ThreadTable::match_with_kernel() {
@@ -119,12 +118,13 @@ void ThreadTable::match_with_kernel() {
                       read_clock(sampling::cpu_clock_of(entry->first)) == Nanos{};
     entry = gone ? remove(entry) : std::next(entry);
   }
-  own_threads_ = 0;
+  std::size_t own_threads = 0;
   for (const int tid : living) {
     auto name = entries_.contains(tid) ? std::nullopt : kernel_name_of(tid);
-    if (name && name->starts_with(own_thread_prefix)) ++own_threads_;
+    if (name && name->starts_with(own_thread_prefix)) ++own_threads;
     if (name) add({.tid = tid, .address = {}, .name = std::move(*name)});
   }
+  sampler_.known_threads = entries_.size() + own_threads;
 }
 
 void ThreadTable::take_back_watches(sampling::ThreadSlot& slot, Nanos unused_since) {
@@ -153,7 +153,7 @@ void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
   }
 }
 
-void ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
+bool ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
   std::vector<std::pair<int, jthread>> sampled;
   std::vector<jthread> unused;
   {
@@ -166,6 +166,7 @@ void ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
     }
   }
   for (jthread object : unused) jni.DeleteGlobalRef(object);
+  bool renamed = false;
   for (const auto& [tid, object] : sampled) {
     auto name = jvm.name_of(jni, object);
     const std::lock_guard lock(mutex_);
@@ -173,8 +174,10 @@ void ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
     if (name && known != entries_.end() && known->second.object == object &&
         known->second.name != *name) {
       rename(tid, known->second, std::move(*name));
+      renamed = true;
     }
   }
+  return renamed;
 }
 
 void ThreadTable::tick_wall(std::uint32_t count) {

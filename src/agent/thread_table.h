@@ -21,10 +21,12 @@ class ThreadTable {
   void remove_current_thread();
 
   // Finds the threads that JVMTI does not announce: the collector's, the compilers', native ones.
-  void scan();
+  // Returns whether a thread is waiting for a later scan, to be sampled again.
+  bool scan();
 
-  // Reads the names of the Java threads that were sampled since the last call.
-  void refresh_java_names(const Jvm& jvm, JNIEnv& jni);
+  // Reads the names of the Java threads that were sampled since the last call. Returns whether
+  // any had changed.
+  bool refresh_java_names(const Jvm& jvm, JNIEnv& jni);
 
   void tick_wall(std::uint32_t count);
 
@@ -59,7 +61,6 @@ class ThreadTable {
   std::mutex mutex_;
   Entries entries_;
   std::vector<sampling::SlotIndex> free_slots_;
-  std::size_t own_threads_ = 0;
   std::uint32_t last_id_ = 0;
   std::vector<recording::Thread> new_names_;
   std::vector<jthread> unused_references_;  // Freed by the one thread that uses them unlocked.

@@ -6,12 +6,39 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cstring>
 
 #include "base/file.h"
 
 namespace jitsight::native {
 namespace {
+
+using Function = SymbolCache::Function;
+
+// libjvm has under 100,000.
+constexpr std::size_t most_symbols = 1'000'000;
+
+// For each of the sorted `offsets`. Sorting the functions would cost as much as fifty such passes.
+std::vector<Function> covering(std::span<const Function> functions,
+                               std::span<const std::uint64_t> offsets) {
+  // The blocks in which a short function may start, so that nearly all need no search.
+  constexpr std::size_t block = 4096, blocks = 8192;
+  std::bitset<blocks> near;
+  for (const std::uint64_t offset : offsets)
+    near.set(offset / block % blocks).set((offset - block) / block % blocks);
+
+  std::vector<Function> best(offsets.size());
+  for (const Function& function : functions) {
+    if (function.size <= block && !near[function.offset / block % blocks]) continue;
+    for (std::size_t i = std::ranges::lower_bound(offsets, function.offset) - offsets.begin();
+         i < offsets.size() && offsets[i] - function.offset < function.size; ++i) {
+      // Of several names for one function, the weak one is what callers use: `read`, not `__read`.
+      if (best[i].size == 0 || function.binding > best[i].binding) best[i] = function;
+    }
+  }
+  return best;
+}
 
 class ElfFile {
  public:
@@ -36,26 +63,33 @@ class ElfFile {
     return found != sections_.end() && found->sh_link < sections_.size() ? &*found : nullptr;
   }
 
-  std::vector<Symbol> look_up(const Elf64_Shdr& table,
-                              std::span<const std::uint64_t> offsets) const {
+  std::vector<Function> functions_in(const Elf64_Shdr& table) const {
     constexpr std::size_t batch = 2048;
-    std::vector<Elf64_Sym> best(offsets.size());
-    const std::size_t count = table.sh_size / sizeof(Elf64_Sym);
+    std::vector<Function> functions;
+    const std::size_t count = std::min(table.sh_size / sizeof(Elf64_Sym), most_symbols);
+    functions.reserve(count);
     for (std::size_t done = 0; done < count; done += batch) {
-      const auto symbols = read<Elf64_Sym>(table.sh_offset + done * sizeof(Elf64_Sym),
-                                           std::min(batch, count - done));
-      if (symbols.empty()) break;
-      for (const Elf64_Sym& symbol : symbols) offer(symbol, offsets, best);
+      for (const Elf64_Sym& symbol : read<Elf64_Sym>(table.sh_offset + done * sizeof(Elf64_Sym),
+                                                     std::min(batch, count - done))) {
+        const int type = ELF64_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_NOTYPE) || symbol.st_shndx == SHN_UNDEF ||
+            symbol.st_size == 0 || (symbol.st_value | symbol.st_size << 4) > UINT32_MAX) {
+          continue;
+        }
+        functions.push_back({std::uint32_t(symbol.st_value), symbol.st_name,
+                             std::uint32_t(symbol.st_size),
+                             std::uint32_t(ELF64_ST_BIND(symbol.st_info))});
+      }
     }
+    return functions;
+  }
 
-    std::vector<Symbol> found;
-    for (const Elf64_Sym& symbol : best) {
-      if (symbol.st_size == 0 || (!found.empty() && found.back().offset == symbol.st_value))
-        continue;
-      found.push_back({symbol.st_value, symbol.st_size,
-                       text_at(sections_[table.sh_link].sh_offset + symbol.st_name)});
-    }
-    return found;
+  std::string name_of(const Elf64_Shdr& table, const Function& function) const {
+    std::array<char, 4096> text{};
+    const auto at = off_t(sections_[table.sh_link].sh_offset + function.name);
+    if (::pread(file_.get(), text.data(), text.size() - 1, at) <= 0) return "";
+    // Without a version, as in read@GLIBC_2.2.5.
+    return {text.data(), std::strcspn(text.data(), "@")};
   }
 
   std::optional<std::uint64_t> offset_of(std::string_view name) const {
@@ -80,19 +114,6 @@ class ElfFile {
   }
 
  private:
-  // Of several names for one function, the weak one is what callers use: `read`, not `__read`.
-  static void offer(const Elf64_Sym& symbol, std::span<const std::uint64_t> offsets,
-                    std::span<Elf64_Sym> best) {
-    const int type = ELF64_ST_TYPE(symbol.st_info);
-    if ((type != STT_FUNC && type != STT_NOTYPE) || symbol.st_shndx == SHN_UNDEF) return;
-    for (std::size_t i = std::ranges::lower_bound(offsets, symbol.st_value) - offsets.begin();
-         i < offsets.size() && offsets[i] - symbol.st_value < symbol.st_size; ++i) {
-      if (best[i].st_size == 0 || ELF64_ST_BIND(symbol.st_info) > ELF64_ST_BIND(best[i].st_info)) {
-        best[i] = symbol;
-      }
-    }
-  }
-
   // All of them, or none.
   template <typename T>
   std::vector<T> read(std::uint64_t offset, std::size_t count) const {
@@ -100,13 +121,6 @@ class ElfFile {
     const auto bytes = ssize_t(count * sizeof(T));
     if (::pread(file_.get(), items.data(), bytes, off_t(offset)) != bytes) items.clear();
     return items;
-  }
-
-  std::string text_at(std::uint64_t offset) const {
-    std::array<char, 4096> text{};
-    if (::pread(file_.get(), text.data(), text.size() - 1, off_t(offset)) <= 0) return "";
-    return {text.data(),
-            std::strcspn(text.data(), "@")};  // Without a version, as in read@GLIBC_2.2.5.
   }
 
   Fd file_;
@@ -159,7 +173,8 @@ std::optional<Address> find_function(const std::string& path, Address base, std:
   return offset ? std::optional(Address{base.value + *offset}) : std::nullopt;
 }
 
-std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets) {
+std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
+                                 SymbolCache& cache) {
   std::vector<std::pair<std::string, std::uint32_t>> sources{{file.path, SHT_SYMTAB}};
   if (file.build_id.size() > 2) {
     sources.emplace_back("/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) + "/" +
@@ -170,8 +185,16 @@ std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uin
   for (const auto& [path, type] : sources) {
     // An upgrade may have replaced the file under the running process.
     const ElfFile elf(path);
-    if (elf.table(type) && elf.build_id() == file.build_id)
-      return elf.look_up(*elf.table(type), offsets);
+    const Elf64_Shdr* table = elf.table(type);
+    if (!table || elf.build_id() != file.build_id) continue;
+    const std::pair place{table->sh_offset, table->sh_size};
+    if (cache.table != place) cache = {place, elf.functions_in(*table)};
+    std::vector<Symbol> found;
+    for (const Function& function : covering(cache.functions, offsets)) {
+      if (function.size != 0 && (found.empty() || found.back().offset != function.offset))
+        found.push_back({function.offset, function.size, elf.name_of(*table, function)});
+    }
+    return found;
   }
 
   // Holding the library open keeps its names mapped while they are copied.

@@ -17,9 +17,20 @@ struct ImageFile {
 // In hex, or "" if the notes have none.
 std::string find_build_id(std::string_view notes);
 
-// The functions that cover the sorted `offsets`, each once. It streams through the symbol table and
-// keeps nothing, because libjvm's table alone would cost the application megabytes.
-std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets);
+// Spares `find_symbols` from reading one file's table again. The names stay in the file, because
+// libjvm's alone would cost the application megabytes.
+struct SymbolCache {
+  struct Function {
+    std::uint32_t offset, name, size : 28, binding : 4;
+  };
+
+  std::pair<std::uint64_t, std::uint64_t> table;  // Its place and size in the file.
+  std::vector<Function> functions;
+};
+
+// The functions that cover the sorted `offsets`, each once.
+std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
+                                 SymbolCache& cache);
 
 // Where a function of a loaded library starts. Empty if the library's file has been stripped, or
 // has been replaced since.

@@ -19,16 +19,20 @@ KernelSymbols::KernelSymbols(const std::string& path) {
   for (std::array<char, 1024> line; file && std::fgets(line.data(), line.size(), file.get());) {
     add(line.data());
   }
-  std::ranges::stable_sort(entries_, {}, &Entry::address);
+  // The kernel's own come in order, and only its modules' do not.
+  const auto unsorted = std::ranges::is_sorted_until(entries_, {}, &Entry::address);
+  std::ranges::stable_sort(unsorted, entries_.end(), {}, &Entry::address);
+  std::ranges::inplace_merge(entries_, unsorted, {}, &Entry::address);
 }
 
 // "ffffffff81000000 T name\t[module]\n"
 void KernelSymbols::add(std::string_view line) {
   constexpr std::size_t type_at = 17, name_at = 19;
-  if (line.size() <= name_at) return;
+  if (line.size() <= name_at || line.substr(name_at).starts_with("__pfx_")) return;
   const auto address = parse_integer<std::uint64_t>(line.substr(0, type_at - 1), 16);
-  const std::string_view name = line.substr(name_at, line.find_first_of("\t\n") - name_at);
-  if (!address || *address < high_half || name.starts_with("__pfx_")) return;
+  const std::string_view name =
+      line.substr(name_at, std::min(line.find('\t'), line.find('\n')) - name_at);
+  if (!address || *address < high_half) return;
 
   // The file gives no sizes, so a run of data symbols is kept as one nameless end mark.
   if (contains("tTwW", line.substr(type_at, 1))) {

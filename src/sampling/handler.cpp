@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hotspot/code_cache.h"
+#include "sampling/lookout.h"
 #include "sampling/perf_ring.h"
 #include "sampling/waste.h"
 #include "sampling/watches.h"
@@ -183,6 +184,7 @@ class Ticks {
         if (ticker.timer >= 0) ::syscall(SYS_timer_settime, ticker.timer, 0, &never, nullptr);
       }
       slot_.paused = true;
+      sampler_.sources.ring.wake();
     }
   }
 
@@ -270,6 +272,7 @@ void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, N
     return;
   }
 
+  look_out(sampler, time);
   // A fault whose signal is blocked ends the process, whatever the handler.
   constexpr unsigned long faults = 1UL << (SIGSEGV - 1) | 1UL << (SIGBUS - 1);
   Scratch& scratch = sampler.scratches[*index];

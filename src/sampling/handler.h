@@ -63,6 +63,8 @@ struct Sampler {
   std::array<bool, max_counters> is_precise{};
   std::atomic<std::size_t> slots_used = 0;  // No later slot has ever had a thread.
   std::atomic<bool> may_fault = false;      // Whether GuardedMemory is safe to use.
+  std::atomic<Nanos> next_look{};
+  std::atomic<std::size_t> known_threads = 0;
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};
 };

@@ -1,39 +1,12 @@
 #include "sampling/signals.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <utility>
-
 #include "base/error.h"
 #include "sampling/handler.h"
 
 namespace jitsight::sampling {
 namespace {
 
-using Handler = void (*)(int, siginfo_t*, void*);
-
-constexpr std::array fault_signals = {SIGSEGV, SIGBUS};
-std::array<Handler, fault_signals.size()> next_fault_handlers{};
-
-// From the kernel itself: with libjsig loaded, sigaction only tells what is chained.
-std::uintptr_t installed_handler(int signal) {
-  std::array<std::uintptr_t, 4> action{};
-  ::syscall(SYS_rt_sigaction, signal, nullptr, action.data(), sizeof(std::uint64_t));
-  return action[0];
-}
-
-bool is_installed(int signal, Handler handler) {
-  return installed_handler(signal) == reinterpret_cast<std::uintptr_t>(handler);
-}
-
-// SIG_DFL is 0 and SIG_IGN is 1.
 bool has_handler(int signal) { return installed_handler(signal) > 1; }
-
-void handle_fault(int signal, siginfo_t* info, void* context) {
-  if (skip_guarded_load(*info, *static_cast<ucontext_t*>(context))) return;
-  next_fault_handlers[signal == SIGSEGV ? 0 : 1](signal, info, context);
-}
 
 bool try_to_claim(int signal) {
   if (has_handler(signal)) return still_handles(signal);
@@ -59,25 +32,8 @@ int claim_signal(std::optional<int> wanted) {
       "with --signal, such as SIGUSR1.");
 }
 
-bool still_handles(int signal) { return is_installed(signal, handle_signal); }
-
-void install_fault_guard() {
-  for (std::size_t i = 0; i < fault_signals.size(); ++i) {
-    // Only once: a later handler may pass faults on to ours, and the two would call each other.
-    struct sigaction action {};
-    if (next_fault_handlers[i] || ::sigaction(fault_signals[i], nullptr, &action) != 0 ||
-        !(action.sa_flags & SA_SIGINFO) || !has_handler(fault_signals[i]) ||
-        !is_installed(fault_signals[i], action.sa_sigaction)) {
-      continue;
-    }
-    next_fault_handlers[i] = std::exchange(action.sa_sigaction, handle_fault);
-    ::sigaction(fault_signals[i], &action, nullptr);
-  }
-}
-
-bool fault_guard_is_first() {
-  return std::ranges::all_of(fault_signals,
-                             [](int signal) { return is_installed(signal, handle_fault); });
+bool still_handles(int signal) {
+  return installed_handler(signal) == reinterpret_cast<std::uintptr_t>(handle_signal);
 }
 
 }  // namespace jitsight::sampling

@@ -14,7 +14,7 @@ const signalTimeLibraries = [
 
 const allowed = [
   // System calls, and functions that only touch their arguments.
-  /^(clock_gettime|fcntl|getauxval|getrusage|ioctl|syscall|mem(cmp|cpy|move|set)|strlen)$/,
+  /^(clock_gettime|fcntl|getauxval|getrusage|ioctl|sigaction|syscall|mem(cmp|cpy|move|set)|strlen)$/,
   // Data, the compiler's arithmetic, and errno, which is in glibc's static thread-local block.
   /^(_r_debug|_GLOBAL_OFFSET_TABLE_|__popcountdi2|__errno_location|__stack_chk_fail|__mem\w+_chk)$/,
   // Named by classes with virtual functions and by noexcept, and never called.
