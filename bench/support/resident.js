@@ -8,13 +8,19 @@ import { Running } from '../../tests/e2e/support/index.js';
 const steadyHeap = ['-Xms256m', '-Xmx256m', '-XX:+AlwaysPreTouch', '-XX:+UseSerialGC'];
 const steadyMalloc = { MALLOC_MMAP_THRESHOLD_: '16384' };
 
+/** @param {string[]} command A java command. */
+export function steadily([java, ...args]) {
+  return { command: [java, ...steadyHeap, ...args], env: steadyMalloc };
+}
+
 /**
  * The lowest reading in the last second.
  * @param {string[]} command A java command that runs for longer than `seconds`.
  * @param {number} seconds
  */
-export async function residentMebibytes([java, ...args], seconds) {
-  const jvm = new Running([java, ...steadyHeap, ...args], { env: steadyMalloc });
+export async function residentMebibytes(command, seconds) {
+  const steady = steadily(command);
+  const jvm = new Running(steady.command, { env: steady.env });
   await sleep(1000 * (seconds - 1));
   let lowest = Infinity;
   for (let i = 0; i < 20; i++) {

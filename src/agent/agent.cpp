@@ -98,16 +98,20 @@ class Agent {
     jvm_->study(jni);
     jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
     std::optional<OutputFile> own_file;
+    std::optional<Series> own_series;
     if (!request.file) {
-      own_file =
-          OutputFile::create(expand_file_pattern(request.settings.file, ::getpid()), ::getpid());
+      const Settings& settings = request.settings;
+      const int pid = ::getpid();
+      own_file = settings.limits.rotate
+                     ? own_series.emplace(settings.file, pid, settings.limits.keep).next()
+                     : OutputFile::create(expand_file_pattern(settings.file, pid), pid);
       request.file = std::move(own_file->fd);
     }
     std::shared_ptr<RecordingJob> started;
     try {
-      const std::string path = read_link("/proc/self/fd/" + std::to_string(request.file.get()));
       started = std::make_shared<RecordingJob>(
-          *jvm_, jni, RecordingRequest{request.settings, std::move(request.file), path},
+          *jvm_, jni,
+          RecordingRequest{request.settings, std::move(request.file), std::move(own_series)},
           request.client);
     } catch (const std::exception&) {
       if (own_file) own_file->discard();

@@ -8,7 +8,7 @@
 namespace jitsight::agent {
 namespace {
 
-// Past this a table starts again, and some code is written twice or some bytecodes not at all.
+// Past this a table starts again, and some code is written twice.
 constexpr std::size_t max_remembered = 20'000;
 
 template <typename Table>
@@ -67,19 +67,36 @@ class CodeCopier::Reading {
 };
 
 CodeCopier::CodeCopier(const sampling::CatalogSources& sources, const hotspot::VmStructs& structs,
-                       recording::Writer& writer)
+                       recording::Writer& writer, std::size_t largest_chunk)
     : sources_(sources),
       list_(sources.vm, structs),
       pool_(sources.vm, structs),
       writer_(writer),
+      largest_chunk_(largest_chunk),
       access_flags_(structs.require_offset("Method::_access_flags")),
       header_bytes_(structs.flag_is_on("UseCompactObjectHeaders")      ? 8
                     : structs.flag_is_on("UseCompressedClassPointers") ? 12
                                                                        : 16),
       scratch_(std::make_unique_for_overwrite<sampling::CatalogScratch>()) {}
 
+void CodeCopier::begin_file() {
+  seen_codes_.clear();
+  with_body_.clear();
+  without_body_.clear();
+}
+
+bool CodeCopier::is_cached(MethodId id, Address method) const {
+  const auto known = sources_.tables.methods.find(method.value);
+  return known && known->id == raw(id);
+}
+
 void CodeCopier::note_method(MethodId id, Address method) {
-  if (!with_body_.contains(id)) bounded(without_body_)[id] = method;
+  // The handlers' cache is far smaller, and a method that has left it comes back under a new id.
+  if (without_body_.size() >= max_remembered) {
+    std::erase_if(without_body_,
+                  [&](auto& entry) { return !is_cached(entry.first, entry.second); });
+  }
+  if (!with_body_.contains(id)) without_body_[id] = method;
 }
 
 void CodeCopier::want_code(std::uint32_t compile_id, Address pc) {
@@ -118,6 +135,8 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   const std::size_t size = blob->code.end - blob->code.begin;
   const hotspot::DebugInfo info(memory, vm, *blob);
   if (!is_alive(memory) || size > recording::max_code_bytes || info.size() > size) return;
+  // Its debug records and bytecodes take about as much again.
+  if (writer_.pending_bytes() + 2 * size > largest_chunk_) return void(++left_out_);
 
   recording::Code code{.compile_id = wanted.compile_id, .header_bytes = header_bytes_};
   if (!copy_bytes(memory, blob->code, code.bytes)) return;

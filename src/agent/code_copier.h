@@ -16,9 +16,10 @@ namespace jitsight::agent {
 
 class CodeCopier {
  public:
-  // Throws if the JVM does not export what this needs.
+  // Code that would take a chunk past `largest_chunk` is left out. Throws if the JVM does not
+  // export what this needs.
   CodeCopier(const sampling::CatalogSources& sources, const hotspot::VmStructs& structs,
-             recording::Writer& writer);
+             recording::Writer& writer, std::size_t largest_chunk);
 
   void note_method(MethodId id, Address method);
 
@@ -29,6 +30,9 @@ class CodeCopier {
   // Whether there was any. It may send the names of further methods through the ring.
   bool copy_wanted();
 
+  void begin_file();
+  std::uint64_t left_out() const { return left_out_; }
+
  private:
   struct WantedCode {
     std::uint32_t compile_id;
@@ -36,6 +40,7 @@ class CodeCopier {
   };
   class Reading;
 
+  bool is_cached(MethodId id, Address method) const;
   void copy_code(const Memory& memory, WantedCode wanted);
   void copy_body(const Memory& memory, MethodId id, Address method);
   std::optional<recording::Body> read_body(const Memory& memory, MethodId id, Address method);
@@ -45,6 +50,7 @@ class CodeCopier {
   const hotspot::CodeList list_;
   const hotspot::Pool pool_;
   recording::Writer& writer_;
+  const std::size_t largest_chunk_;
   const hotspot::Offset access_flags_;
   const std::uint8_t header_bytes_;
   const std::unique_ptr<sampling::CatalogScratch> scratch_;
@@ -53,6 +59,7 @@ class CodeCopier {
   std::unordered_map<MethodId, Address> without_body_;
   std::unordered_set<std::uint32_t> seen_codes_;
   std::unordered_set<MethodId> with_body_;
+  std::uint64_t left_out_ = 0;
 };
 
 }  // namespace jitsight::agent

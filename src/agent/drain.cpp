@@ -1,31 +1,32 @@
 #include "agent/drain.h"
 
-#include "agent/access_events.h"
 #include "base/error.h"
+#include "base/series.h"
 
 namespace jitsight::agent {
 
+using namespace std::chrono_literals;
 using sampling::MessageKind;
 
 static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
 
-Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, LiveObjects* live, Fd file, Nanos origin)
+Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, LiveObjects* live, const Limits& limits, Fd file,
+             Nanos origin)
     : sampler_(sampler),
       live_(live),
       origin_(origin),
+      chunk_bytes_(std::min<std::size_t>(1 << 20, file_share_of(limits.keep.value_or(~0UL)) / 2)),
+      generation_bytes_(std::min<std::size_t>(8 << 20, limits.max_memory / 16)),
       writer_(std::move(file)),
+      definitions_(limits.rotate ? &writer_.keep_definitions() : nullptr),
       libraries_(writer_),
       stacks_(sampler_.sources, jvm.stub_names(), libraries_, code_, writer_) {
   try {
-    code_.emplace(sampler_.sources, jvm.structs(), writer_);
+    code_.emplace(sampler_.sources, jvm.structs(), writer_,
+                  std::min<std::size_t>(8 << 20, file_share_of(limits.keep.value_or(~0UL))));
   } catch (const Error&) {
     // An untested release. The report says that it has no machine code.
   }
-}
-
-void Drain::add_event(Event event, const recording::EventStatus& status) {
-  events_.emplace_back(event, status);
-  writer_.add(status);
 }
 
 void Drain::read_ring() {
@@ -55,7 +56,8 @@ void Drain::read_messages() {
       }
       case MessageKind::pause: {
         const auto pause = sampling::take<sampling::PauseMessage>(message);
-        return writer_.add(recording::Pause{since_origin(pause.start), pause.end - pause.start});
+        const Nanos start = since_origin(pause.start);
+        return writer_.add(recording::Pause{start, since_origin(pause.end) - start});
       }
       case MessageKind::padding: return;
     }
@@ -76,7 +78,7 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   sample.thread = head.thread;
   sample.weight = head.weight;
   if (head.event == Event::wall) last_wall_samples_[head.slot] = sample;
-  writer_.add_sample(*name_of(head.event), sample);
+  writer_.add_sample(*summary_.name_of(head.event), sample);
   samples_ += head.weight;
 }
 
@@ -94,13 +96,14 @@ void Drain::add_typed_sample(sampling::Bytes message) {
       .weight = head.weight,
       .state = {is_lock ? recording::JvmState::blocked : recording::JvmState::java, is_lock},
       .count = head.count};
-  if (const std::string* name = name_of(head.event)) {
+  if (const std::string* name = summary_.name_of(head.event)) {
     writer_.add_sample(*name, sample);
     ++samples_;
   }
   if (live_ && !is_lock) {
     if (sampler_.objects) objects_.define_site(sampling::site_key_of(frames), sample.stack);
-    if (const std::string* name = name_of(Event::objects)) writer_.add_sample(*name, sample);
+    if (const std::string* name = summary_.name_of(Event::objects))
+      writer_.add_sample(*name, sample);
     live_->add({jweak(head.reference), head.size, head.serial, type, sample}, descriptor);
   }
 }
@@ -109,13 +112,6 @@ void Drain::add_live_samples(std::span<const recording::Sample> samples) {
   for (const recording::Sample& sample : samples)
     writer_.add_sample(event_name(Event::live), sample);
   samples_ += samples.size();
-}
-
-const std::string* Drain::name_of(Event event) const {
-  for (const auto& [recorded, status] : events_) {
-    if (recorded == event) return &status.name;
-  }
-  return nullptr;
 }
 
 void Drain::add_first_access(sampling::Bytes message) {
@@ -146,18 +142,43 @@ std::uint64_t Drain::lost() const {
   return sum;
 }
 
-void Drain::flush(const recording::Progress& progress, bool in_a_hurry) {
+void Drain::flush(const recording::Progress& totals, bool in_a_hurry) {
   libraries_.write_symbols(in_a_hurry);
-  for (auto& [event, status] : events_) {
-    const std::uint64_t lost = event == Event::live
-                                   ? sampler_.counters.lost[raw(Event::alloc)] + live_->untracked()
-                                   : sampler_.counters.lost[raw(event)].load();
-    const bool has_counts = !status.weighting.empty();
-    if (has_counts) update_access_counts(*sampler_.waste, event, status);
-    if (std::exchange(status.lost, lost) != lost || has_counts) writer_.add(status);
-  }
-  writer_.add(progress);
+  summary_.write_totals(totals);
   writer_.flush();
+  if (totals.finished) return;
+  if (libraries_.forget_symbols_if_many() && definitions_) definitions_->forget_symbols();
+  if (definitions_ && definitions_->bytes() > carried_bytes_ + generation_bytes_) renew(true);
+}
+
+void Drain::begin_file(Fd file, Nanos origin) {
+  origin_ = origin;
+  writer_.begin_file(std::move(file));
+  summary_.write_again(read_clock(CLOCK_REALTIME) + (origin - now()));
+  if (code_) code_->begin_file();
+  if (live_) live_->change_new_samples([](recording::Sample& sample) { sample.time = {}; });
+  // A handler that is held up, or a watch that is open, may bring an old id for some seconds yet.
+  renew(origin >= aged_at_ + 10s);
+}
+
+// Everything that is seen from now on gets a new id, so that the old ones fall out of use. Handlers
+// are not held up for this: the definitions serve those that still bring old ids.
+void Drain::renew(bool ages) {
+  sampler_.sources.tables.forget_ids();
+  if (sampler_.objects) sampler_.objects->members.clear();
+  stacks_.start_again();
+  allocations_.start_again();
+  locks_.start_again();
+
+  recording::StackCarrier carrier = definitions_->take_stacks();
+  if (ages) definitions_->age();
+  for (recording::Sample& sample : last_wall_samples_) carrier.carry(sample.stack);
+  for (auto& [watch, stack] : first_accesses_) carrier.carry(stack);
+  if (sampler_.objects) objects_.carry_over(carrier, sampler_.objects->sampled);
+  if (live_) live_->change_new_samples([&](recording::Sample& made) { carrier.carry(made.stack); });
+  if (!ages) return;
+  aged_at_ = now();
+  carried_bytes_ = definitions_->bytes();
 }
 
 }  // namespace jitsight::agent

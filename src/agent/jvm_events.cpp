@@ -51,7 +51,9 @@ std::vector<recording::Sample> JvmEvents::find_live_samples(JNIEnv& jni, bool jv
   const bool is_concurrent = uses("UseZGC") || uses("UseShenandoahGC");
   live_->keep_reachable(jni, !uses("UseEpsilonGC") && !(jvm_is_exiting && is_concurrent));
   std::vector<recording::Sample> samples;
-  for (const TrackedObject& object : live_->objects()) samples.push_back(live_->estimate(object));
+  for (const TrackedObject& object : live_->objects()) {
+    if (!object.is_reported) samples.push_back(live_->estimate(object));
+  }
   return samples;
 }
 

@@ -44,6 +44,16 @@ void Libraries::write(Library& library, const native::Symbol& symbol) {
   writer_.add(recording::Symbol{library.id, symbol.offset, symbol.size, symbol.name});
 }
 
+bool Libraries::forget_symbols_if_many() {
+  constexpr std::size_t most_symbols = 20'000;
+  std::size_t count = kernel_.named.size();
+  for (const auto& [image, library] : libraries_) count += library.named.size();
+  if (count <= most_symbols) return false;
+  kernel_.named.clear();
+  for (auto& [image, library] : libraries_) library.named.clear();
+  return true;
+}
+
 void Libraries::write_symbols(bool in_a_hurry) {
   constexpr std::size_t most_cached_functions = 250'000;
   std::size_t cached = 0;

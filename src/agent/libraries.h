@@ -24,6 +24,9 @@ class Libraries {
   // symbols have been read already.
   void write_symbols(bool in_a_hurry);
 
+  // Once there are too many, symbols are looked up and written again. True if so.
+  bool forget_symbols_if_many();
+
  private:
   struct Library {
     bool names(std::uint64_t offset) const;

@@ -45,6 +45,11 @@ void LiveObjects::add(TrackedObject object, std::string_view descriptor) {
   new_objects_.push_back(object);
 }
 
+void LiveObjects::change_new_samples(const std::function<void(recording::Sample&)>& change) {
+  const std::lock_guard lock(mutex_);
+  for (TrackedObject& object : new_objects_) change(object.sample);
+}
+
 void LiveObjects::take_new_objects() {
   const std::lock_guard lock(mutex_);
   objects_.insert(objects_.end(), new_objects_.begin(), new_objects_.end());
@@ -119,6 +124,13 @@ recording::Sample LiveObjects::estimate(const TrackedObject& object) const {
   sample.weight = std::uint64_t(least_priority_);
   sample.count = round_by_chance(least_priority_ / double(object.size));
   return sample;
+}
+
+void LiveObjects::end_file(JNIEnv& jni) {
+  for (TrackedObject& object : objects_) object.is_reported = true;
+  if (dropping) return;  // Another event follows them for as long as they live.
+  drop_if(jni, [](const TrackedObject&) { return true; });
+  least_priority_ = 0;
 }
 
 void LiveObjects::clear(JNIEnv& jni) {

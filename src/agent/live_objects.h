@@ -22,6 +22,7 @@ struct TrackedObject {
   recording::Sample sample;
 
   double luck = 1;  // Uniform in (0, 1]. The table keeps the objects of highest weight / luck.
+  bool is_reported = false;  // An earlier file has it.
 };
 
 class LiveObjects {
@@ -42,6 +43,9 @@ class LiveObjects {
   void add(TrackedObject object, std::string_view descriptor);
   std::uint64_t untracked() const { return untracked_; }
 
+  // The samples of the objects that have come since the last sweep.
+  void change_new_samples(const std::function<void(recording::Sample&)>& change);
+
   // For a collection's callback.
   void note_collection() { collected_ = true; }
 
@@ -59,6 +63,9 @@ class LiveObjects {
   // An object's sample, with the weight of those that thinning dropped in its place.
   recording::Sample estimate(const TrackedObject& object) const;
   bool was_thinned() const { return least_priority_ > 0; }
+
+  // The objects so far belong to a file that is ending.
+  void end_file(JNIEnv& jni);
 
   void clear(JNIEnv& jni);
 

@@ -35,6 +35,21 @@ void ObjectDrain::define_site(sampling::SiteKey site, StackId stack) {
   sites_[site] = stack;
 }
 
+void ObjectDrain::carry_over(recording::StackCarrier& carrier,
+                             const sampling::SampledObjects& sampled) {
+  auto all_sites = std::exchange(sites_, {});
+  all_sites.merge(std::exchange(older_sites_, {}));
+  sampled.for_each_site([&](sampling::SiteKey site) { sites_.insert(all_sites.extract(site)); });
+  for (auto& [site, stack] : sites_) carrier.carry(stack);
+
+  const Nanos oldest = now() - sharing_window;
+  std::erase_if(lines_, [&](auto& line) { return line.second.latest.message.head.time < oldest; });
+  for (auto& [address, line] : lines_) {
+    carrier.carry(line.latest.stack);
+    carrier.carry(line.by_another.stack);
+  }
+}
+
 Access ObjectDrain::row_of(const sampling::AccessHead& head, sampling::Bytes frames) {
   ++samples_;
   return {.time = std::max(head.time - origin_, Nanos{}),

@@ -4,13 +4,14 @@
 #include <unordered_map>
 
 #include "agent/stack_table.h"
+#include "recording/definitions.h"
 #include "sampling/object_tables.h"
 
 namespace jitsight::agent {
 
 class ObjectDrain {
  public:
-  ObjectDrain(StackTable& stacks, recording::Writer& writer, Nanos origin)
+  ObjectDrain(StackTable& stacks, recording::Writer& writer, const Nanos& origin)
       : stacks_(stacks), writer_(writer), origin_(origin) {}
 
   void define_member(sampling::Bytes message);
@@ -18,6 +19,9 @@ class ObjectDrain {
   void add_object(sampling::Bytes message);
   void add_reuse(sampling::Bytes message, const std::map<std::uint16_t, StackId>& first_accesses);
   void add_store(sampling::Bytes message);
+
+  // Keeps the sites that still have sampled objects, and the stores that may yet be paired.
+  void carry_over(recording::StackCarrier& carrier, const sampling::SampledObjects& sampled);
 
   std::uint64_t samples() const { return samples_; }
 
@@ -34,7 +38,7 @@ class ObjectDrain {
 
   StackTable& stacks_;
   recording::Writer& writer_;
-  const Nanos origin_;
+  const Nanos& origin_;
   std::unordered_map<sampling::SiteKey, StackId> sites_, older_sites_;
   std::unordered_map<std::uint64_t, Line> lines_;
   std::uint64_t samples_ = 0;

@@ -1,5 +1,6 @@
 // One recording, from its start to its last chunk. It has up to three threads. The control thread
 // is the only one that calls into the JVM, so a long pause holds up neither sampling nor the file.
+// What the drain thread does is in recording_job_drain.cpp.
 #pragma once
 
 #include <condition_variable>
@@ -10,15 +11,17 @@
 #include "agent/client.h"
 #include "agent/drain.h"
 #include "agent/jvm_events.h"
+#include "agent/rotation.h"
 #include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
+#include "base/agent_status.h"
 
 namespace jitsight::agent {
 
 struct RecordingRequest {
   Settings settings;
   Fd file;
-  std::string path;
+  std::optional<Series> own_series;  // If it rotates, and no command makes the files.
 };
 
 class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
@@ -38,9 +41,28 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void thread_ending() { threads_.remove_current_thread(); }
   void paused(Nanos start, Nanos end);
 
-  const std::string& path() const { return path_; }
+  std::string path();
 
  private:
+  static constexpr Nanos poll_interval = std::chrono::milliseconds(100);
+
+  // What the control thread hands to the drain thread, to end one file and begin the next.
+  struct Turn {
+    Fd next_file;
+    std::vector<recording::Sample> live_samples{};
+    bool is_thinned = false;
+  };
+
+  // Those that a bound has left out of the recording so far.
+  struct LeftOut {
+    std::uint64_t codes = 0, thread_names = 0, stub_names = 0;
+  };
+
+  // Then the handlers keep the lookout, and the agent's threads can sleep longer.
+  bool samples_only_cpu() const {
+    return settings_.events.size() == 1 && settings_.wants(Event::cpu);
+  }
+
   std::string_view sampler_of(Event event) const;
   void describe_process(JNIEnv& jni, const Client& client);
   void notify(const Client& client, const std::string& code, const std::string& message);
@@ -51,16 +73,26 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   bool wait_until(Nanos time);
   void begin_sampling(JNIEnv& jni);
   void end_sampling(JNIEnv* jni);
+  void hear_client();
+  void rotate(JNIEnv& jni);
   void finish_with_live_objects(JNIEnv& jni);
+  void leave_status();
+  void tick_wall(Nanos interval);
 
   void drain();
   void watch_handlers();
+  void watch_bounds();
+  void stop_because(const std::string& code, const std::string& problem);
+  void add_live_samples(std::span<const recording::Sample> samples, bool is_thinned);
+  void turn_over();
+  void note_file();
   void flush(bool finished);
-  void tick_wall(Nanos interval);
+  void note_left_out();
+  LeftOut left_out() const;
+  void update_status();
 
   Jvm& jvm_;
   const Settings settings_;
-  const std::string path_;
   const Nanos origin_;
   SamplerMemory memory_;
   sampling::Sampler& sampler_;
@@ -71,20 +103,24 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   std::unique_ptr<sampling::WallClock> wall_clock_;
   ThreadTable threads_;
   Drain drain_;
+  std::optional<Rotation> rotation_;
   Client client_;
-  bool client_has_gone_ = false, lost_signal_ = false, drained_ = false;
-  std::vector<std::string> notices_given_;
+  bool client_has_gone_ = false, drained_ = false, said_ended_early_ = false;
+  Nanos flushed_at_{};
+  LeftOut left_out_before_;  // This file.
+  AgentStatus status_;
 
   std::thread drain_thread_, wall_thread_;
   const Fd wake_control_;
-  std::atomic<bool> sampling_ = false, draining_ = true;
+  std::atomic<bool> sampling_ = false, draining_ = true, turning_ = false, collecting_ = false;
   std::atomic<Reason> stop_reason_ = Reason::none;
   std::atomic<Nanos> process_cpu_at_start_{};
   std::atomic<std::int64_t> agent_cpu_nanos_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::string problem_;
+  std::string path_, problem_;
+  Turn turn_;
   bool over_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/jvm.h"
+#include "agent/own_memory.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "sampling/handler.h"
@@ -25,6 +26,14 @@ class SamplerMemory {
             .scratches = {scratches_.as<sampling::Scratch>(), Sampler::scratch_count}} {}
 
   sampling::Sampler& sampler() { return sampler_; }
+
+  std::size_t resident_bytes() const {
+    return sizeof(sampling::CatalogTables) +
+           touched_bytes({ring_pages_.as<std::byte>(), 8 * ring_words}) +
+           sampler_.slots_used * sizeof(sampling::ThreadSlot) +
+           touched_bytes(std::as_bytes(sampler_.slot_of_descriptor)) +
+           touched_bytes(std::as_bytes(sampler_.scratches));
+  }
 
  private:
   using Sampler = sampling::Sampler;

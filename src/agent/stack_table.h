@@ -25,6 +25,12 @@ class StackTable {
   // `frames` is leaf first.
   StackId intern(std::span<const sampling::FrameWord> frames);
 
+  void start_again() {
+    places_.clear();
+    stacks_.clear();
+    last_stack_.clear();
+  }
+
  private:
   struct Step {
     sampling::FrameWord frame;

@@ -3,6 +3,8 @@
 namespace jitsight::agent {
 namespace {
 
+constexpr std::size_t max_stubs = 50'000;
+
 bool holds_many_stubs(std::string_view blob_name) {
   return blob_name.starts_with("StubRoutines") || blob_name == "vtable chunks" ||
          blob_name == "MethodHandles adapters";
@@ -15,6 +17,7 @@ void StubNames::add(std::string_view name, AddressRange code) {
   const std::lock_guard lock(mutex_);
   auto old = by_end_.upper_bound(code.begin);
   while (old != by_end_.end() && old->second.code.begin < code.end) old = by_end_.erase(old);
+  if (by_end_.size() >= max_stubs) return void(++left_out_);
   by_end_.emplace(code.end, Stub{code, std::string(name)});
 }
 

@@ -65,9 +65,30 @@ void ThreadTable::rename(int tid, Entry& entry, std::string name) {
   sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
   if (wall_) wall_->settle(slot);
   slot.id = ThreadId{++last_id_};
-  const bool java = entry.object != nullptr;
-  new_names_.push_back({slot.id, tid, name, java, java || name != process_name_});
   entry.name = std::move(name);
+  announce(tid, entry);
+}
+
+// Names pile up only while the drain thread waits for a disk.
+void ThreadTable::announce(int tid, const Entry& entry) {
+  if (new_names_.size() >= 2 * sampling::max_threads) return void(++names_left_out_);
+  const bool java = entry.object != nullptr;
+  new_names_.push_back(
+      {sampler_.slots[entry.slot].id, tid, entry.name, java, java || entry.name != process_name_});
+}
+
+void ThreadTable::name_all_again() {
+  const std::lock_guard lock(mutex_);
+  const ThreadId first_new = new_names_.empty() ? ThreadId{last_id_ + 1} : new_names_.front().id;
+  for (const auto& [tid, entry] : entries_) {
+    if (sampler_.slots[entry.slot].id.load() < first_new) announce(tid, entry);
+  }
+}
+
+void ThreadTable::settle_wall() {
+  if (!wall_) return;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [tid, entry] : entries_) wall_->settle(sampler_.slots[entry.slot]);
 }
 
 void ThreadTable::add_java_thread(JavaThread thread, bool is_current) {

@@ -33,7 +33,14 @@ class ThreadTable {
   // No handler may be running. Nothing is added afterwards.
   void close();
 
+  // Sends the wall ticks that sleeping threads have gathered.
+  void settle_wall();
+
+  // For a new file: every thread's name counts as new.
+  void name_all_again();
+
   std::vector<recording::Thread> take_new_names();
+  std::uint64_t names_left_out() const { return names_left_out_; }
   std::size_t unsampled_threads() const { return unsampled_; }
 
  private:
@@ -48,6 +55,7 @@ class ThreadTable {
   void add(JavaThread thread);
   Entries::iterator remove(Entries::iterator entry);
   void rename(int tid, Entry& entry, std::string name);
+  void announce(int tid, const Entry& entry);
   void match_with_kernel();
   void take_back_watches(sampling::ThreadSlot& slot, Nanos unused_since);
   void look_after(int tid, Entry& entry, Nanos time);
@@ -65,7 +73,7 @@ class ThreadTable {
   std::vector<recording::Thread> new_names_;
   std::vector<jthread> unused_references_;  // Freed by the one thread that uses them unlocked.
   Nanos full_scan_due_{};
-  std::atomic<std::size_t> unsampled_ = 0;
+  std::atomic<std::size_t> unsampled_ = 0, names_left_out_ = 0;
   bool closed_ = false;
 };
 

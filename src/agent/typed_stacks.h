@@ -28,6 +28,11 @@ class TypedStacks {
                           [&] { return writer_.add_stack(stack, type); });
   }
 
+  void start_again() {
+    places_.clear();
+    stacks_.clear();
+  }
+
  private:
   // Past these the tables start again. That writes some records twice, and loses nothing.
   static constexpr std::size_t max_types = 10'000, max_stacks = 45'000;

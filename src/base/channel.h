@@ -3,6 +3,10 @@
 //   agent: ready | error      command: start + the output file's descriptor
 //   agent: notice*, started | error, then progress* and finished | error
 //
+// While a recording rotates:
+//
+//   agent: next_file      command: next_file + its descriptor | error
+//
 // For a perf map or a jitdump, the options are in the string that the agent is loaded with:
 //
 //   agent: notice*, then kept | ready | error      command: path*, start
@@ -38,6 +42,8 @@ enum class Say : char {
   stop = 'x',
   finished = 'f',
   error = 'e',
+  next_file = 'o',  // From the agent, with the number of files that it has had.
+
   path = 'd',    // Each map, with its descriptor; or a dump's directory and then its source root.
   kept = 'k',    // The path of a map or dump that was running already, and is now up to date.
   closed = 'c',  // The path of a map or dump that `stop` has ended.

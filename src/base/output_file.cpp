@@ -27,12 +27,12 @@ bool names_descriptor(const std::string& path) {
          target.starts_with("/proc/self/fd/");
 }
 
+}  // namespace
+
 bool is_being_recorded(const std::string& path) {
   const Fd file = open_to_read(path);
   return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
-
-}  // namespace
 
 std::string expand_file_pattern(std::string_view pattern, int pid) {
   std::string path;

@@ -7,6 +7,12 @@
 
 namespace jitsight {
 
+// How every recording starts.
+constexpr std::string_view recording_magic = "JITSIGHT";
+
+// Whoever writes a recording holds a lock on it.
+bool is_being_recorded(const std::string& path);
+
 // Replaces %p with the pid, %t with the local time, and %% with %.
 std::string expand_file_pattern(std::string_view pattern, int pid);
 

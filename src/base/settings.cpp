@@ -311,14 +311,15 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
   } else if (name == "recompile") {
     if (!value.empty()) throw Error("recompile takes no value. Write it alone, or leave it out.");
     settings_.recompile = true;
-  } else {
+  } else if (!settings_.limits.set(plain_word(name), value)) {
     throw Error("unknown option " + in_quotes(trim(key)) +
                 ". The options are event= (once for each event), interval=, duration=, delay=, "
-                "depth=, signal=, sampler=, file= and recompile.");
+                "depth=, signal=, sampler=, file=, rotate=, keep=, max-memory= and recompile.");
   }
 }
 
 Settings SettingsBuilder::build() const {
+  settings_.limits.check();
   Settings settings = settings_;
   if (settings.events.empty()) settings.events.push_back({Event::cpu, 0ns});
   std::uint64_t given_size = 0;
@@ -373,7 +374,7 @@ std::string to_option_string(const Settings& settings) {
   if (!settings.missing_counter.empty()) options += ",in-place-of=" + settings.missing_counter;
   if (settings.recompile) options += ",recompile";
   if (settings.detach) options += ",detach";
-  return options;
+  return options + settings.limits.to_options();
 }
 
 }  // namespace jitsight

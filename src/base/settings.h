@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/recording_limits.h"
 #include "base/time.h"
 #include "base/unit.h"
 
@@ -61,6 +62,7 @@ struct Settings {
   std::string file = "jitsight.data";
   std::optional<Nanos> duration;
   Nanos delay{};
+  Limits limits;
   std::uint32_t depth = 2048;
   std::optional<int> signal;  // Empty: the first free one.
   bool detach = false;        // Go on when the jitsight command has gone.

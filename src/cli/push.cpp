@@ -1,12 +1,11 @@
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/series.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/words.h"
@@ -82,8 +81,7 @@ exports::Pyroscope server_of(const Arguments& arguments) {
 }
 
 analysis::Report report_of(const std::string& path, const Arguments& arguments) {
-  if (const Fd file = open_to_read(path);
-      file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (is_being_recorded(path)) {
     throw Error("it is still being recorded. Push it when that has ended.");
   }
   profile::Profile profile = profile::load({path});
@@ -143,22 +141,28 @@ int run(const Arguments& arguments) {
   const std::vector<std::string>& paths = arguments.operands;
   if (paths.empty())
     throw Error("there is no file to push. Write 'jitsight push --url URL FILE...'.");
-  std::size_t pushed = 0;
+  std::size_t done = 0;
   for (const std::string& path : paths) {
+    // A wildcard over a folder of rotating files takes in the open one every time.
+    if (Series::has_stamp(base_name(path)) && is_being_recorded(path)) {
+      say(in_quotes(path) + ": it is still being recorded, and is left for the next push.");
+      ++done;
+      continue;
+    }
     try {
       push_file(server, path, arguments);
-      if (arguments.has("delete") && ::unlink(path.c_str()) != 0) {
+      if (arguments.has("delete") && ::unlink(path.c_str()) != 0 && errno != ENOENT) {
         throw Error("it was pushed, but cannot be deleted: " + describe_errno() +
                     ". Do not push it again.");
       }
-      ++pushed;
+      ++done;
     } catch (const Error& error) {
       say(in_quotes(path) + ": " + error.what());
       if (dynamic_cast<const ServerError*>(&error)) break;
     }
   }
-  if (pushed == paths.size()) return 0;
-  say(fmt::format("{} of {} done. The rest are kept.", pushed,
+  if (done == paths.size()) return 0;
+  say(fmt::format("{} of {} done. The rest are kept.", done,
                   exports::counted(paths.size(), "file")));
   return 1;
 }

@@ -113,24 +113,31 @@ void say_outcome(const Recording& recording) {
   }
 }
 
+std::string as_typed(const Recording& recording) {
+  const std::string& path = recording.path;
+  if (recording.files == 0) return shell_word(path);
+  const std::size_t star = path.rfind('*');
+  // The rest starts with a dash, which needs no quotes.
+  return shell_word(path.substr(0, star)) + "*-" + shell_word(path.substr(star + 2));
+}
+
 void say_outcomes(const std::vector<Recording>& recordings) {
   std::vector<std::string> paths;
   for (const Recording& recording : recordings) {
     say_outcome(recording);
-    if (recording.has_file() && recording.is_over()) paths.push_back(recording.path);
+    if (recording.has_file() && recording.is_over()) paths.push_back(as_typed(recording));
   }
   if (paths.size() > 1) {
     say("read one with 'jitsight report FILE', or name several to merge them.");
   } else if (paths.size() == 1) {
-    say("read it with: jitsight report" +
-        (paths[0] == Settings().file ? "" : " " + shell_word(paths[0])));
+    say("read it with: jitsight report" + (paths[0] == Settings().file ? "" : " " + paths[0]));
   }
 }
 
 Settings settings_from(const Arguments& arguments) {
   SettingsBuilder builder;
-  for (const char* option :
-       {"event", "interval", "duration", "delay", "depth", "signal", "sampler"}) {
+  for (const char* option : {"event", "interval", "duration", "delay", "depth", "signal", "sampler",
+                             "rotate", "keep", "max-memory"}) {
     for (const std::string& value : arguments.values(option)) builder.set(option, value);
   }
   if (const auto file = arguments.value("output")) builder.set("file", *file);
@@ -213,7 +220,10 @@ Command record_command() {
            {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
            {"--recompile", "",
             "With -p: first have the JVM compile its code again, with full debug records"},
-           {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"}},
+           {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"},
+           {"--rotate", "TIME", "Begin a new file this often, with the time in its name"},
+           {"--keep", "SIZE", "With --rotate: delete the oldest files to stay within, say, 500m"},
+           {"--max-memory", "SIZE", "Stop if the agent needs more than this (default 128m)"}},
       .operands = Operands::command,
       .run = run};
 }

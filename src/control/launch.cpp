@@ -154,7 +154,7 @@ pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_ch
 Launched record_command(const std::vector<std::string>& command, const Settings& settings,
                         Observer& observer) {
   check_launcher(command.front());
-  check_writable(expand_file_pattern(settings.file, ::getpid()));
+  check_output(settings, ::getpid());
   return Launch(settings, observer).run(command);
 }
 

@@ -12,6 +12,11 @@ constexpr std::chrono::seconds patience{30};
 
 }  // namespace
 
+void check_output(const Settings& settings, int pid) {
+  if (settings.limits.rotate) return void(Series(settings.file, pid, settings.limits.keep));
+  check_writable(expand_file_pattern(settings.file, pid));
+}
+
 Recorder::Recorder(Channel channel, Settings settings, std::string path, Observer& observer)
     : channel_(std::move(channel)), settings_(std::move(settings)), observer_(observer) {
   recording_.pid = channel_->peer().pid;
@@ -68,6 +73,7 @@ void Recorder::handle(const Message& message) {
         recording_.lost = parse_integer<std::uint64_t>(counts[1]).value_or(recording_.lost);
       }
       break;
+    case Say::next_file: pass_next_file(message.text); break;
     case Say::finished: end(Stage::finished, ""); break;
     case Say::error: end(Stage::failed, printable(message.text)); break;
     default: break;  // The JVM may hold the agent of a later release.
@@ -77,17 +83,36 @@ void Recorder::handle(const Message& message) {
 void Recorder::start() {
   if (file_) return;
   try {
-    file_ = OutputFile::create(recording_.path, recording_.pid);
+    file_ = settings_.limits.rotate
+                ? series_.emplace(settings_.file, recording_.pid, settings_.limits.keep).next()
+                : OutputFile::create(recording_.path, recording_.pid);
   } catch (const Error& error) {
     return end(Stage::refused, error.what());
   }
-  recording_.path = file_->path;
+  recording_.path = series_ ? series_->wildcard() : file_->path;
+  recording_.files = series_ ? 1 : 0;
   recording_.kept_old = file_->kept_old;
   channel_->send(Say::start, to_option_string(settings_), file_->fd.get());
   file_->fd = Fd();
 }
 
+// The agent repeats its request until it is answered. One that never writes gets no more files.
+void Recorder::pass_next_file(std::string_view files_so_far) {
+  if (!series_ || files_so_far != std::to_string(recording_.files) || series_->has_unused_file())
+    return;
+  try {
+    channel_->send(Say::next_file, "", series_->next().fd.get());
+    ++recording_.files;
+  } catch (const Error& error) {
+    channel_->send(Say::error, error.what());
+  }
+}
+
 void Recorder::end(Stage stage, std::string problem) {
+  if (series_ && series_->has_unused_file()) {
+    series_->discard_unused_file();
+    --recording_.files;
+  }
   if (!recording_.has_file()) {
     if (file_) file_->discard();
     stage = Stage::refused;

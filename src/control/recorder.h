@@ -8,6 +8,7 @@
 
 #include "base/channel.h"
 #include "base/output_file.h"
+#include "base/series.h"
 #include "base/settings.h"
 
 namespace jitsight::control {
@@ -27,6 +28,7 @@ struct Recording {
 
   int pid = 0;
   std::string main, path;
+  std::uint64_t files = 0;  // Under rotation, where `path` has * for their times. Otherwise 0.
   bool kept_old = false;
   Stage stage = Stage::starting;
   std::uint64_t samples = 0, lost = 0;
@@ -44,6 +46,9 @@ class Observer {
  protected:
   ~Observer() = default;
 };
+
+// Throws unless the files that the settings ask for can be made. Changes nothing.
+void check_output(const Settings& settings, int pid);
 
 class Recorder {
  public:
@@ -66,12 +71,14 @@ class Recorder {
   void await(bool (Recording::*reached)() const);
   void handle(const Message& message);
   void start();
+  void pass_next_file(std::string_view files_so_far);
   void end(Stage stage, std::string problem);
 
   std::optional<Channel> channel_;
   Settings settings_;
   Observer& observer_;
   std::optional<OutputFile> file_;
+  std::optional<Series> series_;
   Recording recording_;
 };
 

@@ -101,7 +101,7 @@ void write_times(const Report& report, Output& out) {
   std::int64_t end = last == Nanos{} ? 0 : micros(last) + 1;
   Packed pauses("pauses", out);
   for (const profile::Source& source : report.profile.sources) {
-    end = std::max(end, micros(source.progress.time));
+    end = std::max(end, micros(source.start) + micros(source.progress.time));
     for (const recording::Pause& pause : source.pauses) {
       pauses.add(micros(pause.start));
       pauses.add(micros(pause.length));

@@ -20,8 +20,11 @@ CoveredTime covered_time(const analysis::Report& report) {
   Nanos first = Nanos::max(), last{};
   for (const profile::Source& source : report.profile.sources) {
     const Nanos start = bounded(source.process.started_at), length = bounded(source.progress.time);
-    first = std::min(first, start + std::min(length, period.from.value_or(Nanos{})));
-    last = std::max(last, start + std::min(length, period.to.value_or(length)));
+    const auto at = [&](Nanos time) {
+      return start + std::clamp(time - source.start, Nanos{}, length);
+    };
+    first = std::min(first, at(period.from.value_or(Nanos{})));
+    last = std::max(last, at(period.to.value_or(Nanos::max())));
   }
   return {first, last - first};
 }

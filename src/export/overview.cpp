@@ -90,7 +90,18 @@ std::string percent(std::uint64_t part, std::uint64_t whole) {
 
 std::vector<std::string> describe_run(const analysis::Report& report) {
   std::vector<std::string> lines;
-  for (const auto& source : report.profile.sources) lines.push_back(describe_source(source));
+  // A day of rotation is over a thousand files.
+  constexpr std::size_t most_listed = 8;
+  const std::span sources(report.profile.sources);
+  const auto listed = sources.first(sources.size() > most_listed ? 1 : sources.size());
+  for (const auto& source : listed) lines.push_back(describe_source(source));
+  double unlisted_seconds = 0;
+  for (const auto& source : sources.subspan(listed.size()))
+    unlisted_seconds += to_seconds(source.progress.time);
+  if (listed.size() < sources.size()) {
+    lines.push_back(fmt::format("and {} more files, of {} in all", sources.size() - listed.size(),
+                                rough_duration(unlisted_seconds)));
+  }
   lines.push_back(describe_pauses(report.profile.sources));
   lines.push_back(describe_filters(report.request));
   std::erase(lines, "");

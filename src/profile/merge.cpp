@@ -84,6 +84,40 @@ void use_shortest_intervals(std::vector<Profile>& profiles) {
   }
 }
 
+void delay(Profile& profile, Nanos by) {
+  // A damaged file may hold any time.
+  const auto later = [&](Nanos time) { return std::min(time, Nanos::max() / 2) + by; };
+  const auto delay_rows = [&](auto& rows) {
+    for (auto& row : rows) row.time = later(row.time);
+  };
+  for (Event& event : profile.events) {
+    delay_rows(event.samples);
+    delay_rows(event.holds);
+    delay_rows(event.verdicts);
+    delay_rows(event.accesses);
+    delay_rows(event.allocations);
+  }
+  Source& source = profile.sources.front();
+  for (recording::Pause& pause : source.pauses) pause.start = later(pause.start);
+  source.start = by;
+}
+
+// The files of one rotating recording follow each other. All others start at 0.
+void lay_series_end_to_end(std::vector<Profile>& profiles) {
+  constexpr Nanos longest_series = std::chrono::years(10);
+  std::map<std::pair<Nanos, int>, std::multimap<Nanos, Profile*>> all_series;
+  for (Profile& profile : profiles) {
+    const recording::Process& process = profile.sources.front().process;
+    if (process.series_started_at <= Nanos{} || process.started_at <= Nanos{}) continue;
+    all_series[{process.series_started_at, process.pid}].emplace(process.started_at, &profile);
+  }
+  for (const auto& [key, files] : all_series) {
+    for (const auto& [started_at, profile] : files) {
+      delay(*profile, std::min(started_at - files.begin()->first, longest_series));
+    }
+  }
+}
+
 void add_verdicts(Event& all, Event& more) {
   if (!all.weighting.empty() && !more.weighting.empty() && all.weighting != more.weighting) {
     throw Error("one recording weights " + all.name + " by " + all.weighting + " and another by " +
@@ -182,6 +216,7 @@ void add_profile(Profile& all, Profile more) {
 
 Profile merge(std::vector<Profile> profiles) {
   use_shortest_intervals(profiles);
+  lay_series_end_to_end(profiles);
   Profile all = std::move(profiles.front());
   for (Profile& more : std::span(profiles).subspan(1)) add_profile(all, std::move(more));
   for (const Event& event : all.events) check_total_weight(event, 1);

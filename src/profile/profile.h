@@ -99,7 +99,7 @@ struct Thread {
 };
 
 struct Sample {
-  Nanos time;            // Of its last tick, since the start of its own recording.
+  Nanos time;            // Of its last tick, since the start of its own recording or series.
   std::uint64_t weight;  // In the unit of its event.
   ThreadId thread;
   StackId stack;
@@ -184,6 +184,7 @@ struct Source {
   recording::Process process;
   recording::Progress progress;
   std::vector<recording::Pause> pauses;  // In order of time.
+  Nanos start{};  // Where a later file of a series begins on the clock of the earliest.
 };
 
 struct Warning {

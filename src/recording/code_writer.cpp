@@ -1,3 +1,4 @@
+#include "recording/definitions.h"
 #include "recording/record_writer.h"
 #include "recording/writer.h"
 
@@ -6,6 +7,7 @@ namespace jitsight::recording {
 using writing::Record;
 
 void Writer::add(const Body& body) {
+  if (definitions_) definitions_->need(body.method);
   using F = BodyField;
   std::string names;
   for (const Reference& reference : body.references) {
@@ -26,6 +28,7 @@ void Writer::add(const Body& body) {
 }
 
 void Writer::add(const Code& code) {
+  if (definitions_) definitions_->note(code);
   using F = CodeField;
   std::uint32_t last_end = 0;
   Record<F>(payload_, ChunkField::code)

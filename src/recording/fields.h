@@ -9,9 +9,11 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/output_file.h"
+
 namespace jitsight::recording {
 
-constexpr std::string_view magic = "JITSIGHT";
+constexpr std::string_view magic = recording_magic;
 constexpr std::uint32_t format_version = 1;
 constexpr std::size_t file_header_bytes = magic.size() + sizeof format_version;
 
@@ -36,7 +38,10 @@ enum class ChunkField : Tag {
   verdicts, holds, body, code,
   member = 20, accesses
 };
-enum class ProcessField : Tag { pid = 1, jvm_version, jvm_name, main, agent_version, started_at };
+enum class ProcessField : Tag {
+  pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
+  series_started_at
+};
 enum class EventField : Tag {
   name = 1, sampler, interval, lost, weighting, count_names, count_values,
   unit, period

@@ -27,9 +27,13 @@ EventContents& event_named(Contents& contents, const std::string& name) {
 
 void take(const Record<ProcessField>& r, Contents& contents) {
   using F = ProcessField;
-  contents.process = {
-      r.number<std::int32_t>(F::pid), r.text(F::jvm_version), r.text(F::jvm_name), r.text(F::main),
-      r.text(F::agent_version),       r.time(F::started_at)};
+  contents.process = {r.number<std::int32_t>(F::pid),
+                      r.text(F::jvm_version),
+                      r.text(F::jvm_name),
+                      r.text(F::main),
+                      r.text(F::agent_version),
+                      r.time(F::started_at),
+                      r.time(F::series_started_at)};
 }
 
 void take(const Record<EventField>& r, Contents& contents) {

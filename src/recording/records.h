@@ -17,7 +17,8 @@ struct Process {
   std::string jvm_version, jvm_name;
   std::string main;  // The main class or jar, without the arguments, which may be secret.
   std::string agent_version;
-  Nanos started_at{};  // Since 1970. All other times count from this moment.
+  Nanos started_at{};         // Since 1970. All other times count from this moment.
+  Nanos series_started_at{};  // Under rotation: `started_at` of the first file.
 };
 
 struct Count {

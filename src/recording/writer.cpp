@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "recording/definitions.h"
 #include "recording/record_writer.h"
 
 namespace jitsight::recording {
@@ -27,6 +28,22 @@ auto& batch_of(Batches& batches, std::string_view event) {
 
 }  // namespace
 
+Writer::Writer(Fd file) : file_(std::move(file)) {}
+
+Writer::~Writer() = default;
+
+Definitions& Writer::keep_definitions() {
+  definitions_ = std::make_unique<Definitions>(*this);
+  return *definitions_;
+}
+
+void Writer::begin_file(Fd file) {
+  file_ = std::move(file);
+  written_ = 0;
+  stack_count_ = 0;
+  definitions_->begin_file();
+}
+
 void Writer::add(const Process& process) {
   using F = ProcessField;
   Record<F>(payload_, ChunkField::process)
@@ -35,7 +52,8 @@ void Writer::add(const Process& process) {
       .text(F::jvm_name, process.jvm_name)
       .text(F::main, process.main)
       .text(F::agent_version, process.agent_version)
-      .time(F::started_at, process.started_at);
+      .time(F::started_at, process.started_at)
+      .time(F::series_started_at, process.series_started_at);
 }
 
 void Writer::add(const EventStatus& event) {
@@ -55,6 +73,7 @@ void Writer::add(const EventStatus& event) {
 }
 
 void Writer::add(const Thread& thread) {
+  if (definitions_) definitions_->note(thread);
   using F = ThreadField;
   Record<F>(payload_, ChunkField::thread)
       .number(F::id, raw(thread.id))
@@ -65,6 +84,7 @@ void Writer::add(const Thread& thread) {
 }
 
 void Writer::add(const Method& method) {
+  if (definitions_) definitions_->note(method);
   using F = MethodField;
   Record<F>(payload_, ChunkField::method)
       .number(F::id, raw(method.id))
@@ -80,6 +100,7 @@ void Writer::add(const Method& method) {
 }
 
 void Writer::add(const Library& library) {
+  if (definitions_) definitions_->note(library);
   using F = LibraryField;
   Record<F>(payload_, ChunkField::library)
       .number(F::id, raw(library.id))
@@ -89,6 +110,7 @@ void Writer::add(const Library& library) {
 }
 
 void Writer::add(const Symbol& symbol) {
+  if (definitions_) definitions_->note(symbol);
   using F = SymbolField;
   Record<F>(payload_, ChunkField::symbol)
       .number(F::library, raw(symbol.library))
@@ -98,6 +120,7 @@ void Writer::add(const Symbol& symbol) {
 }
 
 void Writer::add(const Place& place) {
+  if (definitions_) definitions_->note(place);
   using F = PlaceField;
   Record<F>(payload_, ChunkField::place)
       .number(F::id, raw(place.id))
@@ -116,6 +139,7 @@ void Writer::add(const Place& place) {
 }
 
 void Writer::add(const Member& member) {
+  if (definitions_) definitions_->note(member);
   using F = MemberField;
   Record<F>(payload_, ChunkField::member)
       .number(F::id, raw(member.id))
@@ -149,6 +173,7 @@ void Writer::add(const Notice& notice) {
 
 StackId Writer::add_stack(StackId parent, PlaceId place) {
   stacks_.push_back({.id = StackId{++stack_count_}, .parent = parent, .place = place});
+  if (definitions_) definitions_->note(stacks_.back());
   return stacks_.back().id;
 }
 
@@ -171,6 +196,20 @@ std::size_t Writer::pending_bytes() const {
   for (const auto& [event, verdicts] : verdicts_) bytes += verdicts.size() * sizeof(Verdict);
   for (const auto& [event, accesses] : accesses_) bytes += accesses.size() * sizeof(Access);
   return bytes;
+}
+
+void Writer::define_for_rows() {
+  const auto need = [&](auto... ids) { (definitions_->need(ids), ...); };
+  for (const Hold& hold : holds_) need(hold.waiter, hold.holder);
+  for (const auto& [event, rows] : samples_) {
+    for (const Sample& row : rows) need(row.thread);
+  }
+  for (const auto& [event, rows] : verdicts_) {
+    for (const Verdict& row : rows) need(row.thread);
+  }
+  for (const auto& [event, rows] : accesses_) {
+    for (const Access& row : rows) need(row.thread, row.first_thread, row.member, row.first_member);
+  }
 }
 
 void Writer::encode_stacks() {
@@ -249,6 +288,7 @@ void Writer::encode_accesses(const std::string& event, const std::vector<Access>
 }
 
 void Writer::flush() {
+  if (definitions_) define_for_rows();
   encode_stacks();
   encode_holds();
   for (auto& [event, samples] : samples_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,10 +13,13 @@
 
 namespace jitsight::recording {
 
+class Definitions;
+
 // Collects records, and appends them to the file as one chunk at each `flush`.
 class Writer {
  public:
-  explicit Writer(Fd file) : file_(std::move(file)) {}
+  explicit Writer(Fd file);
+  ~Writer();
 
   void add(const Process& process);
   void add(const EventStatus& event);
@@ -42,7 +46,16 @@ class Writer {
   // If the write fails, the file is cut back to its last whole chunk, and an Error is thrown.
   void flush();
 
+  // For a series of files, before anything is added.
+  Definitions& keep_definitions();
+
+  // Right after a `flush`. Only the ids of stacks start again.
+  void begin_file(Fd file);
+  int file() const { return file_.get(); }
+  std::size_t file_bytes() const { return written_; }
+
  private:
+  void define_for_rows();
   void encode_stacks();
   void encode_holds();
   void encode_samples(const std::string& event, const std::vector<Sample>& samples);
@@ -50,6 +63,7 @@ class Writer {
   void encode_accesses(const std::string& event, const std::vector<Access>& accesses);
 
   Fd file_;
+  std::unique_ptr<Definitions> definitions_;
   std::size_t written_ = 0;
   std::string payload_;
   std::vector<Stack> stacks_;

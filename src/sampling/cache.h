@@ -43,6 +43,13 @@ class Cache {
     store(chosen->check, check);
   }
 
+  // What a handler puts meanwhile may stay.
+  void clear() noexcept {
+    for (Set& set : sets_) {
+      for (Entry& entry : set) store(entry.key, 0);
+    }
+  }
+
   void prefetch(std::uint64_t key) noexcept { __builtin_prefetch(&set_of(key)); }
 
  private:

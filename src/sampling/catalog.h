@@ -61,6 +61,13 @@ struct CatalogTables {
   // versions of redefined methods.
   void begin_era() noexcept { ++std::atomic_ref(era); }
 
+  // Handlers then send each method and site again, under a new id.
+  void forget_ids() noexcept {
+    methods.clear();
+    recent_methods.clear();
+    sites.clear();
+  }
+
   PlaceId next_place() noexcept { return PlaceId{std::atomic_ref(places).fetch_add(1) + 1}; }
 
   Cache<Site, 15> sites;

@@ -34,6 +34,15 @@ class SampledObjects {
   void add(Address handle, const hotspot::Object& object, SiteKey site) noexcept;
   void remove(Address handle) noexcept;
 
+  template <typename Use>
+  void for_each_site(Use use) const {
+    for (const auto& set : entries_) {
+      for (const Entry& entry : set) {
+        if (entry.handle.load()) use(entry.site.load());
+      }
+    }
+  }
+
   struct Origin {
     SiteKey site{};
     SiteEvidence evidence{};

@@ -31,7 +31,7 @@ std::string chunk_of(const std::string& payload) {
 }
 
 void add_one_of_each(Writer& writer) {
-  writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns});
+  writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns});
   writer.add(EventStatus{"wall", "wall-timer", 50ms, 3, "", {}, WeightUnit::bytes, 512});
   writer.add(Thread{ThreadId{1}, 43, "main", true, false});
   writer.add(
@@ -92,7 +92,7 @@ TEST(Recording, EveryFieldReadsBack) {
   writer.flush();
   const Contents c = parse(file.bytes(), "test");
 
-  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns));
+  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns));
   EXPECT_THAT(c.events.at(0).status, FieldsAre("wall", "wall-timer", 50ms, 3, "",
                                                testing::IsEmpty(), WeightUnit::bytes, 512));
   EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));

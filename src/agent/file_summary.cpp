@@ -1,0 +1,68 @@
+#include "agent/file_summary.h"
+
+#include "agent/access_events.h"
+
+namespace jitsight::agent {
+
+void FileSummary::describe(recording::Process process) {
+  process_ = std::move(process);
+  writer_.add(process_);
+}
+
+void FileSummary::add_event(Event event, const recording::EventStatus& status) {
+  write(events_.emplace_back(Recorded{event, status, {}}));
+}
+
+const std::string* FileSummary::name_of(Event event) const {
+  const auto found = std::ranges::find(events_, event, &Recorded::event);
+  return found == events_.end() ? nullptr : &found->total.name;
+}
+
+bool FileSummary::add_notice(recording::Notice notice) {
+  if (std::ranges::count(notices_, notice.code, &recording::Notice::code) > 0) return false;
+  writer_.add(notices_.emplace_back(std::move(notice)));
+  return true;
+}
+
+void FileSummary::write(const Recorded& recorded) {
+  recording::EventStatus status = recorded.total;
+  status.lost -= recorded.before.lost;
+  // Counts are only ever added at the end. Those that the handlers do not keep are no sums.
+  for (std::size_t i = 0; i < recorded.before.counts.size(); ++i) {
+    if (std::ranges::count(sampling::count_names, status.counts[i].name) > 0)
+      status.counts[i].value -= recorded.before.counts[i].value;
+  }
+  writer_.add(status);
+}
+
+void FileSummary::write_totals(const recording::Progress& totals) {
+  for (Recorded& recorded : events_) {
+    const Event event = recorded.event;
+    const std::uint64_t lost = event == Event::live
+                                   ? sampler_.counters.lost[raw(Event::alloc)] + live_->untracked()
+                                   : sampler_.counters.lost[raw(event)].load();
+    const bool has_counts = !recorded.total.weighting.empty();
+    if (has_counts) update_access_counts(*sampler_.waste, event, recorded.total);
+    if (std::exchange(recorded.total.lost, lost) != lost || has_counts) write(recorded);
+  }
+  totals_ = totals;
+  writer_.add(recording::Progress{.time = totals.time - before_.time,
+                                  .process_cpu = totals.process_cpu - before_.process_cpu,
+                                  .agent_cpu = totals.agent_cpu - before_.agent_cpu,
+                                  .handler_time = totals.handler_time - before_.handler_time,
+                                  .signals = totals.signals - before_.signals,
+                                  .finished = totals.finished});
+}
+
+void FileSummary::write_again(Nanos started_at) {
+  process_.started_at = started_at;
+  before_ = totals_;
+  writer_.add(process_);
+  for (Recorded& recorded : events_) {
+    recorded.before = recorded.total;
+    write(recorded);
+  }
+  for (const recording::Notice& notice : notices_) writer_.add(notice);
+}
+
+}  // namespace jitsight::agent
