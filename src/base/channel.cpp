@@ -31,7 +31,7 @@ struct Packet {
     header.msg_iov = &data;
     header.msg_iovlen = 1;
     header.msg_control = control.data();
-    header.msg_controllen = control.size();
+    header.msg_controllen = CMSG_LEN(sizeof(int));  // The padding would take a second one.
   }
 
   iovec data;

@@ -21,6 +21,17 @@ namespace {
 namespace fs = std::filesystem;
 using control::Words;
 
+// Words that hold no 0 byte, as `list` gives them with the rights of the JVMs' user.
+Words as_their_user(const PerfSession& session, const std::function<Words()>& list) {
+  if (!session.deputy()) return list();
+  const auto joined = [&] {
+    std::string text;
+    for (const std::string& word : list()) (text += word) += '\0';
+    return text;
+  };
+  return control::words_in(session.deputy()->read(joined).value_or(""));
+}
+
 // The code that has samples, and so the sources that `perf annotate` will ask for.
 class SampledCode {
  public:
@@ -34,17 +45,18 @@ class SampledCode {
     if (index) loads_[{sample.pid, fs::path(file).parent_path()}].insert(*index);
   }
 
-  std::set<std::string> source_paths() const {
+  Words source_paths() const {
     std::set<std::string> paths;
     for (const auto& [place, loads] : loads_) {
       const auto& [pid, folder] = place;
       std::error_code gone;
       for (const auto& entry : fs::directory_iterator(control::outer_path(pid, folder), gone)) {
-        if (entry.path().extension() != ".dump" || entry.is_symlink()) continue;
+        if (entry.path().extension() != ".dump" || !fs::is_regular_file(entry.symlink_status()))
+          continue;
         paths.merge(perfbridge::sources_in_jitdump(open_to_read(entry.path()), loads));
       }
     }
-    return paths;
+    return {paths.begin(), paths.end()};
   }
 
   std::set<std::string> jvm_libraries;
@@ -88,28 +100,36 @@ Words likely_roots(const control::PerfArguments& arguments, const PerfSession& s
   return roots;
 }
 
-bool write_source(const fs::path& path, const std::vector<std::string>& lines) {
-  std::string text;
-  for (const std::string& line : lines) (text += line) += '\n';
-  std::error_code ignored;
-  fs::create_directories(path.parent_path(), ignored);
-  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
-  return file && write_all(file.get(), text);
-}
-
-// Writes those of `missing` that `sources` has under `folder`, and takes them out of `missing`.
-void unpack(program::Sources& sources, std::set<std::string>& missing, const fs::path& folder) {
-  std::erase_if(missing, [&](const fs::path& path) {
+// The path and then the text, for each of `paths` that `sources` has.
+Words look_up(program::Sources& sources, const std::set<std::string>& paths) {
+  Words found;
+  for (const fs::path path : paths) {
     std::string package = path.parent_path();
     std::ranges::replace(package, '/', '.');
-    const auto& lines = sources.find(package, path.filename()).lines;
-    if (lines.empty() || write_source(folder / path, lines)) return !lines.empty();
-    throw Error("cannot write " + in_quotes((folder / path).string()) + ": " + describe_errno() +
-                ". The recording is whole; make room to get its sources.");
-  });
+    std::string text;
+    for (const std::string& line : sources.find(package, path.filename()).lines)
+      (text += line) += '\n';
+    if (!text.empty()) found.insert(found.end(), {path.string(), text});
+  }
+  return found;
 }
 
-void unpack_sources(const std::set<std::string>& paths, program::Sources& given,
+// Writes what `look_up` has found under `folder`, and takes it out of `missing`.
+void unpack(const Words& found, std::set<std::string>& missing, const fs::path& folder) {
+  for (std::size_t i = 0; i + 1 < found.size(); i += 2) {
+    if (missing.erase(found[i]) == 0) continue;
+    const fs::path path = folder / found[i];
+    std::error_code ignored;
+    fs::create_directories(path.parent_path(), ignored);
+    const Fd file(
+        ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (file && write_all(file.get(), found[i + 1])) continue;
+    throw Error("cannot write " + in_quotes(path.string()) + ": " + describe_errno() +
+                ". The recording is whole; make room to get its sources.");
+  }
+}
+
+void unpack_sources(const PerfSession& session, const Words& paths, program::Sources& given,
                     const Words& likely, const std::string& folder) {
   const std::string prefix = (fs::absolute(folder) / "").string();
   std::set<std::string> missing;
@@ -123,15 +143,18 @@ void unpack_sources(const std::set<std::string>& paths, program::Sources& given,
     missing.insert(inner);
   }
   const std::size_t wanted = missing.size();
-  unpack(given, missing, folder);
+  unpack(look_up(given, missing), missing, folder);
   for (const std::string& root : likely) {
-    std::optional<program::Sources> sources;
-    try {
-      if (!missing.empty() && ::access(root.c_str(), R_OK) == 0) sources.emplace(Words{root});
-    } catch (const Error&) {
-      continue;  // Nobody named this one.
-    }
-    if (sources) unpack(*sources, missing, folder);
+    const auto look = [&]() -> Words {
+      if (::access(root.c_str(), R_OK) != 0) return {};
+      try {
+        program::Sources sources(Words{root});
+        return look_up(sources, missing);
+      } catch (const Error&) {
+        return {};  // Nobody named this one.
+      }
+    };
+    if (!missing.empty()) unpack(as_their_user(session, look), missing, folder);
   }
   if (missing.size() < wanted) {
     say(fmt::format("unpacked {} of the {} source files into {}{}", wanted - missing.size(), wanted,
@@ -172,8 +195,8 @@ int perf_record(const control::PerfArguments& arguments) {
     share.add(sample);
   });
   share.say_if_large();
-  unpack_sources(code.source_paths(), given, likely_roots(arguments, session, code.jvm_libraries),
-                 folder);
+  unpack_sources(session, as_their_user(session, [&] { return code.source_paths(); }), given,
+                 likely_roots(arguments, session, code.jvm_libraries), folder);
   say(fmt::format("wrote {}. Read it with: perf report{}", printable(output),
                   output == "perf.data" ? "" : " -i " + shell_word(output)));
   return status;

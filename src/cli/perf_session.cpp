@@ -13,6 +13,8 @@
 #include "control/agent_call.h"
 #include "control/jvm.h"
 #include "control/launch.h"
+#include "control/obstacle.h"
+#include "control/perf_inject.h"
 #include "control/running_jvm.h"
 
 namespace jitsight::cli {
@@ -60,19 +62,39 @@ PerfSession::PerfSession(const control::PerfArguments& arguments, const std::str
   if (arguments.verbose) options_.verbosity = perfbridge::parse_verbosity(*arguments.verbose);
   control::require_perf(options_.dump);
 
-  try {
-    for (const std::string& target : arguments.targets) {
-      control::Process process = control::find_process(target);
-      pids_.push_back(process.pid());
-      add(std::move(process));
-    }
-    if (arguments.all_cpus && arguments.targets.empty() && !control::list_jvms().empty()) {
-      for_every_jvm([&](control::Process process) { add(std::move(process)); });
-    }
-  } catch (const Error&) {
-    close_files();
-    throw;
+  std::vector<control::Process> jvms;
+  for (const std::string& target : arguments.targets) {
+    pids_.push_back(jvms.emplace_back(control::find_process(target)).pid());
+    control::await_attachable(jvms.back());
   }
+  if (arguments.all_cpus && arguments.targets.empty()) {
+    for (const control::Jvm& jvm : control::list_jvms()) {
+      if (auto process = control::Process::open(jvm.pid)) jvms.push_back(std::move(*process));
+    }
+  }
+  if (options_.dump) choose_rights(jvms);
+  for (control::Process& process : jvms) {
+    try {
+      add(std::move(process));
+    } catch (const Error& error) {
+      if (arguments.targets.empty()) {
+        say(error.what());
+        continue;
+      }
+      close_files();
+      throw;
+    }
+  }
+}
+
+void PerfSession::choose_rights(const std::vector<control::Process>& jvms) {
+  const control::InjectPlan plan = control::plan_inject(jvms, starts_jvms());
+  if (plan.is_safe && plan.user) deputy_.emplace(*plan.user);
+  if (plan.is_safe) return;
+  say("using a perf map, so perf will have names but no source lines. 'perf inject' is not run on "
+      "the jitdumps of a container, or of several users, since they could make it write anywhere.");
+  options_.dump = false;
+  options_.map = true;
 }
 
 void PerfSession::add(control::Process process) {
@@ -148,9 +170,8 @@ int PerfSession::record(const std::string& output) {
   // perf writes beside the output and not over it, so a failure costs no earlier recording.
   const TemporaryFolder folder(fs::absolute(output).parent_path());
   const std::string raw = folder.file("raw.data"), injected = folder.file("injected.data");
-  const bool starts_jvms = arguments_.targets.empty() && !arguments_.command.empty();
   if (!arguments_.duration && arguments_.command.empty()) say("recording until Ctrl-C.");
-  const int status = control::run_perf(record_words(raw), starts_jvms ? launch_option() : "");
+  const int status = control::run_perf(record_words(raw), starts_jvms() ? launch_option() : "");
   close_files();
   if (!holds_data(raw)) {
     throw Error(
@@ -160,7 +181,8 @@ int PerfSession::record(const std::string& output) {
   }
   if (options_.dump) {
     try {
-      control::read_perf({"inject", "--jit", "-i", raw, "-o", injected}, [](std::string_view) {});
+      control::inject_jitdumps(raw, injected,
+                               deputy_ ? std::optional(deputy_->user()) : std::nullopt);
     } catch (const Error& error) {
       move_into_place(raw, output);
       throw Error(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/perf.h"
+#include "control/deputy.h"
 #include "control/perf_script.h"
 #include "control/perf_tool.h"
 
@@ -27,9 +28,14 @@ class PerfSession {
   };
   const std::vector<Target>& targets() const { return targets_; }
 
+  // For the jitdumps of another user's JVMs, and the files that they name.
+  const std::optional<control::Deputy>& deputy() const { return deputy_; }
+
  private:
+  void choose_rights(const std::vector<control::Process>& jvms);
   void add(control::Process process);
   bool launches() const { return arguments_.targets.empty() && !arguments_.all_cpus; }
+  bool starts_jvms() const { return arguments_.targets.empty() && !arguments_.command.empty(); }
   std::string launch_option() const;
   control::Words record_words(const std::string& file) const;
   void close_files();
@@ -38,6 +44,7 @@ class PerfSession {
   perfbridge::Options options_;
   std::vector<Target> targets_;
   std::vector<int> pids_;
+  std::optional<control::Deputy> deputy_;
   bool closed_ = false;
 };
 

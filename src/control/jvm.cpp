@@ -61,7 +61,7 @@ void read_attach_option(Jvm& jvm, const Process& process, const FileView& files)
 
 void inspect_hotspot(Jvm& jvm, const Process& process, const Names& mapped, const Names& threads) {
   const FileView files(process);
-  if (!files) {
+  if (!files || files.deputy().user().uid != jvm.status.user.uid) {
     jvm.runtime = Runtime::hidden;
     return;
   }

@@ -54,7 +54,8 @@ struct Ended {
   std::string complaint;  // The start of its standard error.
 };
 
-Ended capture(const Words& arguments, const UseLine& use_line) {
+Ended capture(const Words& arguments, const UseLine& use_line,
+              const std::function<void()>& before_exec = {}) {
   std::array<int, 2> ends{};
   const Fd errors(::memfd_create("perf", MFD_CLOEXEC));
   if (!errors || ::pipe2(ends.data(), O_CLOEXEC) != 0) {
@@ -66,6 +67,7 @@ Ended capture(const Words& arguments, const UseLine& use_line) {
   const pid_t child = spawn(perf_command(arguments), [&] {
     ::dup2(its_end.get(), STDOUT_FILENO);
     ::dup2(errors.get(), STDERR_FILENO);
+    if (before_exec) before_exec();
   });
   its_end = Fd();
   read_lines(output, use_line);
@@ -125,8 +127,9 @@ int run_perf(const Words& arguments, const std::string& jvm_option) {
   return shell_status(status);
 }
 
-void read_perf(const Words& arguments, const UseLine& use_line) {
-  const Ended ended = capture(arguments, use_line);
+void read_perf(const Words& arguments, const UseLine& use_line,
+               const std::function<void()>& before_exec) {
+  const Ended ended = capture(arguments, use_line, before_exec);
   if (ended.status != 0)
     throw Error("'perf " + arguments.front() + "' failed: " + summary_of(ended));
 }

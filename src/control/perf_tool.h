@@ -18,6 +18,7 @@ void require_perf(bool to_inject);
 int run_perf(const Words& arguments, const std::string& jvm_option = "");
 
 // Passes on each line that perf prints. Throws, with what perf said, if it fails.
-void read_perf(const Words& arguments, const std::function<void(std::string_view)>& use_line);
+void read_perf(const Words& arguments, const std::function<void(std::string_view)>& use_line,
+               const std::function<void()>& before_exec = {});
 
 }  // namespace jitsight::control
