@@ -1,10 +1,10 @@
-// Time in the signal handler for each sample, by each profiler's own clock.
+// Time in the signal handler for each sample.
 import {
-  besidePeer, interleave, jdk, ourAgent, peerAgent, peerVariant, printTable, reportJson, succeed,
-  workload, workloadNames,
+  besidePeer, clocked, interleave, jdk, median, ourAgent, peerAgent, peerVariant, printTable,
+  reportJson, succeed, workload, workloadNames,
 } from './support/index.js';
 
-const rounds = 5,
+const count = 5,
   seconds = 3,
   interval = '1ms';
 
@@ -16,21 +16,35 @@ async function ourMicros(name) {
   return (1e6 * cost.handler_seconds) / cost.signals;
 }
 
-/** @param {string} name */
-async function peerMicros(name) {
-  const option = peerAgent(interval, 'features=stats');
-  const { stdout, stderr } = await succeed(workload(jdk, name, seconds, [option]));
-  const nanos = /Collected \d+ stacks, avg time = (\d+) ns/.exec(stdout + stderr)?.[1];
-  if (!nanos) throw new Error(`async-profiler printed no statistics:\n${stdout}${stderr}`);
-  return Number(nanos) / 1000;
+/**
+ * @param {string} name
+ * @param {number[]} walks Gets the part that the peer says its stack walk took.
+ */
+async function peerMicros(name, walks) {
+  const clock = await clocked(
+    workload(jdk, name, seconds, [peerAgent(interval, 'features=stats')]),
+  );
+  const nanos = /Collected \d+ stacks, avg time = (\d+) ns/.exec(clock.output)?.[1];
+  if (!nanos) throw new Error(`async-profiler printed no statistics:\n${clock.output}`);
+  walks.push(Number(nanos) / 1000);
+  return (1e6 * clock.handler_seconds) / clock.signals;
 }
 
 const rows = [];
 for (const name of workloadNames) {
-  const variants = { ours: () => ourMicros(name), ...peerVariant(() => peerMicros(name)) };
-  rows.push({ workload: name, ...besidePeer(await interleave(rounds, variants), 'ours', 0.5) });
+  /** @type {number[]} */
+  const walks = [];
+  const rounds = await interleave(count, {
+    ours: () => ourMicros(name),
+    ...peerVariant(() => peerMicros(name, walks)),
+  });
+  rows.push({
+    workload: name,
+    ...besidePeer(rounds, 'ours', 0.5),
+    ...(walks.length > 0 && { 'its walk alone': median(walks).toFixed(1) }),
+  });
 }
 printTable(
-  `Microseconds in the handler: ${jdk.name}, cpu@${interval}, ${rounds} runs of ${seconds} s`,
+  `Microseconds in the handler: ${jdk.name}, cpu@${interval}, ${count} runs of ${seconds} s`,
   rows,
 );

@@ -2,7 +2,7 @@
 // overhead.js, with traps counted as well as ticks.
 import path from 'node:path';
 import {
-  agent, buildFolder, crossCheck, estimate, jdk, median, printTable, reportJson, run, scratch, succeed,
+  agent, crossCheck, estimate, jdk, median, printTable, reportJson, scratch, secondsEach, succeed,
   verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
@@ -10,14 +10,6 @@ const count = 3,
   seconds = 4,
   checkSeconds = 2,
   targetPercent = 5;
-
-/** @param {string} program */
-async function secondsEach(program) {
-  const probe = await run([path.join(buildFolder, 'bench', program)]);
-  if (probe.status === 0) return Number(probe.stdout) / 1e9;
-  console.log(`\nObjects skipped: ${probe.stderr}`);
-  return process.exit(0);
-}
 
 const tickSeconds = await secondsEach('signal_cost');
 const trapSeconds = await secondsEach('trap_cost');

@@ -1,82 +1,83 @@
-// The share of a process's CPU time that profiling takes.
+// The share of a process's CPU time that the default `cpu` recording takes.
 //
 // Throughput varies by more than that between identical runs, so the share is added up from its
-// parts. Throughput is then compared at ten times the rate, where a cost that the sum misses shows.
-import path from 'node:path';
+// parts. bench/throughput.js looks for what the sum misses.
 import {
-  buildFolder, estimate, interleave, isChosen, java, jdk, jdkOf, median, ourAgent, printTable,
-  reportJson, run, succeed, withInterval, workload, workloadNames,
+  besidePeer, clocked, estimate, interleave, java, jdk, median, ourAgent, peerAgent, peerVariant,
+  printTable, reportJson, secondsEach, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
-const count = 6,
-  seconds = 3;
+const count = 3,
+  seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 30),
+  interval = '10ms';
+const signalSeconds = await secondsEach('signal_cost');
 
-const probe = await run([path.join(buildFolder, 'bench/signal_cost')]);
-if (probe.status !== 0) {
-  console.log(`\nOverhead skipped: ${probe.stderr}`);
-  process.exit(0);
-}
-const signalSeconds = Number(probe.stdout) / 1e9;
+/** @param {string[]} options */
+const shortRun = async (...options) =>
+  (await clocked(java(jdk, ...options, 'Echo', 0))).process_cpu_seconds;
 
-/** @typedef {(options: string[]) => string[]} Program */
+// Starting and ending take place on the JVM's threads, outside any handler.
+const starts = await interleave(9, {
+  none: () => shortRun(),
+  // The preloaded clock must not stand in front of our handler.
+  ours: () => shortRun(`${ourAgent(interval).option},signal=vtalrm`),
+  ...peerVariant(() => shortRun(peerAgent(interval))),
+});
+/** @param {string} variant */
+const startSeconds = (variant) => estimate(starts, (round) => round[variant] - round.none).value;
 
-/** @param {string[]} command */
-async function unitsOfWork(command) {
-  return Number(/units=(\d+)/.exec((await succeed(command)).stdout)?.[1]);
-}
+/** @typedef {Record<string, number>} Parts In percent. */
 
 /**
- * @param {Program} program
- * @param {string} interval
+ * @param {import('./support/clock.js').Clock & {agent_cpu_seconds?: number}} cost
+ * @param {string} variant
+ * @returns {Parts}
  */
-async function profiled(program, interval) {
-  const { file, option } = ourAgent(interval);
-  const units = await unitsOfWork(program([option]));
-  const { cost } = await reportJson(file);
-  const spent = cost.signals * signalSeconds + cost.handler_seconds + cost.agent_cpu_seconds;
-  return { units, percent: (100 * spent) / cost.process_cpu_seconds };
+function partsOf(cost, variant) {
+  const percent = 100 / cost.process_cpu_seconds;
+  return {
+    signals: percent * cost.signals * signalSeconds,
+    handler: percent * cost.handler_seconds,
+    threads: percent * (cost.agent_cpu_seconds ?? 0),
+    start: percent * startSeconds(variant),
+  };
 }
 
-/** @param {Program} program */
-async function measure(program) {
-  /** @type {number[]} */
-  const sums = [];
+/** @param {Parts} parts */
+const total = (parts) => Object.values(parts).reduce((sum, part) => sum + part);
+
+/** @param {string} name */
+async function measure(name) {
+  /** @type {Parts[]} */
+  const ours = [];
   const rounds = await interleave(count, {
-    none: () => unitsOfWork(program([])),
-    again: () => unitsOfWork(program([])),
-    usual: async () => (await profiled(program, '10ms')).percent,
-    fast: async () => {
-      const { units, percent } = await profiled(program, '1ms');
-      sums.push(percent);
-      return units;
+    ours: async () => {
+      const { file, option } = ourAgent(interval);
+      await succeed(workload(jdk, name, seconds, [option]));
+      const parts = partsOf((await reportJson(file)).cost, 'ours');
+      ours.push(parts);
+      return total(parts);
     },
-  });
-  const loss = estimate(rounds, (round) => 100 * (1 - round.fast / round.none));
-  const noise = estimate(rounds, (round) => 100 * (1 - round.again / round.none));
-  return {
-    'sum at 10ms': withInterval(
-      estimate(rounds, (round) => round.usual),
-      2,
+    ...peerVariant(async () =>
+      total(partsOf(await clocked(workload(jdk, name, seconds, [peerAgent(interval)])), 'peer')),
     ),
-    'sum at 1ms': median(sums).toFixed(1),
-    'throughput lost at 1ms': withInterval(loss, 1),
-    'A/A': withInterval(noise, 1),
-    'cross-check': loss.low > Math.max(noise.high, 0) ? 'above the noise' : 'unresolved',
+  });
+  const sum = estimate(rounds, (round) => round.ours);
+  const { ratio, result, 'async-profiler': peer } = besidePeer(rounds, 'ours', 1);
+  return {
+    workload: name,
+    ...Object.fromEntries(
+      Object.keys(ours[0]).map((part) => [part, median(ours.map((run) => run[part])).toFixed(2)]),
+    ),
+    'sum': withInterval(sum, 2),
+    'at most 0.5': verdict(sum, 0.5),
+    'async-profiler': peer,
+    ratio,
+    'less than it': result,
   };
 }
 
 const rows = [];
-for (const name of workloadNames) {
-  rows.push({
-    workload: name,
-    ...(await measure((options) => workload(jdk, name, seconds, options))),
-  });
-}
-if (isChosen('vthreads')) {
-  const recent = jdk.version >= 21 ? jdk : (jdkOf(25) ?? jdkOf(21));
-  const cells =
-    recent && (await measure((options) => java(recent, ...options, 'Yielding', seconds)));
-  rows.push({ workload: `vthreads (${recent?.name ?? 'skipped: needs JDK 21'})`, ...cells });
-}
-const signalCost = `${(1e6 * signalSeconds).toFixed(1)} µs for a signal`;
-printTable(`Overhead in percent: ${jdk.name}, ${count} runs of ${seconds} s, ${signalCost}`, rows);
+for (const name of workloadNames) rows.push(await measure(name));
+const signal = `${(1e6 * signalSeconds).toFixed(1)} µs for a signal`;
+printTable(`Overhead in percent: ${jdk.name}, ${count} runs of ${seconds} s, ${signal}`, rows);

@@ -2,22 +2,14 @@
 // as in overhead.js, with traps counted as well as ticks.
 import path from 'node:path';
 import {
-  agent, buildFolder, crossCheck, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes, run,
-  scratch, succeed, verdict, withInterval, workload, workloadNames,
+  agent, crossCheck, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes,
+  scratch, secondsEach, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
 const count = 3,
   seconds = 3,
   yieldSeconds = 10;
 const targets = { percent: 3, verdicts: 200, mebibytes: 8 };
-
-/** @param {string} program */
-async function secondsEach(program) {
-  const probe = await run([path.join(buildFolder, 'bench', program)]);
-  if (probe.status === 0) return Number(probe.stdout) / 1e9;
-  console.log(`\nWaste skipped: ${probe.stderr}`);
-  return process.exit(0);
-}
 
 const tickSeconds = await secondsEach('signal_cost');
 const trapSeconds = await secondsEach('trap_cost');
