@@ -1,6 +1,7 @@
 #include "profile/collapsed.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -114,6 +115,8 @@ class Builder {
     if (!has_stacks_) {
       throw Error(in_quotes(path_) + " has no stacks. Record again, while the program is busy.");
     }
+    // If every count is 0. Even the empty stack has a place.
+    if (profile_.places.empty()) place_of(std::array{std::string_view("[unknown]")});
     const Event& event = profile_.events.front();
     profile_.warnings.push_back(
         {"collapsed-input",

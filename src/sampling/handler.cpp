@@ -259,9 +259,39 @@ ThreadSlot* slot_for(Sampler& sampler, const siginfo_t& info) {
   return &slot;
 }
 
+// The deepest calls of a visit take about 7 KiB.
+constexpr std::size_t visit_stack_bytes = 10 << 10;
+
+// On a stack that the thread has set aside for signals, a fault would need a second signal frame.
+enum class Room : std::uint8_t { none, for_visit, for_fault };
+
+Room room_on_stack(const ucontext_t& context) {
+  const std::size_t size = context.uc_stack.ss_size,
+                    left = Address::of(__builtin_frame_address(0)) -
+                           Address::of(context.uc_stack.ss_sp);
+  if (left >= size || left >= visit_stack_bytes + (size - left)) return Room::for_fault;
+  return left >= visit_stack_bytes ? Room::for_visit : Room::none;
+}
+
+void lose_ticks(Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
+  const Ticker& cpu = slot.tickers[for_cpu];
+  auto& lost = sampler.counters.lost;
+  lost[raw(Event::wall)] += slot.wall.owed.exchange(0);
+  if (cpu.ring) {
+    PerfRing(cpu.ring).read({}, [&](perf_event_header, auto) { ++lost[raw(Event::cpu)]; });
+  } else if (info.si_code == SI_TIMER) {
+    const bool is_cpu = cpu.event < 0 && std::bit_cast<SignalValue>(info.si_value).role == for_cpu;
+    if (is_cpu) lost[raw(Event::cpu)] += 1 + info.si_overrun;
+  } else if (info.si_code != SI_QUEUE && info.si_fd == cpu.event) {
+    ++lost[raw(Event::cpu)];
+  }
+}
+
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {
   ThreadSlot* slot = slot_for(sampler, info);
   if (!slot) return;
+  const Room room = room_on_stack(context);
+  if (room == Room::none) return lose_ticks(sampler, *slot, info);
   const auto index = claim_bit(sampler.scratches_in_use);
   if (!index) {
     // Ticks in a perf ring and owed wall ticks wait for the next signal.
@@ -276,7 +306,7 @@ void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, N
   // A fault whose signal is blocked ends the process, whatever the handler.
   constexpr unsigned long faults = 1UL << (SIGSEGV - 1) | 1UL << (SIGBUS - 1);
   Scratch& scratch = sampler.scratches[*index];
-  if (sampler.may_fault && (context.uc_sigmask.__val[0] & faults) == 0) {
+  if (sampler.may_fault && room == Room::for_fault && (context.uc_sigmask.__val[0] & faults) == 0) {
     Ticks({sampler, *slot, scratch, GuardedMemory(), context, time}, 500ns).serve(info);
   } else {
     Ticks({sampler, *slot, scratch, KernelMemory(scratch.lines), context, time}, 50us).serve(info);

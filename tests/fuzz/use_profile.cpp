@@ -37,8 +37,9 @@ void check_promises(const Profile& profile) {
   }
   for (const profile::Thread& thread : profile.threads) check_text(thread.name);
   for (const profile::Warning& warning : profile.warnings) check_text(warning.message);
-  for (std::size_t i = 1; i < profile.stacks.size(); ++i) {
-    require(raw(profile.stacks[i].parent) < i, "a parent comes before its children");
+  for (std::size_t i = 0; i < profile.stacks.size(); ++i) {
+    require(raw(profile.stacks[i].place) < profile.places.size(), "every id is in range");
+    require(i == 0 || raw(profile.stacks[i].parent) < i, "a parent comes before its children");
   }
   for (const profile::Event& event : profile.events) {
     for (const profile::Sample& sample : event.samples) {

@@ -1,0 +1,1 @@
+jitsight_unit_test(untrusted SOURCES mutations_test.cpp USES fuzzing)
