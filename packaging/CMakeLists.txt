@@ -47,7 +47,10 @@ if(NOT JITSIGHT_OLDEST_GLIBC)
   bundle(${fmt_library})
 endif()
 
-install(TARGETS agent_library agent_loader DESTINATION ${private})
+# What enters a JVM. Each of these looks for the next one beside itself.
+install(FILES $<TARGET_PROPERTY:java_api,JAR_FILE> DESTINATION ${private})
+install(TARGETS java_loader agent_loader agent_library DESTINATION ${private})
+install_link(lib/jitsight.jar jitsight/jitsight.jar)
 install_link(lib/libjitsight.so jitsight/libjitsight.so)
 
 # Not in bin, where their names belong to the older tools' own packages. They run ../bin/jitsight.
@@ -83,12 +86,14 @@ install_link(share/zsh/vendor-completions/_jitsight ../site-functions/_jitsight)
 add_custom_command(
   OUTPUT needs.cmake
   COMMAND ${CMAKE_COMMAND} -DOBJDUMP=${CMAKE_OBJDUMP} -DOLDEST_GLIBC=${JITSIGHT_OLDEST_GLIBC}
-          -DAGENT=$<TARGET_FILE:agent_library> -DLOADER=$<TARGET_FILE:agent_loader>
+          "-DGUESTS=$<TARGET_FILE:agent_library>;$<TARGET_FILE:java_loader>"
+          -DLOADER=$<TARGET_FILE:agent_loader>
           -DPROGRAM=$<TARGET_FILE:jitsight> "-DBUNDLED=${bundled}" -DOUTPUT=needs.cmake
           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_needs.cmake
-  DEPENDS jitsight agent_library agent_loader check_needs.cmake
+  DEPENDS jitsight agent_library agent_loader java_loader check_needs.cmake
   VERBATIM)
 add_custom_target(packaging ALL DEPENDS jitsight.1 jitsight.bash jitsight.zsh needs.cmake)
+add_dependencies(packaging java_api)
 
 set(CPACK_GENERATOR TGZ)
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)

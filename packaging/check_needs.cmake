@@ -1,7 +1,8 @@
 # Fails the build if a file asks more of the machine that it will run on than it may, and writes
 # OUTPUT, which has CPack name the tarball after the oldest glibc that its files run on.
 #
-# AGENT, LOADER, PROGRAM and BUNDLED are the files. OLDEST_GLIBC is set for a release.
+# GUESTS and LOADER are the files that enter a JVM, and BUNDLED the libraries that PROGRAM brings.
+# OLDEST_GLIBC is set for a release.
 cmake_minimum_required(VERSION 3.22)
 
 set(glibc "lib(c|dl|m|pthread|rt)\\.so\\.[0-9]|ld-linux-x86-64\\.so\\.2")
@@ -34,7 +35,9 @@ function(check file allowed)
   endif()
 endfunction()
 
-check(${AGENT} "${glibc}")
+foreach(file ${GUESTS})
+  check(${file} "${glibc}")
+endforeach()
 check(${LOADER} "")
 foreach(file ${PROGRAM} ${BUNDLED})
   if(OLDEST_GLIBC)

@@ -5,11 +5,21 @@ set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES JITSIGHT_TOOLCHAIN)
 set(CMAKE_CXX_COMPILER ${JITSIGHT_TOOLCHAIN}/bin/x86_64-conda-linux-gnu-g++)
 set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu)
 
-# -idirafter, so that the old glibc's headers win over this machine's.
-string(JOIN " " CMAKE_CXX_FLAGS_INIT
-  "-isystem \"${JITSIGHT_TOOLCHAIN}/kernel\""
-  "-idirafter /usr/include -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}"
-  "-include \"${CMAKE_CURRENT_LIST_DIR}/old_glibc.h\" -DFMT_HEADER_ONLY")
+# Only these, since /usr/include also holds a newer glibc's. The toolchain's own kernel headers are
+# from Linux 3.10.
+set(headers ${CMAKE_BINARY_DIR}/host_headers)
+file(MAKE_DIRECTORY ${headers})
+foreach(name asm asm-generic linux CLI curl fmt nlohmann protozero Zycore Zydis zconf.h zip.h zipconf.h zlib.h)
+  foreach(folder /usr/include /usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+    if(EXISTS ${folder}/${name})
+      file(CREATE_LINK ${folder}/${name} ${headers}/${name} SYMBOLIC)
+    endif()
+  endforeach()
+endforeach()
+set(CURL_INCLUDE ${headers} CACHE PATH "")
+
+set(CMAKE_CXX_FLAGS_INIT
+  "-isystem \"${headers}\" -include \"${CMAKE_CURRENT_LIST_DIR}/old_glibc.h\" -DFMT_HEADER_ONLY")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc -Wl,--as-needed")
 set(CMAKE_CXX_STANDARD_LIBRARIES_INIT "-lpthread -ldl -lrt")
 find_library(ZLIB_LIBRARY libz.a PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 REQUIRED)

@@ -17,11 +17,5 @@ require_toolchain() (
 
   # As it comes, it has every program look for libraries in the toolchain's folder.
   sed -i -E 's,-rpath +[^}]*/lib\b,,' "$toolchain"/lib/gcc/*/*/specs
-
-  # Its kernel headers are from Linux 3.10. This machine's also work with an old glibc.
-  mkdir "$toolchain/kernel"
-  for folder in /usr/include/{linux,asm-generic,asm,x86_64-linux-gnu/asm}; do
-    [[ ! -d $folder ]] || ln -sfn "$folder" "$toolchain/kernel/${folder##*/}"
-  done
   touch "$toolchain/complete"
 )

@@ -100,7 +100,7 @@ test('the check of a build refuses an agent with a further library, or a newer g
     'cmake', '-DOBJDUMP=objdump', `-DLOADER=${loader}`, `-DPROGRAM=${program}`, `-DOUTPUT=${scratch()}/out`,
     ...settings, '-P', path.join(projectFolder, 'packaging/check_needs.cmake'),
   ])).stderr.replace(/\s+/g, ' ');
-  assert.equal(await check(`-DAGENT=${agent}`), '');
-  assert.match(await check(`-DAGENT=${program}`), /Error.* needs \S*libstdc\+\+/);
-  assert.match(await check(`-DAGENT=${agent}`, '-DOLDEST_GLIBC=2.12'), /Error.* needs glibc .* must run on 2\.12/);
+  assert.equal(await check(`-DGUESTS=${agent}`), '');
+  assert.match(await check(`-DGUESTS=${program}`), /Error.* needs \S*libstdc\+\+/);
+  assert.match(await check(`-DGUESTS=${agent}`, '-DOLDEST_GLIBC=2.12'), /Error.* needs glibc .* must run on 2\.12/);
 });
