@@ -15,6 +15,7 @@ Command push_command();
 Command record_command();
 Command ps_command();
 Command doctor_command();
+Command status_command();
 Command stop_command();
 Command verify_command();
 

@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   using namespace jitsight::cli;
   // An exception would not get here: freeing a JSON document allocates.
   std::set_new_handler([] {
-    std::fputs("jitsight: out of memory. Raise 'ulimit -v', or read fewer or shorter recordings.\n", stderr);
+    std::fputs("jitsight: out of memory. Raise 'ulimit -v', or read fewer or shorter recordings.\n",
+               stderr);
     std::_Exit(1);
   });
   try {
@@ -18,6 +19,7 @@ int main(int argc, char** argv) {
         // Making recordings.
         record_command(),
         ps_command(),
+        status_command(),
         stop_command(),
         doctor_command(),
         verify_command(),

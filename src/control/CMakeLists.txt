@@ -5,5 +5,5 @@ jitsight_module(control
           perf_data.cpp process.cpp recorder.cpp running_jvm.cpp signals.cpp
           agent_offer.cpp child.cpp deputy.cpp perf_inject.cpp scratch_mount.cpp
           perf_arguments.cpp perf_files.cpp perf_script.cpp perf_tool.cpp
-          launcher.cpp
+          activity.cpp background.cpp launcher.cpp
   USES fmt::fmt perfbridge)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "control/agent_call.h"
 #include "control/attach.h"
+#include "control/background.h"
 #include "control/obstacle.h"
 #include "control/signals.h"
 
@@ -37,7 +38,7 @@ std::vector<int> ending_signals() {
 
 Recording record_running(const Process& process, const Settings& settings, Observer& observer) {
   const std::string path = expand_file_pattern(settings.file, process.pid());
-  check_writable(path);
+  check_output(settings, process.pid());
   const Jvm jvm = await_attachable(process);
   const Signals signals(ending_signals());
   AgentCall call = call_agent(process, jvm, "");
@@ -46,6 +47,10 @@ Recording record_running(const Process& process, const Settings& settings, Obser
   if (settings.detach || !settings.recompile) recorder.await_start();
   if (!settings.detach) follow(recorder, signals);
   if (recorder.recording().stage == Stage::running) read_attach_reply(call.load_reply, patience);
+  if (recorder.recording().stage == Stage::running && settings.limits.rotate) {
+    // Someone has to make the next files.
+    run_in_background([&] { follow(recorder, signals); });
+  }
   return recorder.recording();
 }
 

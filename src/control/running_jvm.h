@@ -10,6 +10,7 @@
 namespace jitsight::control {
 
 // Returns when the time is up, on Ctrl-C or when the JVM ends; with `detach`, once it has started.
+// A detached recording that rotates leaves a process behind, which ends with it.
 Recording record_running(const Process& process, const Settings& settings, Observer& observer);
 
 // The paths of the finished files, as the JVM sees them.

@@ -1,1 +1,1 @@
-jitsight_unit_test(recording SOURCES format_test.cpp USES recording)
+jitsight_unit_test(recording SOURCES definitions_test.cpp format_test.cpp USES recording)
