@@ -40,8 +40,12 @@ Fd connect_to(const Jvm& jvm, const FileView& files) {
   });
   if (!socket) {
     if (errno == ENOENT || errno == ECONNREFUSED || !files) return {};
-    throw Error(fmt::format("cannot connect to process {} through its {}: {}. Try again later.",
-                            jvm.pid, path, describe_errno()));
+    // The JVM could not replace another user's file either, so a signal would be in vain.
+    const char* remedy = errno == EACCES
+                             ? "If an earlier JVM of another user left that file, remove it."
+                             : "Try again later.";
+    throw Error(fmt::format("cannot connect to process {} through its {}: {}. {}", jvm.pid, path,
+                            describe_errno(), remedy));
   }
   ucred peer{};
   socklen_t length = sizeof peer;

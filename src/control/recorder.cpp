@@ -1,5 +1,7 @@
 #include "control/recorder.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "control/java_options.h"
@@ -9,6 +11,7 @@ namespace jitsight::control {
 namespace {
 
 constexpr std::chrono::seconds patience{30};
+constexpr int max_notices = 1000;  // An agent has a handful. What poses as one may never stop.
 
 }  // namespace
 
@@ -66,7 +69,14 @@ void Recorder::handle(const Message& message) {
     case Say::started:
       if (file_) recording_.stage = Stage::running;
       break;
-    case Say::notice: observer_.notice(printable(message.text)); break;
+    case Say::notice:
+      if (notices_ < max_notices) {
+        ++notices_;
+        observer_.notice(printable(message.text));
+      } else if (!recording_.has_file()) {
+        end(Stage::refused, "what answers in the JVM is not jitsight's agent.");
+      }
+      break;
     case Say::progress:
       if (const auto counts = split(message.text, ' '); counts.size() >= 2) {
         recording_.samples = parse_integer<std::uint64_t>(counts[0]).value_or(recording_.samples);
@@ -88,6 +98,10 @@ void Recorder::start() {
                 : OutputFile::create(recording_.path, recording_.pid);
   } catch (const Error& error) {
     return end(Stage::refused, error.what());
+  }
+  // The JVM gets this descriptor, and could read what is typed there.
+  if (::isatty(file_->fd.get())) {
+    return end(Stage::refused, in_quotes(file_->path) + " is a terminal. Name a file with -o.");
   }
   recording_.path = series_ ? series_->wildcard() : file_->path;
   recording_.files = series_ ? 1 : 0;

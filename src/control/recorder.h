@@ -80,6 +80,7 @@ class Recorder {
   std::optional<OutputFile> file_;
   std::optional<Series> series_;
   Recording recording_;
+  int notices_ = 0;
 };
 
 }  // namespace jitsight::control

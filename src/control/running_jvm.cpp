@@ -15,6 +15,7 @@ namespace jitsight::control {
 namespace {
 
 constexpr std::chrono::seconds patience{30};
+constexpr int max_messages = 32;  // An agent sends a handful. What poses as one may never stop.
 
 void follow(Recorder& recorder, const Signals& signals) {
   while (!recorder.recording().is_over()) {
@@ -64,7 +65,8 @@ Stopped stop_agent(const Process& process, const std::string& only) {
   const Signals signals(ending_signals());
   const AgentCall call = call_agent(process, jvm, only.empty() ? "stop" : "stop=" + only);
   Stopped stopped;
-  for (const Nanos deadline = now() + patience; now() < deadline;) {
+  const Nanos deadline = now() + patience;
+  for (int count = 0; count < max_messages; ++count) {
     const auto message = call.channel.receive(deadline - now());
     if (!message) break;
     if (message->kind == Say::closed) stopped.perf_files.push_back(message->text);

@@ -1,7 +1,11 @@
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
 
 #include "sampling/guarded_memory.h"
 
@@ -32,6 +36,20 @@ jitsight_failed_load:
 )");
 
 namespace jitsight::sampling {
+namespace {
+
+// For where a seccomp filter denies process_vm_readv. Once open, it stays so.
+std::atomic<int> own_memory_file = -1;
+
+int open_own_memory() noexcept {
+  const int opened = int(::syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY | O_CLOEXEC));
+  int earlier = -1;
+  if (own_memory_file.compare_exchange_strong(earlier, opened)) return opened;
+  ::syscall(SYS_close, opened);
+  return earlier;
+}
+
+}  // namespace
 
 Memory::Word GuardedMemory::aligned_word(Address address) const noexcept {
   return jitsight_guarded_load(address.value);
@@ -48,9 +66,16 @@ bool skip_guarded_load(const siginfo_t& info, ucontext_t& context) noexcept {
 bool read_through_kernel(Address from, std::span<std::uint64_t> to) noexcept {
   const iovec local{to.data(), to.size_bytes()},
       remote{reinterpret_cast<void*>(from.value), to.size_bytes()};
-  // By thread id, since the process's first thread may have ended.
-  return ::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &local, 1, &remote, 1, 0) ==
-         long(to.size_bytes());
+  const auto size = long(to.size_bytes());
+  int file = own_memory_file;
+  if (file < 0) {
+    // By thread id, since the process's first thread may have ended.
+    const long count =
+        ::syscall(SYS_process_vm_readv, ::syscall(SYS_gettid), &local, 1, &remote, 1, 0);
+    if (count >= 0 || (errno != EPERM && errno != ENOSYS)) return count == size;
+    file = open_own_memory();
+  }
+  return ::syscall(SYS_pread64, file, to.data(), size, from.value) == size;
 }
 
 Memory::Word KernelMemory::aligned_word(Address address) const noexcept {

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-  assertHoldsWork, binary, defaultJdk, inRotation, isRoot, jitsight, lackOfWatchpoints, nativeHelper,
+  assertHoldsWork, binary, defaultJdk, full, inRotation, isRoot, jitsight, lackOfWatchpoints, nativeHelper,
   ordinaryUser, reportJson, reportStacks, run, scratch, start, succeed, testClassPath, testOnJdks,
-  weight,
+  until, weight,
 } from './support/index.js';
 import {
   asConfinedRoot, asUser, filter, lackOfContainers, rootless, startContainer,
@@ -55,7 +55,8 @@ const setups = [
 ];
 
 for (const [who, container, user] of setups) {
-  for (const tmp of ['rw', 'noexec']) {
+  // The tests further down have a plain /tmp.
+  for (const tmp of full || container.chroot ? ['rw', 'noexec'] : ['noexec']) {
     testContainer(`${who}: /tmp is ${tmp}`, { ...container, tmp }, async (t, service) => {
       const { file } = await service.record(t, { user, seconds: 0.2 });
       await assertHoldsWork(file, 0.2);
@@ -66,6 +67,8 @@ for (const [who, container, user] of setups) {
       const detached = newFile();
       await succeed([binary, 'record', '--detach', '-p', `${service.pid}`, '-o', detached], { user });
       await service.obey('work 0.1');
+      const status = await succeed([binary, 'status', '-f', 'json', '-p', `${service.pid}`], { user });
+      assert.equal(JSON.parse(status.stdout).recording.file, detached);
       const { stderr } = await succeed([binary, 'stop', '-p', `${service.pid}`], { user });
       assert.ok(stderr.includes(` ${detached}`), stderr);
       await assertHoldsWork(detached, 0.1);
@@ -83,7 +86,7 @@ for (const [who, container, user] of [setups[0], setups[isRoot ? 3 : 2]]) {
     for (const map of [mapPath(pid), inner]) assert.match(fs.readFileSync(map, 'utf8'), /Interpreter/);
     fs.rmSync(inner);
 
-    const verify = [binary, 'verify', '-p', `${pid}`, '-d', '0.3', '-f', 'json', 'Split.spin'];
+    const verify = [binary, 'verify', '-p', `${pid}`, '-d', '0.5', '-f', 'json', 'Split.spin'];
     const { methods } = JSON.parse((await succeed(verify, { user })).stdout);
     assert.deepEqual(methods.map((/** @type {any} */ { method }) => method), ['Split.spin']);
   });
@@ -99,6 +102,20 @@ for (const [who, container, user] of [setups[0], setups[isRoot ? 3 : 2]]) {
     assert.equal(findings[0].second.at(-1).method, 'Wasteful.refill');
   });
 }
+
+testContainer('a detached recording rotates on the host', setups[0][1], async (_, service) => {
+  const [folder, pid] = [scratch(), `${service.pid}`];
+  await succeed([binary, 'record', '--detach', '--rotate', '1s', '-p', pid, '-o', `${folder}/a.data`]);
+  await until('a second file', () => fs.readdirSync(folder).length >= 2);
+  const isHostFolder = (/** @type {string} */ fd) => {
+    const file = fs.statSync(`/proc/${pid}/fd/${fd}`, { throwIfNoEntry: false });
+    return file?.isDirectory() && file.dev === fs.statSync(folder).dev;
+  };
+  assert.deepEqual(fs.readdirSync(`/proc/${pid}/fd`).filter(isHostFolder), []);
+  await succeed([binary, 'stop', '-p', pid]);
+  const [first] = fs.readdirSync(folder).sort();
+  assert.ok(weight(await reportStacks(path.join(folder, first)), 'Service.serve') > 0);
+});
 
 const withVarTmp = { ...rootless, tmp: 'noexec', setup: 'mkdir -p var/tmp; mount -t tmpfs v var/tmp' };
 testContainer('another temporary folder is tried before a mount', withVarTmp, async (t, service) => {
@@ -173,6 +190,7 @@ async function recordBeside(t, service, command) {
   const recorder = start(t, ['sh', '-c', 'exec "$@" >"$0"', file, ...record]);
   await recorder.printed(/recording process/);
   await service.obey('work 0.3');
+  assert.match((await succeed([...command, 'status', '-p', 'Service'])).stdout, /^recording +cpu/m);
   await succeed([...command, 'stop', '-p', `${service.innerPid}`]);
   assert.equal((await recorder.ended).status, 0, recorder.stderr);
   await assertHoldsWork(file, 0.3);
@@ -211,6 +229,12 @@ const sidecar = (service, user) => [
   ...['unshare', '--mount-proc', '--net', nativeHelper('deny_perf'), ...filter.slice(1)],
   ...[...user, binary],
 ];
+
+// Under -Xcheck:jni the agent may not handle SIGSEGV, and has the kernel read memory for it.
+const checked = { filtered: true, words: ['-Xcheck:jni', 'Service'] };
+testContainer('stacks are walked where process_vm_readv is denied', checked, async (t, service) => {
+  await assertHoldsWork((await service.record(t)).file, 0.3);
+});
 
 const pod = { uid: 1000, filtered: true };
 testContainer("a sidecar's root needs no CAP_SYS_PTRACE", pod, async (t, service) => {

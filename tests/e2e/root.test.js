@@ -130,9 +130,18 @@ test('what poses as the agent gets plain files only, and its words stay text', n
   assert.equal((await service.finishUnharmed()).stderr, 'given a file\n'.repeat(3));
 });
 
+test('what poses as the agent gets no terminal', needsRoot, async (t) => {
+  const service = await startImpostor(t, { IMPOSTOR_PATH: '/none' });
+  // Opening it makes a new terminal.
+  const { status, stderr } = await jitsight(['record', '-o', '/dev/ptmx', '-p', service.pid]);
+  assert.equal(status, 1);
+  assert.match(stderr, /is a terminal/);
+  assert.equal((await service.finishUnharmed()).stderr, '');
+});
+
 test('what poses as the agent cannot talk for ever', needsRoot, async (t) => {
   const service = await startImpostor(t, { IMPOSTOR_PATH: '/none', IMPOSTOR_FLOODS: '1' });
-  for (const words of [['perf', 'map']]) {
+  for (const words of [['perf', 'map'], ['record', '-o', newFile()]]) {
     const { status, stderr } = await jitsight([...words, '-p', service.pid]);
     assert.equal(status, 1);
     assert.ok(stderr.split('\n').length < 2000);
@@ -157,7 +166,8 @@ test("perf record injects, and looks for sources, with the user's rights", needs
   await service.obey('work 0.2');
 
   const first = newFile();
-  assert.match(await perfRecord(service.pid, first, 'sleep', '0.3'), /found no source for Split.java/);
+  assert.match(await perfRecord(service.pid, first, 'sleep', '0.3'), /found no source/);
+  assert.ok(!fs.existsSync(`${first}.src/Split.java`));
   assert.ok((await generatedSamples(first)).some(({ name }) => name.startsWith('Split.spin')));
   assert.equal(fs.statSync(first).mode & 0o777, 0o600);
 

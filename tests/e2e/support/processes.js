@@ -51,6 +51,15 @@ export async function until(what, condition) {
   throw new Error(`gave up waiting for ${what}`);
 }
 
+/**
+ * A killed JVM of root's leaves its attach socket, which another user's JVM with that pid cannot replace.
+ * @param {number} pid
+ */
+function removeSocketOfRoot(pid) {
+  const socket = `/tmp/.java_pid${pid}`;
+  if (fs.lstatSync(socket, { throwIfNoEntry: false })?.uid === 0) fs.rmSync(socket);
+}
+
 /** A program in a process group of its own. */
 export class Running {
   stdout = '';
@@ -65,6 +74,7 @@ export class Running {
     const environment = { ...process.env, ...unset, JDK_JAVA_OPTIONS: undefined, ...env };
     this.child = spawn(program, args, { cwd, env: environment, detached: true, ...user });
     this.pid = /** @type {number} */ (this.child.pid);
+    if (user) removeSocketOfRoot(this.pid);
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin.on('error', () => {}); // It need not read its input.
