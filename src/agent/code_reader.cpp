@@ -85,7 +85,8 @@ std::optional<std::uint32_t> CodeReader::index_of(const Memory& memory, Address 
   if (!holder || !name || !descriptor) return std::nullopt;
   const Address file = view->source_file(memory, vm_);
 
-  constexpr std::size_t most_lines = 65'536;
+  // A map names only a method's first line.
+  const std::size_t most_lines = detail_ == Detail::lines ? 65'536 : 1;
   const std::size_t first = lines_.size();
   hotspot::LineReader lines(memory, vm_, *view);
   for (auto line = lines.next(); file && line && lines_.size() < first + most_lines;

@@ -48,29 +48,30 @@ bool DebugInfo::describes_exactly(Address pc) const noexcept {
 
 // A scope starts with its caller's position, a 1-based index into the metadata, and bci + 1.
 // HotSpot: ScopeDesc::decode_body, share/code/scopeDesc.cpp.
-std::optional<Scope> DebugInfo::read_scope(std::uint32_t& position) const noexcept {
+std::size_t DebugInfo::take_scopes(DebugRecord& record, std::span<Scope> scopes) const noexcept {
   Reader reader(memory_);
   const Address data = vm_.layout.nmethod.scopes.of(reader, header_);
   const Address metadata = vm_.layout.nmethod.metadata.of(reader, header_);
-  CompressedInts stream(memory_, data + position, vm_.excluded_bytes);
-  position = stream.next();
-  const Address method = reader.address_at(metadata.plus_words(std::int64_t(stream.next()) - 1));
-  const Scope scope{method, std::int32_t(stream.next()) - 1};
-  return stream.ok() && reader.ok() ? std::optional(scope) : std::nullopt;
-}
-
-std::size_t DebugInfo::read_scopes(DebugRecord record, std::span<Scope> scopes) const noexcept {
   std::size_t count = 0;
-  while (record.scope != 0) {
-    const auto scope = read_scope(record.scope);
-    if (!scope || count == scopes.size()) return 0;
-    scopes[count++] = *scope;
+  while (record.scope != 0 && count < scopes.size()) {
+    CompressedInts stream(memory_, data + record.scope, vm_.excluded_bytes);
+    record.scope = stream.next();
+    const Address method = reader.address_at(metadata.plus_words(std::int64_t(stream.next()) - 1));
+    const std::int32_t bci = std::int32_t(stream.next()) - 1;
+    if (!stream.ok() || !reader.ok()) return 0;
+    scopes[count++] = {method, bci};
   }
   return count;
 }
 
+std::size_t DebugInfo::read_scopes(DebugRecord record, std::span<Scope> scopes) const noexcept {
+  const std::size_t count = take_scopes(record, scopes);
+  return record.scope == 0 ? count : 0;
+}
+
 std::optional<Scope> DebugInfo::innermost_scope(DebugRecord record) const noexcept {
-  return record.scope == 0 ? std::nullopt : read_scope(record.scope);
+  Scope scope{};
+  return take_scopes(record, {&scope, 1}) == 1 ? std::optional(scope) : std::nullopt;
 }
 
 bool DebugInfo::has_records_between_safepoints() const noexcept {

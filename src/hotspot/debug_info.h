@@ -44,8 +44,8 @@ class DebugInfo {
   bool has_records_between_safepoints() const noexcept;
 
  private:
-  // Moves `position` on to the caller's.
-  std::optional<Scope> read_scope(std::uint32_t& position) const noexcept;
+  // Moves `record` on to the first caller that did not fit.
+  std::size_t take_scopes(DebugRecord& record, std::span<Scope> scopes) const noexcept;
 
   const Memory& memory_;
   const Vm& vm_;

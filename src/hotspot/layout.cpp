@@ -15,8 +15,8 @@ class Resolver {
 
   bool has(std::string_view field) const { return structs_.offset_of(field).has_value(); }
 
-  Offset at(std::string_view field) const { return require(structs_.offset_of(field), field); }
-  Offset size(std::string_view type) const { return require(structs_.size_of(type), type); }
+  Offset at(std::string_view field) const { return structs_.require_offset(field); }
+  Offset size(std::string_view type) const { return exported(structs_.size_of(type), type); }
 
   Offset first_of(std::initializer_list<std::string_view> fields) const {
     const auto* found = std::ranges::find_if(fields, [&](auto field) { return has(field); });
@@ -24,7 +24,7 @@ class Resolver {
   }
 
   Number number(std::string_view field) const {
-    return {at(field), static_cast<std::uint8_t>(require(structs_.width_of(field), field))};
+    return {at(field), static_cast<std::uint8_t>(exported(structs_.width_of(field), field))};
   }
 
   Part pointer(std::string_view field) const { return {number(field), {}, {}}; }
@@ -36,11 +36,6 @@ class Resolver {
   }
 
  private:
-  static Offset require(std::optional<Offset> value, std::string_view name) {
-    if (!value) throw Error("it does not export " + std::string(name));
-    return *value;
-  }
-
   const VmStructs& structs_;
 };
 

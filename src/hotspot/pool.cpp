@@ -11,8 +11,7 @@ Pool::Pool(const Vm& vm, const VmStructs& structs)
       cache_(structs.require_offset("ConstantPool::_cache")),
       class_slots_hold_pointers_(!structs.offset_of("ConstantPool::_resolved_klasses")) {
   const auto size_of = [&](const std::string& type) {
-    if (const auto size = structs.size_of(type)) return *size;
-    throw Error("it does not export " + type);
+    return exported(structs.size_of(type), type);
   };
   const auto table = [&](const std::string& array, const std::string& type) {
     return Table{structs.require_offset("ConstantPoolCache::" + array),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/error.h"
 #include "hotspot/vm_structs.h"
 
 namespace jitsight::hotspot {
@@ -10,22 +9,14 @@ class Statics {
  public:
   Statics(const Memory& memory, const VmStructs& structs) : reader(memory), structs_(structs) {}
 
-  Address where(std::string_view name) const { return require(structs_.address_of(name), name); }
+  Address where(std::string_view name) const { return exported(structs_.address_of(name), name); }
   Address pointer(std::string_view name) { return reader.address_at(where(name)); }
-  std::int32_t offset(std::string_view name) const {
-    return require(structs_.offset_of(name), name);
-  }
+  std::int32_t offset(std::string_view name) const { return structs_.require_offset(name); }
   Address field(Address object, std::string_view name) const { return object + offset(name); }
 
   Reader reader;
 
  private:
-  template <typename T>
-  static T require(std::optional<T> value, std::string_view name) {
-    if (!value) throw Error("it does not export " + std::string(name));
-    return *value;
-  }
-
   const VmStructs& structs_;
 };
 

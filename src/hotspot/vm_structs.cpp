@@ -90,8 +90,7 @@ std::optional<std::int32_t> VmStructs::offset_of(std::string_view field) const {
 }
 
 std::int32_t VmStructs::require_offset(std::string_view field) const {
-  if (const auto offset = offset_of(field)) return *offset;
-  throw Error("it does not export " + std::string(field));
+  return exported(offset_of(field), field);
 }
 
 std::optional<Address> VmStructs::address_of(std::string_view static_field) const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "base/error.h"
 #include "base/memory.h"
 
 namespace jitsight::hotspot {
@@ -18,6 +19,13 @@ struct Flag {
   Address value;
   bool set_by_user;
 };
+
+// Throws, and names what the JVM lacks.
+template <typename T>
+T exported(std::optional<T> value, std::string_view name) {
+  if (!value) throw Error("it does not export " + std::string(name));
+  return *value;
+}
 
 // Fields are named "Type::_field".
 class VmStructs {

@@ -53,6 +53,7 @@ std::string spell_inlined(std::span<const Frame> frames, const std::vector<std::
     return naming.unfoldsimple || frames.size() == 1 ? innermost : innermost + " in " + methods[0];
   }
   std::string name;
+  name.reserve(64 * frames.size());
   for (std::size_t i = frames.size(); i-- > 0;) {
     const bool is_root = name.empty();
     if (!is_root) name += naming.use_semicolon_unfold_delimiter ? ";" : "->";
@@ -94,10 +95,18 @@ std::vector<NamedRange> map_entries(const Code& code, const Naming& naming) {
   }
 
   std::vector<NamedRange> entries;
+  std::span<const Frame> last_frames;
   const auto extend_to = [&](Address end, std::span<const Frame> frames) {
     constexpr std::array<Frame, 1> root_alone{};
     const Address begin = entries.empty() ? code.range.begin : entries.back().range.end;
     if (end <= begin) return;
+    // Most stretches differ from the one before in their lines alone.
+    if (!entries.empty() &&
+        std::ranges::equal(frames, last_frames, {}, &Frame::method, &Frame::method)) {
+      entries.back().range.end = end;
+      return;
+    }
+    last_frames = frames;
     std::string name = spell_inlined(frames.empty() ? root_alone : frames, methods, naming);
     if (!entries.empty() && entries.back().name == name) {
       entries.back().range.end = end;

@@ -43,7 +43,9 @@ void PerfMap::add(const Code& code) {
   evict(code.range);
   if (!code.methods.empty() && dead_.size() > dead_before) ++reuses_;
   const std::size_t before = unwritten_.size();
-  for (const NamedRange& entry : map_entries(code, naming_)) add_line(entry.range, entry.name);
+  const auto next = lines_.lower_bound(code.range.end);
+  for (const NamedRange& entry : map_entries(code, naming_))
+    add_line(entry.range, entry.name, next);
   if (naming_.debug_dump_unfold_entries && !code.stretches.empty()) {
     write_all(STDOUT_FILENO, std::string_view(unwritten_).substr(before));
   }
@@ -57,14 +59,14 @@ std::string PerfMap::caveat() const {
          "'jitsight perf record' uses a jitdump, which tells them apart.";
 }
 
-void PerfMap::add_line(AddressRange range, std::string_view name) {
+void PerfMap::add_line(AddressRange range, std::string_view name, Lines::iterator next) {
   const std::size_t start = unwritten_.size();
   append_hex(unwritten_, range.begin.value);
   unwritten_ += ' ';
   append_hex(unwritten_, range.end - range.begin);
   ((unwritten_ += ' ') += name) += '\n';
   const auto length = std::uint32_t(unwritten_.size() - start);
-  lines_[range.begin] = {range.end, file_.size() + start, length};
+  lines_.insert_or_assign(next, range.begin, Line{range.end, file_.size() + start, length});
   live_bytes_ += length;
 }
 
@@ -86,8 +88,8 @@ void PerfMap::evict(AddressRange range) {
     live_bytes_ -= line.length;
     if (begin >= range.begin && line.end <= range.end) continue;
     const std::string name = name_of(line);
-    if (begin < range.begin) add_line({begin, range.begin}, name);
-    if (line.end > range.end) add_line({range.end, line.end}, name);
+    if (begin < range.begin) add_line({begin, range.begin}, name, old);
+    if (line.end > range.end) add_line({range.end, line.end}, name, old);
   }
 }
 

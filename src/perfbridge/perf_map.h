@@ -38,7 +38,10 @@ class PerfMap final : public Writer {
     std::uint32_t length;
   };
 
-  void add_line(AddressRange range, std::string_view name);
+  using Lines = std::map<Address, Line>;
+
+  // `next` is the line after it.
+  void add_line(AddressRange range, std::string_view name, Lines::iterator next);
   std::string name_of(const Line& line) const;
   void evict(AddressRange range);
   void erase_dead_lines();
@@ -46,7 +49,7 @@ class PerfMap final : public Writer {
 
   RecordFile file_;
   const Naming naming_;
-  std::map<Address, Line> lines_;
+  Lines lines_;
   std::string unwritten_;
   std::map<std::uint64_t, std::uint32_t> dead_;  // The offsets and lengths of lines to erase.
   std::uint64_t live_bytes_ = 0, reuses_ = 0;
