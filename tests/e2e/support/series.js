@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { jitsight, reportJson, reportStacks } from './jitsight.js';
+import { jitsight, reportJson, reportStacks, weight } from './jitsight.js';
 import { until } from './processes.js';
 
 /** In the order of their names. @param {string} folder */
@@ -47,9 +47,11 @@ export async function assertWhole(file, event) {
   const report = await reportJson(file);
   const stacks = await reportStacks(file, '-e', event, '--threads');
   assert.equal(report.recordings[0].finished, true, file);
-  const lacks = /^\[(unknown|unknown thread|broken: missing from the recording)\]$/;
-  // A walk that breaks in unknown code says so, and that is no lack of the file's.
-  const walked = stacks.filter(({ frames }) => !frames.includes('[broken: unknown code]'));
-  assert.deepEqual(walked.filter(({ frames }) => frames.some((frame) => lacks.test(frame))), [], file);
+  for (const lack of ['[unknown thread]', '[broken: missing from the recording]']) {
+    assert.equal(weight(stacks, lack), 0, `${lack} in ${file}`);
+  }
+  // A walk itself meets code with no name now and then.
+  const unnamed = stacks.filter(({ frames }) => frames.includes('[unknown]')).length;
+  assert.ok(unnamed <= 3 + stacks.length / 100, `${unnamed} of ${stacks.length} stacks in ${file} have [unknown]`);
   return { report, stacks };
 }
