@@ -135,7 +135,7 @@ testContainer("native names are those of the container's library", withTwin, asy
   await succeed([binary, 'stop', '-p', `${service.pid}`]);
   const stacks = await reportStacks(file);
   assert.ok(weight(stacks, 'spin_in_container') >= 10, JSON.stringify(stacks));
-  assert.ok(stacks.some(({ frames }) => frames.some((frame) => /^Java_.*_load$/.test(frame))));
+  assert.ok(stacks.some(({ frames }) => frames.some((frame) => /^Java_.*_load0?$/.test(frame))));
   assert.equal(weight(stacks, 'spin_on_host'), 0);
 });
 
