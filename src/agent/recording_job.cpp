@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "agent/known_faults.h"
 #include "agent/own_thread.h"
 #include "agent/status_file.h"
 #include "agent/tlab_hooks.h"
@@ -50,6 +51,8 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
   status_.needs_command = client.channel() && !settings_.detach;
   note_file();
   describe_process(jni, client);
+  // For reports only: it changes nothing about the recording.
+  if (const auto fault = fault_in_debug_records(jvm, jni)) drain_.summary().add_notice(*fault);
   flush(false);
 }
 

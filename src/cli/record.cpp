@@ -41,6 +41,22 @@ std::string describe_jvm(const Recording& recording) {
   return fmt::format("process {}{}", recording.pid, main.empty() ? "" : " (" + main + ")");
 }
 
+void say_outcome(const Recording& recording) {
+  const std::string jvm = describe_jvm(recording), path = printable(recording.path);
+  if (!recording.has_file())
+    return say(fmt::format("{} was not recorded: {}", jvm, recording.problem));
+  if (recording.kept_old) say(fmt::format("kept the earlier {0} as {0}.old", path));
+  if (recording.stage == Stage::running) {
+    say(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
+                    recording.pid));
+  } else if (recording.stage == Stage::finished) {
+    say(fmt::format("wrote {}: {} from {}", path,
+                    describe_counts(recording.samples, recording.lost), jvm));
+  } else {
+    say(fmt::format("wrote {} from {}, but it stops early: {}", path, jvm, recording.problem));
+  }
+}
+
 // Tells the user what happens while it happens.
 class Console final : public control::Observer {
  public:
@@ -57,6 +73,12 @@ class Console final : public control::Observer {
   }
 
   void changed(const Recording& recording) override {
+    // The command may be a service that runs on for weeks.
+    const bool gave_up = recording.stage == Stage::refused || recording.stage == Stage::failed;
+    if (gave_up && !attached_ && told_.insert(recording.pid).second) {
+      line_.clear();
+      say_outcome(recording);
+    }
     if (!recording.has_file() || settings_.detach) return;
     if (recordings_.empty()) {
       began_ = now();
@@ -67,6 +89,9 @@ class Console final : public control::Observer {
   }
 
   void suspending() override { line_.clear(); }
+
+  // The JVMs whose outcome has been said.
+  const std::set<int>& told() const { return told_; }
 
  private:
   void announce(const Recording& recording) const {
@@ -94,24 +119,9 @@ class Console final : public control::Observer {
   StatusLine line_;
   Nanos began_{};
   std::set<std::string> notices_;
+  std::set<int> told_;
   std::map<std::string, Recording> recordings_;
 };
-
-void say_outcome(const Recording& recording) {
-  const std::string jvm = describe_jvm(recording), path = printable(recording.path);
-  if (!recording.has_file())
-    return say(fmt::format("{} was not recorded: {}", jvm, recording.problem));
-  if (recording.kept_old) say(fmt::format("kept the earlier {0} as {0}.old", path));
-  if (recording.stage == Stage::running) {
-    say(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
-                    recording.pid));
-  } else if (recording.stage == Stage::finished) {
-    say(fmt::format("wrote {}: {} from {}", path,
-                    describe_counts(recording.samples, recording.lost), jvm));
-  } else {
-    say(fmt::format("wrote {} from {}, but it stops early: {}", path, jvm, recording.problem));
-  }
-}
 
 std::string as_typed(const Recording& recording) {
   const std::string& path = recording.path;
@@ -121,10 +131,10 @@ std::string as_typed(const Recording& recording) {
   return shell_word(path.substr(0, star)) + "*-" + shell_word(path.substr(star + 2));
 }
 
-void say_outcomes(const std::vector<Recording>& recordings) {
+void say_outcomes(const std::vector<Recording>& recordings, const std::set<int>& told = {}) {
   std::vector<std::string> paths;
   for (const Recording& recording : recordings) {
-    say_outcome(recording);
+    if (!told.contains(recording.pid)) say_outcome(recording);
     if (recording.has_file() && recording.is_over()) paths.push_back(as_typed(recording));
   }
   if (paths.size() > 1) {
@@ -159,9 +169,11 @@ int attach(const std::string& pid_or_name, const Settings& settings) {
 
 int launch(const std::vector<std::string>& command, const Settings& settings) {
   control::Launched launched;
+  std::set<int> told;
   try {
     Console console(settings, /*attached=*/false);
     launched = control::record_command(command, settings, console);
+    told = console.told();
   } catch (const control::NotRun& error) {
     say(error.what());
     return error.status;
@@ -171,7 +183,7 @@ int launch(const std::vector<std::string>& command, const Settings& settings) {
     say("nothing was recorded, because no JVM loaded the agent. If the command hands its work to "
         "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
   }
-  say_outcomes(launched.recordings);
+  say_outcomes(launched.recordings, told);
   return control::pass_on(launched.wait_status);
 }
 
