@@ -57,6 +57,8 @@ class Stepper {
   std::optional<Recovered> leave_method(const Blob& blob, const x86::Registers& at,
                                         int patience) const noexcept;
   std::optional<x86::Frame> leave_stub(const Blob& blob, const x86::Registers& at) const noexcept;
+  std::optional<x86::Frame> leave_throwing_stub(const Blob& blob,
+                                                const x86::Registers& at) const noexcept;
   std::optional<x86::Frame> by_frame_pointer(const Blob& blob, x86::Frame at) const noexcept;
   std::optional<x86::Frame> after_jump(const x86::DryRun& run, bool from_adapter,
                                        Address sp) const noexcept;

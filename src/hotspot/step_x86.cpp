@@ -149,6 +149,24 @@ std::optional<Frame> Stepper::leave_stub(const Blob& blob,
   return after_direct_jump;
 }
 
+// A stub that throws has no way back to follow. Its frame is whole if rbp is where the size says,
+// either now or at its next call.
+std::optional<Frame> Stepper::leave_throwing_stub(const Blob& blob,
+                                                  const x86::Registers& at) const noexcept {
+  DryRun run(memory_, at, blob.code);
+  const auto if_whole = [&] {
+    const Frame here = run.registers().frame();
+    const auto caller = here.fp == here.sp.plus_words(blob.frame_words - 2)
+                            ? above_whole_frame(run, blob.frame_words)
+                            : std::nullopt;
+    return plausible(caller, at.frame().sp) ? caller : std::nullopt;
+  };
+  if (const auto caller = if_whole()) return caller;
+  Event event = Event::stepped;
+  for (int steps = 0; steps < long_run && event == Event::stepped; ++steps) event = run.step();
+  return event == Event::called ? if_whole() : std::nullopt;
+}
+
 // Most long stubs keep an rbp frame. That rbp is this stub's shows in the call that made the frame.
 std::optional<Frame> Stepper::by_frame_pointer(const Blob& blob, Frame at) const noexcept {
   if (at.fp < at.sp || !stack_.contains(at.fp) || at.fp.value % 8 != 0) return std::nullopt;
@@ -168,12 +186,7 @@ std::optional<Recovered> Stepper::recover(const Blob& blob,
   auto caller =
       blob.kind == BlobKind::stub_routines ? by_frame_pointer(blob, at.frame()) : std::nullopt;
   if (!caller) caller = leave_stub(blob, at);
-  // A stub that throws has no way back to follow. Its frame is whole if rbp is where the size says.
-  if (const Frame frame = at.frame();
-      !caller && frame.fp == frame.sp.plus_words(blob.frame_words - 2)) {
-    caller = sized(frame, blob.frame_words);
-    if (!plausible(caller, frame.sp)) caller.reset();
-  }
+  if (!caller) caller = leave_throwing_stub(blob, at);
   return caller ? std::optional(Recovered{*caller}) : std::nullopt;
 }
 

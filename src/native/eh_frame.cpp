@@ -7,7 +7,7 @@ namespace {
 
 using x86::Reg;
 
-constexpr std::uint64_t dwarf_rbp = 6, dwarf_return_address = 16;
+constexpr std::uint64_t dwarf_rbx = 3, dwarf_rbp = 6, dwarf_return_address = 16;
 
 // The one pointer encoding that x86-64 toolchains use for code: four signed bytes, pc-relative.
 constexpr std::uint8_t relative_4 = 0x1b;
@@ -93,6 +93,7 @@ class RuleBuilder {
 
   Rule rule() const {
     Rule result = rule_;
+    if (has_far_slot_) result.kind = Rule::Kind::unknown;
     if (outermost_) result.kind = Rule::Kind::outermost;
     return result;
   }
@@ -103,7 +104,11 @@ class RuleBuilder {
   }
 
   void saved_at(std::uint64_t column, std::int64_t steps) {
-    if (column == dwarf_rbp) rule_.fp_offset = std::int16_t(steps * cie_.data_factor);
+    const std::int64_t slot = steps * cie_.data_factor / 8;
+    if (column == dwarf_rbp || column == dwarf_rbx) {
+      (column == dwarf_rbp ? rule_.fp_slot : rule_.rbx_slot) = std::int8_t(slot);
+      has_far_slot_ |= slot != std::int8_t(slot);
+    }
     if (column == dwarf_return_address) outermost_ = false;
   }
 
@@ -188,7 +193,7 @@ class RuleBuilder {
   const Cie& cie_;
   Address location_, target_;
   Rule rule_;
-  bool outermost_ = false;
+  bool outermost_ = false, has_far_slot_ = false;
   std::array<Rule, 8> remembered_;
   std::size_t depth_ = 0;
 };

@@ -18,7 +18,9 @@ struct Rule {
   };
 
   std::int32_t cfa_offset = 0;
-  std::int16_t fp_offset = 0;  // Of the saved rbp from the CFA. 0: still in the register.
+  // Where rbp and rbx are saved, in words from the CFA. 0: still in the register. The dynamic
+  // linker's trampoline has its CFA in rbx.
+  std::int8_t fp_slot = 0, rbx_slot = 0;
   x86::Reg base = x86::Reg::rsp;
   Kind kind = Kind::unknown;
 };

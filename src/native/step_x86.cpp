@@ -16,9 +16,9 @@ std::optional<Frame> step_by_rule(const Memory& memory, Rule rule,
   if (rule.kind == Rule::Kind::realigned) {
     caller.sp = reader.address_at(caller.sp);
     caller.fp = reader.address_at(frame.fp);
-  } else if (rule.fp_offset != 0) {
+  } else if (rule.fp_slot != 0) {
     // After an epilogue's pop the rule still names the slot, which the red zone protects.
-    caller.fp = reader.address_at(caller.sp + rule.fp_offset);
+    caller.fp = reader.address_at(caller.sp.plus_words(rule.fp_slot));
   }
   if (caller.sp <= frame.sp) return std::nullopt;
   caller.pc = reader.address_at(caller.sp.plus_words(-1));

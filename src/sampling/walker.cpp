@@ -106,15 +106,27 @@ class Walk {
       case native::Rule::Kind::outermost: return false;
       case native::Rule::Kind::signal_frame: return leave_signal_handler();
       case native::Rule::Kind::unknown: break;
-      default: caller = native::step_by_rule(memory_, site->rule, registers());
+      default: caller = by_rule(site->rule);
     }
     if (!caller) {
+      rbx_slot_.reset();
       caller = native::step_by_code(memory_, catalog_.sources().tables.images[site->image].code,
                                     registers());
     }
     if (!caller) return fail(Break::native_frame);
     if (anchor_ && vm_.code.contains(caller->pc) && anchor_->sp >= at_.sp) return go_to_anchor();
     return go(*caller, Arrival::from_leaf);
+  }
+
+  std::optional<Frame> by_rule(native::Rule rule) {
+    x86::Registers known = registers();
+    if (is_interrupted()) rbx_slot_ = Address{};
+    if (rule.base == Reg::rbx && rbx_slot_)
+      known.set(Reg::rbx, *rbx_slot_ ? memory_.address_at(*rbx_slot_) : interrupted_.get(Reg::rbx));
+    const auto caller = native::step_by_rule(memory_, rule, known);
+    if (caller && rule.rbx_slot != 0) rbx_slot_ = caller->sp.plus_words(rule.rbx_slot);
+    if (rule.kind == native::Rule::Kind::realigned) rbx_slot_.reset();
+    return caller;
   }
 
   bool leave_signal_handler() {
@@ -125,6 +137,7 @@ class Walk {
   }
 
   bool generated() {
+    rbx_slot_.reset();
     if (!std::exchange(met_generated_code_, true) && thread_) {
       const auto deoptimization = hotspot::Deoptimization::of(memory_, vm_, thread_);
       if (deoptimization) return add_stub_if_inside() && unpacked(*deoptimization);
@@ -342,6 +355,7 @@ class Walk {
   Frame at_;
   Arrival arrival_;
   std::optional<Frame> anchor_;
+  std::optional<Address> rbx_slot_;  // Where a native callee saved rbx. 0: it is as interrupted.
   bool met_generated_code_ = false;
   bool in_java_frames_ = false;  // Since the last entry frame.
 };

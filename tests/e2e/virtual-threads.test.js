@@ -22,7 +22,9 @@ function faultOf(frames) {
 }
 
 async function assertTrueCallers(t, jdk, flags, events = 'cpu@500us,wall@2ms,alloc@64k') {
-  const all = ['-XX:+UnlockExperimentalVMOptions', '-Xmx64m', ...flags];
+  // So that all the callers of `work` are at calls, where the compiler's records are exact.
+  const exact = ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,SavedFrames::work'];
+  const all = ['-XX:+UnlockExperimentalVMOptions', '-Xmx64m', ...exact, ...flags];
   if (spawnSync(jdk.java, [...all, '-version']).status !== 0) return t.skip('this build lacks it');
   const { file, stdout, stderr } = await record(['-e', events], java(jdk, ...all, 'SavedFrames', full ? 4 : 2));
   assert.match(stdout, /^ok$/m, stderr);
@@ -38,7 +40,8 @@ async function assertTrueCallers(t, jdk, flags, events = 'cpu@500us,wall@2ms,all
   }
 }
 
-for (const [name, flagsFor] of Object.entries(collectors)) {
+for (const name of full ? Object.keys(collectors) : ['G1', 'Z', 'generational Z', 'Shenandoah']) {
+  const flagsFor = collectors[name];
   const versions = [21, 25].filter((version) => flagsFor(version));
   testOnJdks(inRotation(1, versions), `saved frames are the true callers under ${name}`, (t, jdk) =>
     assertTrueCallers(t, jdk, flagsFor(jdk.version)),
@@ -46,7 +49,7 @@ for (const [name, flagsFor] of Object.entries(collectors)) {
 }
 
 for (const [title, flags] of [
-  ['interpreted', ['-XX:CompileCommand=quiet', '-XX:CompileCommand=exclude,SavedFrames$*::second', '-XX:-UseCompressedOops']],
+  ['interpreted', ['-XX:CompileCommand=exclude,SavedFrames$*::second', '-XX:-UseCompressedOops']],
   ['read through the kernel', ['-Xcheck:jni']],
 ]) {
   testOnJdks(inRotation(1, [21, 25]), `saved frames are the true callers when ${title}`, (t, jdk) =>
