@@ -88,7 +88,8 @@ Blame::Blame(const profile::Profile& profile) : blamed_(profile.stacks.size()) {
 
 bool is_ordered_store(const profile::Profile& profile, StackId stack) {
   constexpr int longest_way_in = 64;
-  for (int passed = 0; stack != StackId{} && passed < longest_way_in; stack = profile.stacks[raw(stack)].parent) {
+  for (int passed = 0; stack != StackId{} && passed < longest_way_in;
+       stack = profile.stacks[raw(stack)].parent) {
     const auto frames = profile.frames_of(profile.stacks[raw(stack)].place);
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame, ++passed) {
       const std::string& name = profile.method_of(*frame).name;

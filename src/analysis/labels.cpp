@@ -34,7 +34,8 @@ Labels::Labels(const profile::Profile& profile, Naming naming) : naming(naming) 
   std::size_t text_bytes = 0;
   const auto label_of = [&](std::string text) {
     if ((text_bytes += text.size()) > max_text_bytes) {
-      throw Error("the frames' names are over the limit of 256 MiB. Leave out --lines and --signatures.");
+      throw Error(
+          "the frames' names are over the limit of 256 MiB. Leave out --lines and --signatures.");
     }
     text.shrink_to_fit();
     return ids.try_emplace(std::move(text), LabelId(ids.size() + 1)).first->second;

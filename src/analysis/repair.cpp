@@ -72,7 +72,8 @@ class Questions {
         if (by_code[code].empty()) continue;
         const Blamer blamer(profile_.codes[code], operations);
         // An answer may take a pass over the code. The places left over keep their records.
-        const std::size_t steps = 1 + blamer.flow().instructions().size() + blamer.inlining().sites().size();
+        const std::size_t steps =
+            1 + blamer.flow().instructions().size() + blamer.inlining().sites().size();
         by_code[code].resize(std::min(by_code[code].size(), max_steps_per_code / steps));
         for (Question* question : by_code[code]) question->finding = examine(blamer, *question);
       }

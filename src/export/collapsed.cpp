@@ -17,7 +17,9 @@ void check_size(const analysis::CallTree& tree, const std::vector<std::string>& 
     bytes += lines[i] * (texts[tree[i].key].size() + 1);
   }
   if (bytes <= max_bytes) return;
-  throw Error("the collapsed stacks are over the limit of 64 GiB. Narrow the report with --from and --to, or choose pprof.");
+  throw Error(
+      "the collapsed stacks are over the limit of 64 GiB. Narrow the report with --from and --to, "
+      "or choose pprof.");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Stacks share their callers and their places, so a small file can stand for a vast number of frames.
+// Stacks share their callers and their places, so a small file can stand for a vast number of
+// frames.
 #pragma once
 
 #include <string>
