@@ -5,6 +5,7 @@
 #include <future>
 
 #include "agent/experiment.h"
+#include "agent/java_api.h"
 #include "agent/own_thread.h"
 #include "agent/perf_files.h"
 #include "agent/recompile.h"
@@ -58,6 +59,7 @@ class Agent {
   }
 
   void attach(JavaVM& java_vm, Request& request) {
+    const std::lock_guard one_at_a_time(request_mutex_);
     if (request.stop) return stop(request);
     JNIEnv* jni = nullptr;
     java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
@@ -75,6 +77,12 @@ class Agent {
     start(*jni, request);
   }
 
+  bool stop_recording() {
+    const auto running = job();
+    if (running) await_end(*running);
+    return running != nullptr;
+  }
+
  private:
   std::shared_ptr<RecordingJob> job() {
     const std::lock_guard lock(job_mutex_);
@@ -84,6 +92,12 @@ class Agent {
   void set_job(std::shared_ptr<RecordingJob> job) {
     const std::lock_guard lock(job_mutex_);
     job_.swap(job);
+  }
+
+  static void await_end(RecordingJob& running) {
+    if (!running.stop(RecordingJob::Reason::asked, 20s)) {
+      throw Error("the recording is stopping, but cannot finish its file yet.");
+    }
   }
 
   void refuse_if_busy() {
@@ -128,9 +142,7 @@ class Agent {
     const auto running = only.empty() ? job() : nullptr;
     if (!running && (closed || !only.empty())) return client.say(Say::finished);
     if (!running) throw Error("nothing is being recorded in this JVM.");
-    if (!running->stop(RecordingJob::Reason::asked, 20s)) {
-      throw Error("the recording is stopping, but cannot finish its file yet.");
-    }
+    await_end(*running);
     client.say(Say::finished, running->path());
   }
 
@@ -189,7 +201,8 @@ class Agent {
   std::atomic<Nanos> pause_start_{};
   PerfFiles perf_files_;
 
-  std::mutex job_mutex_;  // Taken inside pauses, so never held across a call into the JVM.
+  std::mutex request_mutex_;  // The application's threads make requests too, by the Java API.
+  std::mutex job_mutex_;      // Taken inside pauses, so never held across a call into the JVM.
   std::shared_ptr<RecordingJob> job_;
 };
 
@@ -208,6 +221,7 @@ void load(JavaVM& java_vm, std::string_view options) noexcept {
 }
 
 jint attach(JavaVM& java_vm, std::string_view options) noexcept {
+  if (options == link_java_api_option) return link_java_api(java_vm);
   jint failure = JNI_ERR;
   const bool told = serve(options, [&](Request& request) {
     try {
@@ -219,5 +233,15 @@ jint attach(JavaVM& java_vm, std::string_view options) noexcept {
   });
   return told ? JNI_OK : failure;
 }
+
+void start_for_application(JavaVM& java_vm, std::string_view options) {
+  auto request = Request::parse(options);
+  if (!request || request->stop || request->verify || request->client.channel()) {
+    throw Error("start takes the options of a recording, such as 'event=cpu,file=app.data'.");
+  }
+  Agent::get().attach(java_vm, *request);
+}
+
+bool stop_for_application() { return Agent::get().stop_recording(); }
 
 }  // namespace jitsight::agent

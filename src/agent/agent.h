@@ -13,4 +13,8 @@ void load(JavaVM& java_vm, std::string_view options) noexcept;
 // Returns JNI_OK, unless it failed and no command could be told so.
 jint attach(JavaVM& java_vm, std::string_view options) noexcept;
 
+// For the Java API. Both throw on failure. Stopping gives false if there is no recording.
+void start_for_application(JavaVM& java_vm, std::string_view options);
+bool stop_for_application();
+
 }  // namespace jitsight::agent

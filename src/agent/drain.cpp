@@ -49,6 +49,7 @@ void Drain::read_messages() {
       case MessageKind::reuse: return objects_.add_reuse(message, first_accesses_);
       case MessageKind::store: return objects_.add_store(message);
       case MessageKind::typed_sample: return add_typed_sample(message);
+      case MessageKind::span: return spans_.add_end(sampling::take<sampling::SpanMessage>(message));
       case MessageKind::hold: {
         const auto hold = sampling::take<sampling::HoldMessage>(message);
         return writer_.add(
@@ -72,6 +73,7 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
     sample.stack = stacks_.intern(sampling::view_as<sampling::FrameWord>(message));
     sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
                     head.on_monitor};
+    sample.span = spans_.id_of(head.span);
   }
   sample.state.still_asleep = is_repeat;
   sample.time = since_origin(head.time);
@@ -95,7 +97,8 @@ void Drain::add_typed_sample(sampling::Bytes message) {
       .stack = typed.extend(stacks_.intern(frames), type),
       .weight = head.weight,
       .state = {is_lock ? recording::JvmState::blocked : recording::JvmState::java, is_lock},
-      .count = head.count};
+      .count = head.count,
+      .span = spans_.id_of(head.span)};
   if (const std::string* name = summary_.name_of(head.event)) {
     writer_.add_sample(*name, sample);
     ++samples_;
@@ -144,6 +147,7 @@ std::uint64_t Drain::lost() const {
 
 void Drain::flush(const recording::Progress& totals, bool in_a_hurry) {
   libraries_.write_symbols(in_a_hurry);
+  spans_.flush(origin_, totals.finished);
   summary_.write_totals(totals);
   writer_.flush();
   if (totals.finished) return;

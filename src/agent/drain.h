@@ -5,6 +5,7 @@
 #include "agent/jvm.h"
 #include "agent/live_objects.h"
 #include "agent/object_drain.h"
+#include "agent/span_drain.h"
 #include "agent/stack_table.h"
 #include "agent/typed_stacks.h"
 #include "sampling/handler.h"
@@ -57,6 +58,7 @@ class Drain {
   std::optional<CodeCopier> code_;
   StackTable stacks_;
   ObjectDrain objects_{stacks_, writer_, origin_};
+  SpanDrain spans_{writer_};
   TypedStacks allocations_{recording::PlaceKind::allocated_type, sampler_.sources.tables, writer_};
   TypedStacks locks_{recording::PlaceKind::lock_type, sampler_.sources.tables, writer_};
   std::vector<recording::Sample> last_wall_samples_;  // By slot.

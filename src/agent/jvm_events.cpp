@@ -1,5 +1,6 @@
 #include "agent/jvm_events.h"
 
+#include "agent/java_api.h"
 #include "agent/park_hook.h"
 #include "base/error.h"
 
@@ -22,6 +23,7 @@ JvmEvents::JvmEvents(const Jvm& jvm, JNIEnv& jni, const Settings& settings) : jv
 }
 
 void JvmEvents::start(JNIEnv& jni) {
+  start_spans(jvm_, jni);
   misses_parks_ = locks_ && !locks_->start(jni);
   if (allocations_) allocations_->start(jni);
 }
@@ -40,6 +42,7 @@ void JvmEvents::look_after(JNIEnv& jni) {
 }
 
 void JvmEvents::stop(JNIEnv& jni) {
+  stop_spans(jni);
   if (allocations_) allocations_->stop();
   if (locks_) locks_->stop(jni);
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/settings.h"
 #include "sampling/handler.h"
+#include "sampling/spans.h"
 
 namespace jitsight::agent {
 
@@ -28,7 +29,9 @@ class SamplerMemory {
   sampling::Sampler& sampler() { return sampler_; }
 
   std::size_t resident_bytes() const {
+    const sampling::SpanTable* spans = sampling::spans.table;
     return sizeof(sampling::CatalogTables) +
+           (spans ? touched_bytes(std::as_bytes(std::span(spans, 1))) : 0) +
            touched_bytes({ring_pages_.as<std::byte>(), 8 * ring_words}) +
            sampler_.slots_used * sizeof(sampling::ThreadSlot) +
            touched_bytes(std::as_bytes(sampler_.slot_of_descriptor)) +

@@ -8,5 +8,5 @@ jitsight_module(analysis
           field_blame.cpp objects.cpp
           blame.cpp flow.cpp inlining.cpp repair.cpp trust.cpp work_bytecodes.cpp work_x86.cpp
           annotation.cpp listing.cpp verification.cpp
-          sites.cpp wait_reasons.cpp waits.cpp
+          sites.cpp spans.cpp wait_reasons.cpp waits.cpp
   USES profile program x86_decode x86_print fmt::fmt Threads::Threads)

@@ -4,18 +4,20 @@
 
 #include "analysis/access_repair.h"
 #include "analysis/repair.h"
+#include "analysis/spans.h"
 #include "analysis/warnings.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/collapsed.h"
 #include "profile/pattern.h"
+#include "profile/spans.h"
 
 namespace jitsight::analysis {
 namespace {
 
 bool selects_samples(const profile::Filter& filter) {
   return !filter.threads.empty() || !filter.states.empty() || !filter.include.empty() ||
-         !filter.exclude.empty();
+         !filter.exclude.empty() || filter.spans.selects();
 }
 
 std::vector<bool> find_callees(const profile::Profile& profile, const std::string& glob) {
@@ -46,6 +48,10 @@ Report make_report(profile::Profile profile, const Request& request) {
   if (request.repair) repair_accesses(profile);
   estimate_times(profile);
   profile::keep_events(profile, request.events);
+  if (request.filter.spans.selects()) {
+    profile::keep_events_with_spans(profile);
+    warn_about_spans(profile, request.filter.spans);
+  }
   if (request.first_event_only && profile.events.size() > 1) profile.events.resize(1);
   if (request.repair) repair_blame(profile);
   if (request.physical) profile::drop_inlined_frames(profile);

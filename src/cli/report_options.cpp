@@ -41,6 +41,18 @@ profile::Period period_of(const Arguments& arguments) {
   return period;
 }
 
+profile::SpanFilter span_filter_of(const Arguments& arguments) {
+  profile::SpanFilter filter{.names = arguments.values("span")};
+  if (const auto over = arguments.value("span-over"))
+    filter.over = parse_duration(*over, "--span-over");
+  if (const auto under = arguments.value("span-under"))
+    filter.under = parse_duration(*under, "--span-under");
+  if (filter.over && filter.under && *filter.under <= *filter.over) {
+    throw Error("--span-under must be longer than --span-over, or no span could pass both.");
+  }
+  return filter;
+}
+
 analysis::SortBy sort_of(const Arguments& arguments) {
   const std::string typed = arguments.value("sort").value_or("self");
   const std::string name = lower_case(trim(typed));
@@ -69,6 +81,9 @@ std::vector<Option> with_report_options(std::vector<Option> own) {
        {"--state", "STATE", "Keep running, waiting, java, native, vm or blocked", true},
        {"--include", "GLOB", "Keep the stacks that hold a matching method", true},
        {"--exclude", "GLOB", "Drop the stacks that hold a matching method", true},
+       {"--span", "GLOB", "Keep the samples in the spans whose id matches", true},
+       {"--span-over", "TIME", "Keep the samples in spans longer than this, such as 100ms"},
+       {"--span-under", "TIME", "Keep the samples in spans shorter than this"},
        {"--from", "TIME", "Start this long after the start of the recording, such as 10s"},
        {"--to", "TIME", "End this long after the start of the recording"}});
   return own;
@@ -80,7 +95,8 @@ analysis::Request request_of(const Arguments& arguments) {
                             .period = period_of(arguments),
                             .filter = {.threads = arguments.values("thread"),
                                        .include = arguments.values("include"),
-                                       .exclude = arguments.values("exclude")},
+                                       .exclude = arguments.values("exclude"),
+                                       .spans = span_filter_of(arguments)},
                             .physical = arguments.has("physical"),
                             .naming = {.threads = arguments.has("threads"),
                                        .lines = arguments.has("lines"),
@@ -111,6 +127,7 @@ profile::Profile load_inputs(const std::vector<std::string>& paths,
     return analysis::is_java(frame) || frame.kind == profile::Kind::compiled;
   });
   refuse_if(request.period.from || request.period.to, "times", "--from and --to");
+  refuse_if(request.filter.spans.selects(), "spans", "--span, --span-over and --span-under");
   refuse_if(!request.filter.states.empty(), "thread states", "--state");
   refuse_if(!request.filter.threads.empty() && !has_threads, "[NAME tid=N] frames", "--thread");
   refuse_if(request.physical && !has_kinds, "marks for inlined frames", "--physical");

@@ -16,7 +16,7 @@ jitsight_module(export
           diff_formats.cpp diff_json.cpp diff_text.cpp
           annotation.cpp trust.cpp trust_json.cpp verification.cpp
           objects.cpp objects_json.cpp
-          events_json.cpp sites.cpp waits.cpp
+          events_json.cpp sites.cpp spans.cpp waits.cpp
           agent_data.cpp drcctprof.cpp gzip.cpp interchange.cpp jfr.cpp jfr_pools.cpp jfr_types.cpp
           http.cpp pprof.cpp pyroscope.cpp source_tree.cpp
           html_analyses.cpp html_annotation.cpp html_data.cpp html_diff.cpp html_findings.cpp

@@ -253,6 +253,7 @@ void write_json(const Report& report, Output& out) {
     entry["code"] = warning.code;
     entry["message"] = warning.message;
   }
+  add_spans(root, report);
   Json& events = root["events"] = Json::object();
   for (std::size_t i = 0; i < profile.events.size(); ++i) {
     const profile::Event& event = profile.events[i];

@@ -23,6 +23,9 @@ void add_sites(Json& entry, const analysis::Report& report, const profile::Event
 Json waits_of(const analysis::Report& report, const profile::Event& wall,
               const analysis::Waits& waits);
 
+// Adds nothing if the profile has no spans.
+void add_spans(Json& root, const analysis::Report& report);
+
 Json objects_of(const analysis::Report& report, const profile::Event& event,
                 const analysis::Objects& objects);
 

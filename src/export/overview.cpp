@@ -52,6 +52,10 @@ std::string describe_filters(const analysis::Request& request) {
   for (const profile::State state : request.filter.states) add("state", name_of(state));
   for (const std::string& glob : request.filter.include) add("include", glob);
   for (const std::string& glob : request.filter.exclude) add("exclude", glob);
+  const profile::SpanFilter& spans = request.filter.spans;
+  for (const std::string& glob : spans.names) add("span", glob);
+  if (spans.over) add("span-over", format_duration(*spans.over));
+  if (spans.under) add("span-under", format_duration(*spans.under));
   return options.empty() ? "" : "Only the samples that pass" + options;
 }
 

@@ -57,18 +57,23 @@ struct Row {
   StackId stack;
   ThreadId thread;
   bool waiting;
+  profile::SpanId span;
   std::uint64_t weight = 0, count = 0;
 };
 
 // In the order of their stacks, in which neighbours share callers and compress well.
-std::vector<Row> distinct_rows(const profile::Event& event) {
+std::vector<Row> distinct_rows(const profile::Event& event, bool by_span) {
   std::vector<Row> rows;
-  IdMap<std::uint32_t> numbers;
+  IdMap<std::uint32_t> numbers, contexts;
   for (const profile::Sample& sample : event.samples) {
-    const std::uint64_t key =
-        pair_key(2 * raw(sample.thread) + sample.state.waiting, raw(sample.stack));
+    const profile::SpanId span = by_span ? sample.span : profile::SpanId{};
+    const std::size_t next_context = contexts.size() + 1;
+    const std::uint32_t context =
+        contexts.intern(pair_key(2 * raw(sample.thread) + sample.state.waiting, raw(span)),
+                        [&] { return std::uint32_t(next_context); });
+    const std::uint64_t key = pair_key(context, raw(sample.stack));
     Row& row = rows[numbers.intern(key, [&] {
-      rows.push_back({sample.stack, sample.thread, sample.state.waiting});
+      rows.push_back({sample.stack, sample.thread, sample.state.waiting, span});
       return std::uint32_t(rows.size());
     }) - 1];
     row.weight += sample.weight;
@@ -80,9 +85,10 @@ std::vector<Row> distinct_rows(const profile::Event& event) {
 
 class PprofWriter {
  public:
-  PprofWriter(const analysis::Report& report, bool labels_threads, Output& out)
+  PprofWriter(const analysis::Report& report, bool labels_threads, bool labels_spans, Output& out)
       : report_(report),
         labels_threads_(labels_threads),
+        labels_spans_(labels_spans),
         profile_(report.profile),
         gzip_(out),
         used_places_(profile_.places.size()),
@@ -92,7 +98,7 @@ class PprofWriter {
     const profile::Event& event = profile_.events[event_index];
     const Measure measure = measure_of(event, report_.summaries[event_index].samples);
     add_heading(measure);
-    for (const Row& row : distinct_rows(event)) add_sample(event, measure, row);
+    for (const Row& row : distinct_rows(event, labels_spans_)) add_sample(event, measure, row);
     for (std::uint32_t i = 0; i < used_places_.size(); ++i) {
       if (used_places_[i]) add_location(i);
     }
@@ -170,6 +176,11 @@ class PprofWriter {
     if (event.name == "wall" && !is_collapsed(event)) {
       add_label("state", row.waiting ? "waiting" : "running");
     }
+    if (row.span == profile::SpanId{}) return;
+    const profile::Span* span = &profile_.spans[raw(row.span)];
+    add_label("span", span->name);
+    while (span->parent != profile::SpanId{}) span = &profile_.spans[raw(span->parent)];
+    add_label("root_span", span->name);
   }
 
   void add_location(std::uint32_t index) {
@@ -195,7 +206,7 @@ class PprofWriter {
   }
 
   const analysis::Report& report_;
-  bool labels_threads_;
+  bool labels_threads_, labels_spans_;
   const profile::Profile& profile_;
   Gzip gzip_;
   std::string buffer_;
@@ -207,12 +218,13 @@ class PprofWriter {
 }  // namespace
 
 void write_pprof(const analysis::Report& report, Output& out) {
-  write_pprof_of(report, 0, true, out);
+  PprofWriter(report, true, true, out).write(0);
 }
 
 void write_pprof_of(const analysis::Report& report, std::size_t event_index, bool labels_threads,
                     Output& out) {
-  PprofWriter(report, labels_threads, out).write(event_index);
+  // A server would keep a series for each span.
+  PprofWriter(report, labels_threads, false, out).write(event_index);
 }
 
 }  // namespace jitsight::exports

@@ -5,6 +5,7 @@
 #include "export/objects.h"
 #include "export/overview.h"
 #include "export/sites.h"
+#include "export/spans.h"
 #include "export/trust.h"
 #include "export/waits.h"
 #include "profile/collapsed.h"
@@ -231,6 +232,7 @@ void write_text(const Report& report, Output& out) {
       write_stacks(report, i, out);
     }
   }
+  out.write(describe_spans(report));
 }
 
 }  // namespace jitsight::exports

@@ -1,4 +1,4 @@
 jitsight_module(profile
   SOURCES filter.cpp find_method.cpp load.cpp merge.cpp names.cpp pattern.cpp places.cpp profile.cpp
-          collapsed.cpp holds.cpp limits.cpp
+          collapsed.cpp holds.cpp spans.cpp limits.cpp
   USES recording)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/pattern.h"
+#include "profile/spans.h"
 
 namespace jitsight::profile {
 namespace {
@@ -142,6 +143,7 @@ void keep_matching(Profile& profile, const Filter& filter) {
       std::erase_if(event.accesses, std::not_fn(passes));
     }
   };
+  if (filter.spans.selects()) keep_spans(profile, filter.spans);
   if (!filter.threads.empty()) {
     const auto threads = matching_threads(profile, filter.threads);
     keep([&](const auto& row) -> bool { return threads[raw(row.thread)]; });

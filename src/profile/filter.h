@@ -21,11 +21,20 @@ struct Period {
   std::optional<Nanos> from{}, to{};
 };
 
+// One span must pass them all. An open span is never under a length.
+struct SpanFilter {
+  bool selects() const { return !names.empty() || over || under; }
+
+  std::vector<std::string> names{};
+  std::optional<Nanos> over{}, under{};
+};
+
 // A sample must pass every list that is not empty, and passes one by matching any entry.
 struct Filter {
   std::vector<std::string> threads{};
   std::vector<State> states{};
   std::vector<std::string> include{}, exclude{};
+  SpanFilter spans{};
 };
 
 // In the order given. "waste" names the three waste events. Throws if the profile lacks one.

@@ -23,8 +23,8 @@ void add_holds(Event& wall, std::span<const recording::Hold> holds) {
     const Sample* waiter = sample_at(hold.waiter, hold.time);
     if (!waiter || !waiter->state.on_monitor || (total += hold.weight) > max_total_weight) continue;
     const Sample* holder = sample_at(hold.holder, hold.time);
-    wall.holds.push_back(
-        {hold.time, hold.weight, hold.waiter, waiter->stack, holder ? *holder : Sample{}});
+    wall.holds.push_back({hold.time, hold.weight, hold.waiter, waiter->stack,
+                          holder ? *holder : Sample{}, waiter->span});
   }
 }
 

@@ -15,6 +15,7 @@
 #include "profile/merge.h"
 #include "profile/names.h"
 #include "profile/places.h"
+#include "profile/spans.h"
 
 namespace jitsight::profile {
 namespace {
@@ -176,19 +177,22 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
     hold.holder = threads[hold.holder];
   }
   auto members = add_members(contents.members, profile);
+  SpanLoader spans(contents.spans, profile);
 
   for (const auto& [status, samples, verdicts, accesses] : contents.events) {
     Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
     event.samples.reserve(samples.size());
     for (const recording::Sample& sample : samples) {
       if (sample.weight == 0) continue;
-      event.samples.push_back({.time = sample.time,
-                               .weight = sample.weight,
-                               .thread = threads[sample.thread],
-                               .stack = stacks.find(sample.stack),
-                               .state = sample.state,
-                               .in_pause = is_in_pause(source.pauses, sample.time),
-                               .count = sample.count});
+      spans.add({.time = sample.time,
+                 .weight = sample.weight,
+                 .thread = threads[sample.thread],
+                 .stack = stacks.find(sample.stack),
+                 .state = sample.state,
+                 .in_pause = is_in_pause(source.pauses, sample.time),
+                 .count = sample.count,
+                 .span = sample.span},
+                event);
     }
     event.unit = status.unit;
     event.period = status.period;

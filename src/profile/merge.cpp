@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/spans.h"
 
 namespace jitsight::profile {
 namespace {
@@ -158,6 +159,7 @@ void add_event(Profile& all, Event& event) {
 }
 
 void add_profile(Profile& all, Profile more) {
+  move_spans(more, all);
   const std::size_t stack_shift = all.stacks.size() - 1;
   for (Frame& frame : more.frames) frame.method = shifted(frame.method, all.methods.size());
   for (Place& place : more.places) {
@@ -219,6 +221,7 @@ Profile merge(std::vector<Profile> profiles) {
   lay_series_end_to_end(profiles);
   Profile all = std::move(profiles.front());
   for (Profile& more : std::span(profiles).subspan(1)) add_profile(all, std::move(more));
+  join_spans(all);
   for (const Event& event : all.events) check_total_weight(event, 1);
   std::set<std::pair<std::string, std::string>> seen;
   std::erase_if(all.warnings,

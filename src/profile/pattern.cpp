@@ -80,4 +80,11 @@ std::vector<bool> matching_methods(const Profile& profile, const std::vector<std
                   });
 }
 
+std::vector<bool> matching_span_names(const Profile& profile,
+                                      const std::vector<std::string>& globs) {
+  return matching(profile.spans, globs, [](const Span& span, const auto& glob, auto spelling) {
+    return glob_matches(glob, spelling(span.name));
+  });
+}
+
 }  // namespace jitsight::profile

@@ -16,5 +16,7 @@ bool glob_matches(std::string_view glob, std::string_view text);
 // written is tried again without regard to letter case, and with '/' read as '.'.
 std::vector<bool> matching_threads(const Profile& profile, const std::vector<std::string>& globs);
 std::vector<bool> matching_methods(const Profile& profile, const std::vector<std::string>& globs);
+std::vector<bool> matching_span_names(const Profile& profile,
+                                      const std::vector<std::string>& globs);
 
 }  // namespace jitsight::profile

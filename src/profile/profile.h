@@ -21,6 +21,8 @@ namespace jitsight::profile {
 constexpr std::size_t max_stack_frames = 1'000'000;
 constexpr std::uint64_t max_total_weight = std::uint64_t{1} << 53;  // Exact in a double.
 
+constexpr std::size_t max_span_depth = 16;
+
 // `compiled` is Java code in a profile from Linux perf, which does not tell the compiler.
 // `none` is for frames that are no known code, such as [broken: REASON] and [unknown].
 enum class Kind : std::uint8_t {
@@ -98,6 +100,18 @@ struct Thread {
   bool java = false, named = false;  // As in the recording.
 };
 
+using recording::SpanId;
+
+// At most `max_span_depth` lie inside each other. Span 0 stands for none.
+struct Span {
+  std::string name;
+  SpanId parent{};
+  Nanos start{}, length{};  // As in the recording, like the next two.
+  bool is_open = false;
+  Nanos clock{};
+  std::uint32_t source = 0;  // The file that `start` counts in.
+};
+
 struct Sample {
   Nanos time;            // Of its last tick, since the start of its own recording or series.
   std::uint64_t weight;  // In the unit of its event.
@@ -106,6 +120,7 @@ struct Sample {
   recording::ThreadState state;
   bool in_pause;            // Taken during a collection pause.
   std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
+  SpanId span{};            // The innermost.
 };
 
 // A wall tick at which `thread` waited for a monitor, and what its holder was doing.
@@ -118,6 +133,7 @@ struct Hold {
   ThreadId thread;
   StackId stack;
   Sample holder;  // Its weight means nothing.
+  SpanId span{};  // Of `thread`.
 };
 
 // How the watch on one sampled access was decided.
@@ -208,6 +224,7 @@ struct Profile {
   std::vector<recording::Code> codes;                   // With the profile's ids.
   std::map<PlaceId, std::vector<MethodId>> candidates;  // For doubtful places.
   std::vector<Member> members;
+  std::vector<Span> spans{Span{}};
   std::vector<Warning> warnings;
 };
 

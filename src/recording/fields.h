@@ -36,7 +36,7 @@ using Tag = protozero::pbf_tag_type;
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
   verdicts, holds, body, code,
-  member = 20, accesses
+  member = 20, accesses, span
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
@@ -54,7 +54,10 @@ enum class PlaceField : Tag {
   id = 1, kind, scopes, name, library, offset, compile_id, at_call, coarse
 };
 enum class StacksField : Tag { first_id = 1, parent_distances, places };
-enum class SamplesField : Tag { event = 1, time_steps, threads, stacks, weights, states, counts };
+enum class SamplesField : Tag {
+  event = 1, time_steps, threads, stacks, weights, states, counts, spans
+};
+enum class SpanField : Tag { id = 1, parent, name, start, length, open, clock };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
 enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights };
 enum class MemberField : Tag { id = 1, kind, type, field };

@@ -126,6 +126,8 @@ void take(const Record<SamplesField>& r, Contents& contents) {
   const auto states = r.column(F::states, times.size());
   const auto counts = r.packed(F::counts);
   if (!counts.empty() && counts.size() != times.size()) throw Malformed();
+  const auto spans = r.packed(F::spans);
+  if (!spans.empty() && spans.size() != times.size()) throw Malformed();
   std::vector<Sample>& samples = event_named(contents, r.text(F::event)).samples;
   for (std::size_t i = 0; i < times.size(); ++i) {
     samples.push_back({.time = times[i],
@@ -137,7 +139,8 @@ void take(const Record<SamplesField>& r, Contents& contents) {
                                  .in_kernel = (states[i] & in_kernel_bit) != 0,
                                  .on_monitor = (states[i] & on_monitor_bit) != 0,
                                  .still_asleep = (states[i] & still_asleep_bit) != 0},
-                       .count = counts.empty() ? 0 : std::uint32_t(counts[i])});
+                       .count = counts.empty() ? 0 : std::uint32_t(counts[i]),
+                       .span = SpanId(spans.empty() ? 0 : spans[i])});
   }
 }
 
@@ -249,6 +252,7 @@ void take_chunk(std::string_view payload, Contents& contents) {
       case ChunkField::code: take(Record<CodeField>(fields), contents); break;
       case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
       case ChunkField::member: take(Record<MemberField>(fields), contents); break;
+      case ChunkField::span: take(Record<SpanField>(fields), contents); break;
       case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
       default: break;
     }

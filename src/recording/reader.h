@@ -31,6 +31,7 @@ struct Contents {
   std::vector<Stack> stacks;
   std::vector<Hold> holds;
   std::vector<Member> members;
+  std::vector<Span> spans;
   std::vector<Body> bodies;
   std::vector<Code> codes;
   std::vector<Pause> pauses;

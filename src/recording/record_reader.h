@@ -83,5 +83,6 @@ class Record {
 
 void take(const Record<BodyField>& record, Contents& contents);
 void take(const Record<CodeField>& record, Contents& contents);
+void take(const Record<SpanField>& record, Contents& contents);
 
 }  // namespace jitsight::recording::reading

@@ -127,6 +127,18 @@ struct ThreadState {
   bool still_asleep : 1 = false;  // It has not run since its last wall sample.
 };
 
+enum class SpanId : std::uint32_t {};
+
+// A stretch of one thread's work that the application has named. The last record of an id wins.
+struct Span {
+  SpanId id{}, parent{};
+  std::string name{};
+  Nanos start{};  // Negative if it was opened before this file began.
+  Nanos length{};
+  bool is_open = false;  // Then `length` is only the least.
+  Nanos clock{};         // The start on the monotonic clock, which is the same in every file.
+};
+
 struct Sample {
   Nanos time{};
   ThreadId thread{};
@@ -134,6 +146,7 @@ struct Sample {
   std::uint64_t weight = 1;  // In the event's unit. Of many ticks, `time` is that of the last.
   ThreadState state;
   std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
+  SpanId span{};            // The innermost.
 };
 
 // At a wall tick, one thread was trying to enter a monitor that another held.

@@ -238,6 +238,9 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
   if (std::ranges::any_of(samples, &Sample::count)) {
     record.column(F::counts, samples, [](const Sample& s) { return s.count; });
   }
+  if (std::ranges::any_of(samples, [](const Sample& s) { return s.span != SpanId{}; })) {
+    record.column(F::spans, samples, [](const Sample& s) { return raw(s.span); });
+  }
 }
 
 void Writer::encode_holds() {

@@ -30,6 +30,7 @@ class Writer {
   void add(const Place& place);
   void add(const Hold& hold) { holds_.push_back(hold); }
   void add(const Member& member);
+  void add(const Span& span);
   void add(const Body& body);
   void add(const Code& code);
   void add(const Pause& pause);

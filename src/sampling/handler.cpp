@@ -11,6 +11,7 @@
 #include "hotspot/code_cache.h"
 #include "sampling/lookout.h"
 #include "sampling/perf_ring.h"
+#include "sampling/spans.h"
 #include "sampling/waste.h"
 #include "sampling/watches.h"
 #include "x86/interruption.h"
@@ -220,7 +221,8 @@ class Ticks {
         .waiting = event == Event::wall && interruption_ == Interruption::waiting_call,
         .in_kernel = in_kernel,
         .on_monitor = event == Event::wall && thread && sampler_.monitors &&
-                      sampler_.monitors->pending(visit_.memory, thread)};
+                      sampler_.monitors->pending(visit_.memory, thread),
+        .span = spans.sample(visit_.memory, sampler_.sources.vm, thread)};
     const bool sent = !stack().empty() && sampler_.sources.ring.write(
                                               MessageKind::sample, {bytes_of(sample), kernel_frames,
                                                                     std::as_bytes(stack())});

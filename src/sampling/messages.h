@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "base/time.h"
 #include "hotspot/thread.h"
+#include "sampling/span_table.h"
 
 namespace jitsight::sampling {
 
@@ -25,6 +26,7 @@ enum class MessageKind : std::uint8_t {
   store,
   typed_sample,
   hold,
+  span,
   pause
 };
 
@@ -125,6 +127,7 @@ struct SampleMessage {
   Event event;
   hotspot::ThreadState state;
   bool waiting, in_kernel, on_monitor;
+  SpanKey span;
 };
 
 // An allocation, or a wait for a lock. Followed by FrameWords, and then by a type's descriptor.
@@ -137,6 +140,7 @@ struct TypedSampleMessage {
   Event event{};
   ThreadId thread{};
   std::uint32_t frame_count = 0;
+  SpanKey span{};
 };
 
 struct HoldMessage {

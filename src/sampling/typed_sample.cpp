@@ -1,6 +1,7 @@
 #include "sampling/typed_sample.h"
 
 #include "sampling/object_tables.h"
+#include "sampling/spans.h"
 #include "sampling/walker.h"
 
 namespace jitsight::sampling {
@@ -32,6 +33,7 @@ bool send_typed_sample(const Caller& caller, TypedSampleMessage head,
                   std::span(scratch.frames).first(sampler.depth + 1));
   }
   head.thread = slot.id;
+  head.span = spans.sample(memory, vm, thread);
   head.frame_count = frames.size();
   slot.sampled.store(true, std::memory_order_relaxed);
   const Address handle = sampler.objects ? Address::of(head.reference) : Address{};

@@ -1,6 +1,7 @@
 find_package(ZLIB REQUIRED)
 
-jitsight_unit_test(sampling SOURCES ring_test.cpp walker_test.cpp USES hotspot_setup sampling ZLIB::ZLIB)
+jitsight_unit_test(sampling SOURCES ring_test.cpp span_table_test.cpp walker_test.cpp
+  USES hotspot_setup sampling ZLIB::ZLIB)
 
 add_library(capture_agent MODULE EXCLUDE_FROM_ALL capture_agent.cpp)
 target_include_directories(capture_agent PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)

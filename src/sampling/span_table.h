@@ -1,0 +1,97 @@
+// The spans that are open on each thread. A span leaves no trace unless a sample falls in it, so
+// opening and closing touch nothing that other threads use. Safe in a signal handler.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <string_view>
+
+#include "base/ids.h"
+#include "base/time.h"
+
+namespace jitsight::sampling {
+
+// Names one opening of a span for the life of the process. 0 is none.
+enum class SpanKey : std::uint64_t {};
+
+// A platform thread or a virtual one.
+enum class SpanOwner : std::uint64_t {};
+
+inline SpanOwner this_platform_thread() noexcept {
+  return SpanOwner(reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer()));
+}
+
+// Odd, which a thread pointer never is.
+constexpr SpanOwner virtual_thread(std::int64_t id) { return SpanOwner(2 * std::uint64_t(id) + 1); }
+
+struct OpenSpan {
+  static constexpr std::size_t max_name_bytes = 128;
+
+  std::string_view name() const { return {bytes.data(), length}; }
+
+  SpanKey key, parent;
+  Nanos start;
+  std::uint8_t length;
+  std::array<char, max_name_bytes> bytes;
+};
+
+// A span that has samples, and has ended.
+struct SpanMessage {
+  OpenSpan span;
+  Nanos end;
+};
+
+// All zeros is an empty table, and only the pages in use are touched.
+class SpanTable {
+ public:
+  static constexpr std::size_t max_depth = 8, buckets = 2048, ways = 16;
+
+  // For the owner alone. 0 if there is no room. `name` has at most `max_name_bytes`.
+  SpanKey open(SpanOwner owner, std::string_view name) noexcept;
+
+  // For any thread, and any number of times. Also closes the spans inside it, and gives those that
+  // have samples to `ended`.
+  using Ended = void (*)(const SpanMessage&);
+  void close(SpanKey key, Ended ended) noexcept;
+  void close_all(SpanOwner owner, Ended ended) noexcept;
+
+  // For the owner alone: its innermost span. That and those around it now count as sampled.
+  SpanKey sample(SpanOwner owner) noexcept;
+
+  // Empty if it is closed.
+  std::optional<OpenSpan> find(SpanKey key) const noexcept;
+
+  void clear() noexcept;
+
+  // The spans that `open` has turned away.
+  std::atomic<std::uint64_t> too_deep, too_many;
+
+ private:
+  // One word, so that whoever changes it knows that the spans stood still.
+  struct State {
+    std::uint64_t openings : 46, depth : 4, sampled : 4;
+    std::uint64_t is_opening : 10;  // The owner is writing the span above `depth`.
+  };
+
+  // One thread's spans. With none, it is free for any thread.
+  struct Track {
+    std::atomic<State> state;
+    std::atomic<SpanOwner> owner;
+  };
+
+  struct Seen {
+    std::size_t track;
+    State state;
+  };
+
+  std::optional<Seen> track_of(SpanOwner owner) const noexcept;
+  std::optional<Seen> free_track(SpanOwner owner) const noexcept;
+  SpanKey push(Seen claimed, std::string_view name) noexcept;
+  static std::size_t place_of(std::size_t track, std::size_t level) noexcept;
+
+  alignas(64) std::array<Track, buckets * ways> tracks_;
+  std::array<OpenSpan, buckets * ways * max_depth> spans_;
+};
+
+}  // namespace jitsight::sampling
