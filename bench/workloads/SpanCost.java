@@ -27,6 +27,10 @@ public class SpanCost {
   }
 
   public static void main(String[] args) {
+    for (long warm = System.nanoTime() + 1_000_000_000L; System.nanoTime() < warm; ) {
+      calls();
+      spans();
+    }
     double[] calls = new double[31], spans = new double[calls.length];
     for (int i = 0; i < calls.length; i++) {
       calls[i] = calls();

@@ -78,7 +78,7 @@ test('a sleep counts for its span only until another thread closes that', async 
 });
 
 test('spans are selected by their length, which an open one only has at least', async () => {
-  const orders = ['sleep 30', 'sleep 400', 'sleep 100', 'open last', 'burn 50', 'exit'];
+  const orders = ['sleep 30', 'sleep 400', 'sleep 100', 'open last', 'burn 50'];
   const file = await recordOrders(defaultJdk, 'wall@2ms', orders);
   const { longest } = (await reportJson(file)).spans;
   const lengths = Object.fromEntries(longest.map(({ id, seconds }) => [id, seconds]));

@@ -186,6 +186,14 @@ public class Spans {
     thread.join();
   }
 
+  /** On a daemon, because the main thread's spans end with it. */
+  static void leaveOpen(String id) {
+    Thread thread = new Thread(() -> inRed(id, () -> sleep(Integer.MAX_VALUE)));
+    thread.setDaemon(true);
+    thread.start();
+    awaitState(thread, Thread.State.TIMED_WAITING);
+  }
+
   static void nest(int depth) {
     try (Span span = Jitsight.span("level-" + depth)) {
       if (depth < 20) nest(depth + 1);
@@ -226,8 +234,7 @@ public class Spans {
       case "loader": inOwnLoader(words[1]); break;
       case "red": inRed(words[1], () -> burn(60)); break;
       case "sleep": inBlue("sleep-" + words[1], () -> sleep(Integer.parseInt(words[1]))); break;
-      case "open": kept = Jitsight.span(words[1]); break;
-      case "exit": System.exit(0); break;
+      case "open": leaveOpen(words[1]); break;
       case "burn": red(() -> burn(Integer.parseInt(words[1]))); break;
       case "nest": nest(1); break;
       case "many":
