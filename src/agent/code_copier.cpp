@@ -109,6 +109,8 @@ void CodeCopier::want_body(MethodId id) {
 
 bool CodeCopier::copy_wanted() {
   if (wanted_codes_.empty() && wanted_bodies_.empty()) return false;
+  // The names that it sends would wait behind the backlog, and might miss the file.
+  if (sources_.ring.has_backlog()) return false;
   // Each gets a Memory of its own, which may keep what it has read.
   for (const WantedCode wanted : std::exchange(wanted_codes_, {})) {
     with_safe_memory([&](const Memory& memory) { copy_code(memory, wanted); });
@@ -135,8 +137,10 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   const std::size_t size = blob->code.end - blob->code.begin;
   const hotspot::DebugInfo info(memory, vm, *blob);
   if (!is_alive(memory) || size > recording::max_code_bytes || info.size() > size) return;
-  // Its debug records and bytecodes take about as much again.
-  if (writer_.pending_bytes() + 2 * size > largest_chunk_) return void(++left_out_);
+  // Each method that it has inlined brings its lines, its bytecodes and the names in them.
+  constexpr std::size_t bytes_per_record = 64;
+  if (writer_.pending_bytes() + size + bytes_per_record * info.size() > largest_chunk_)
+    return void(++left_out_);
 
   recording::Code code{.compile_id = wanted.compile_id, .header_bytes = header_bytes_};
   if (!copy_bytes(memory, blob->code, code.bytes)) return;

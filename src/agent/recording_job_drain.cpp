@@ -20,6 +20,13 @@ constexpr std::array tested_versions = {8, 11, 17, 21, 25};
 // A little short of what the reader takes.
 constexpr std::size_t largest_file = std::size_t{4000} << 20;
 
+// Under a cap on the disk, a burst of samples goes into several files.
+void read_what_fits(Drain& drain, sampling::Ring& ring, const std::optional<Rotation>& rotation) {
+  if (rotation && rotation->is_full()) return;
+  if (rotation) ring.limit_next_read(rotation->file_limit() / 4);
+  drain.read_ring();
+}
+
 }  // namespace
 
 std::string_view RecordingJob::sampler_of(Event event) const {
@@ -83,11 +90,13 @@ void RecordingJob::drain() {
     for (Nanos flush_due = now() + flush_interval; draining_;) {
       // A JVM that has just started keeps adding threads.
       const bool early = sampling_ && now() < origin_ + 1s;
-      sampler_.sources.ring.wait(early     ? poll_interval / 5
-                                 : is_calm ? std::max(flush_due - now(), 0ns)
-                                           : poll_interval);
+      if (!sampler_.sources.ring.has_backlog() || (rotation_ && rotation_->is_full())) {
+        sampler_.sources.ring.wait(early     ? poll_interval / 5
+                                   : is_calm ? std::max(flush_due - now(), 0ns)
+                                             : poll_interval);
+      }
       sampler_.sources.tables.begin_era();
-      drain_.read_ring();
+      read_what_fits(drain_, sampler_.sources.ring, rotation_);
       is_calm = sampling_ && !threads_.scan() && samples_only_cpu();
       watch_handlers();
       if (draining_ && (now() >= flush_due || drain_.has_enough_for_a_chunk())) {
@@ -149,11 +158,11 @@ void RecordingJob::add_live_samples(std::span<const recording::Sample> samples, 
          "estimates are coarser, but not biased. A longer period, such as live@4m, avoids it.");
 }
 
-// Sampling goes on meanwhile. What reaches the ring after this reading of it is the next file's.
+// Sampling goes on meanwhile. What this leaves in the ring, or comes later, is the next file's.
 void RecordingJob::turn_over() {
   Turn turn = std::exchange(turn_, {});
   threads_.settle_wall();
-  drain_.read_ring();
+  read_what_fits(drain_, sampler_.sources.ring, rotation_);
   add_live_samples(turn.live_samples, turn.is_thinned);
   if (rotation_->has_ended_early() && !std::exchange(said_ended_early_, true)) {
     client_.say(Say::notice,

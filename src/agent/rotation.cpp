@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t largest_file = 1 << 30;
-constexpr Nanos patience_with_command = 5s;
+constexpr Nanos patience_with_command = 10s;
 
 }  // namespace
 
@@ -28,19 +28,19 @@ bool Rotation::look_at(int file) {
   if (::fstat(file, &state) != 0) return false;
   size_ = state.st_size;
   is_deleted_ = state.st_nlink == 0;
-  return is_deleted_ || size_ >= file_limit_;
+  return is_deleted_ || is_full();
 }
 
 Fd Rotation::next_file(const Client& client) {
   if (received_) return std::exchange(received_, {});
   const Nanos time = now();
-  const bool is_full = size_ >= file_limit_ && time >= began_ + shortest_file_;
-  if (time < due_ && !is_full && !is_deleted_ && !asked_at_) return {};
-  if (time < due_ && is_full) has_ended_early_ = true;
+  const bool must_end = is_full() && time >= began_ + shortest_file_;
+  if (time < due_ && !must_end && !is_deleted_ && !asked_at_) return {};
+  if (time < due_ && must_end) has_ended_early_ = true;
   if (own_series_) return own_series_->next().fd;
 
   if (!asked_at_) asked_at_ = time;
-  if (size_ >= 2 * file_limit_ && time > *asked_at_ + patience_with_command) {
+  if (is_full() && time > *asked_at_ + patience_with_command) {
     throw Error(
         "the file is full, and the jitsight process that makes the next does not answer. It may "
         "be suspended. Record again.");
@@ -66,8 +66,8 @@ void Rotation::turned_over() {
   ++files_;
 }
 
-void Rotation::close() const {
-  if (own_series_) own_series_->discard_unused_file();
+void Rotation::close() {
+  if (own_series_) own_series_->close();
 }
 
 }  // namespace jitsight::agent

@@ -29,10 +29,14 @@ class Rotation {
   // For the drain thread, after a flush. True if the file should end before its time.
   bool look_at(int file);
 
+  // Then samples wait in the ring for the next file. For any thread.
+  bool is_full() const { return size_ >= file_limit_; }
+  std::uint64_t file_limit() const { return file_limit_; }
+
   // The recording has gone on to the file that `next_file` gave.
   void turned_over();
 
-  void close() const;
+  void close();
   bool has_ended_early() const { return has_ended_early_; }
 
  private:

@@ -107,6 +107,12 @@ bool Series::has_stamp(std::string_view name) {
   return !name.empty();
 }
 
+bool Series::is_blank(const std::string& path) {
+  struct stat file {};
+  return has_stamp(base_name(path)) && ::lstat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
+         file.st_size == 0;
+}
+
 std::string Series::path_with(const std::string& stamp) const {
   std::string path = folder_;
   for (const char c : name_)
@@ -157,13 +163,14 @@ std::deque<Series::File> Series::list_own() const {
   std::erase_if(files, [&](const File& file) {
     if (run_of(file.stamp) == run_) return false;
     return runs[run_of(file.stamp)].is_alive || !is_own_plain_file(file.path) ||
-           read_file(file.path, recording_magic.size()) != recording_magic;
+           (read_file(file.path, recording_magic.size()) != recording_magic &&
+            !is_blank(file.path));
   });
   for (File& file : files) file.bytes = disk_bytes(file.path);
   return files;
 }
 
-void Series::make_room() {
+void Series::make_room(bool for_a_file) {
   // A folder may hold a hundred thousand files, and this may be running in the JVM.
   if (const Nanos start = now(); start >= listing_due_) {
     const Nanos cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -178,7 +185,7 @@ void Series::make_room() {
     if (run_of(file.stamp) == run_) largest_recent = std::max(largest_recent, file.bytes);
   }
   for (const File& file : files_) total += file.bytes;
-  total += file_share_of(*keep_) + std::max(file_share_of(*keep_), largest_recent);
+  if (for_a_file) total += file_share_of(*keep_) + std::max(file_share_of(*keep_), largest_recent);
   for (; total > *keep_ && !files_.empty() && files_.front().path != newest_; files_.pop_front()) {
     const File& oldest = files_.front();
     if (::unlink(oldest.path.c_str()) != 0 && errno != ENOENT) {
@@ -190,7 +197,7 @@ void Series::make_room() {
 }
 
 OutputFile Series::next() {
-  if (keep_) make_room();
+  if (keep_) make_room(true);
   const std::string stamp = new_stamp();
   OutputFile file;
   file.path = path_with(stamp);
@@ -207,13 +214,13 @@ OutputFile Series::next() {
   return file;
 }
 
-bool Series::has_unused_file() const {
-  struct stat file {};
-  return ::lstat(newest_.c_str(), &file) == 0 && file.st_size == 0;
-}
-
-void Series::discard_unused_file() const {
+void Series::close() {
   if (has_unused_file()) ::unlink(newest_.c_str());
+  try {
+    if (keep_) make_room(false);
+  } catch (const Error&) {
+    // The recording itself has ended well.
+  }
 }
 
 }  // namespace jitsight

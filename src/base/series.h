@@ -27,13 +27,19 @@ class Series {
   OutputFile next();
 
   // Whether the newest file has yet to be written to.
-  bool has_unused_file() const;
-  void discard_unused_file() const;
+  bool has_unused_file() const { return is_blank(newest_); }
+
+  // Deletes that file if so, and what the end of the recording has taken past the cap.
+  void close();
 
   // Fits the files of this run, with * for the time.
   std::string wildcard() const { return path_with("*-" + run_); }
 
   static bool has_stamp(std::string_view name);
+
+  // Whether this is a file of some series that has only just been created, or whose JVM was killed
+  // at that moment. A wildcard takes it in, and it is no reason to fail.
+  static bool is_blank(const std::string& path);
 
  private:
   struct File {
@@ -45,7 +51,7 @@ class Series {
   std::string new_stamp();
   std::deque<File> list() const;
   std::deque<File> list_own() const;
-  void make_room();
+  void make_room(bool for_a_file);
 
   std::string folder_, name_;  // The name has marks for the pid and the stamp.
   std::string pid_, run_;

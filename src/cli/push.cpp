@@ -149,6 +149,10 @@ int run(const Arguments& arguments) {
       ++done;
       continue;
     }
+    if (Series::is_blank(path)) {
+      ++done;
+      continue;
+    }
     try {
       push_file(server, path, arguments);
       if (arguments.has("delete") && ::unlink(path.c_str()) != 0 && errno != ENOENT) {

@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
+#include "base/series.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -28,8 +30,8 @@ void check_files_differ(const std::vector<std::string>& inputs) {
 
 int run(const Arguments& arguments) {
   analysis::Request request = request_of(arguments);
-  const auto inputs =
-      arguments.operands.empty() ? std::vector{Settings().file} : arguments.operands;
+  auto inputs = arguments.operands.empty() ? std::vector{Settings().file} : arguments.operands;
+  if (!std::ranges::all_of(inputs, Series::is_blank)) std::erase_if(inputs, Series::is_blank);
   check_files_differ(inputs);
   const exports::Format& format = format_of(arguments);
   const auto output = output_of(arguments, inputs);

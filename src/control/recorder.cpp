@@ -123,10 +123,7 @@ void Recorder::pass_next_file(std::string_view files_so_far) {
 }
 
 void Recorder::end(Stage stage, std::string problem) {
-  if (series_ && series_->has_unused_file()) {
-    series_->discard_unused_file();
-    --recording_.files;
-  }
+  if (series_ && recording_.has_file()) series_->close();
   if (!recording_.has_file()) {
     if (file_) file_->discard();
     stage = Stage::refused;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <span>
+#include <utility>
 
 #include "sampling/messages.h"
 
@@ -46,7 +47,11 @@ class Ring {
   // Calls `use(kind, bytes)` for each message that is there now, up to the first unfinished one.
   template <typename Use>
   void read(Use&& use) {
-    for (std::uint32_t left = state_.load().used; left > 0;) {
+    const std::size_t most_words = std::exchange(next_read_words_, SIZE_MAX);
+    has_backlog_ = false;
+    for (std::uint32_t all = state_.load().used, left = all; left > 0;) {
+      has_backlog_ = all - left > most_words;
+      if (has_backlog_) break;
       const std::uint64_t header = std::atomic_ref(words_[tail_]).load(std::memory_order_acquire);
       if (header == 0) break;
       const auto kind = MessageKind(header >> 32);
@@ -59,6 +64,10 @@ class Ring {
       release(count);
     }
   }
+
+  // For the reader. The next `read` stops after about this much, and may so leave a backlog.
+  void limit_next_read(std::size_t bytes) { next_read_words_ = bytes / 8; }
+  bool has_backlog() const { return has_backlog_; }
 
   // Sleeps until the ring is a quarter full, or `wake` is called, or the time is up.
   void wait(Nanos timeout) noexcept;
@@ -77,6 +86,8 @@ class Ring {
   std::atomic<State> state_{State{0, 0}};
   std::atomic<std::uint32_t> woken_ = 0;
   std::uint32_t tail_ = 0;
+  std::size_t next_read_words_ = SIZE_MAX;
+  bool has_backlog_ = false;
 };
 
 }  // namespace jitsight::sampling

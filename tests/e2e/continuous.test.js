@@ -152,8 +152,8 @@ testOnJdks(inRotation(1, modern), 'live has each surviving object in one file', 
 });
 
 test('keep caps the disk, across a restart, and spares all other files', async (t) => {
-  const folder = scratch(), cap = 2 * MiB;
-  const run = (name) => start(t, java(defaultJdk, withAgent(`interval=200us,rotate=200ms,keep=2m,file=${name}`), 'Stress', 'classes', 100), { cwd: folder });
+  const folder = scratch(), cap = 1 * MiB;
+  const run = (name) => start(t, java(defaultJdk, withAgent(`interval=200us,rotate=200ms,keep=1m,file=${name}`), 'Stress', 'classes', 100), { cwd: folder });
   fs.writeFileSync(`${folder}/a.data`, 'JITSIGHT');
   let most = 0;
   const watchUntil = (what, condition) => until(what, () => ((most = Math.max(most, bytesIn(folder))), condition()));
@@ -162,7 +162,7 @@ test('keep caps the disk, across a restart, and spares all other files', async (
   const [oldest] = await watchUntil('two files', () => filesIn(folder).length > 2 && filesIn(folder));
   first.signalGroup('SIGKILL');
   await first.ended;
-  const earlier = filesIn(folder).filter((file) => fs.statSync(file).size > 'JITSIGHT'.length);
+  const earlier = filesIn(folder).filter((file) => !file.endsWith('/a.data'));
   const second = run('a.data');
   await watchUntil('the first deletion', () => !fs.existsSync(oldest));
   await watchUntil("the first run's files to go", () => !earlier.some(fs.existsSync));
@@ -172,8 +172,23 @@ test('keep caps the disk, across a restart, and spares all other files', async (
   t.diagnostic(`at most ${most} bytes, over ${recording.rotation.files} files`);
   assert.ok(most <= cap && most > cap / 2, `${most} bytes`);
   assert.equal(fs.readFileSync(`${folder}/a.data`, 'utf8'), 'JITSIGHT');
-  const files = filesIn(folder).filter((file) => fs.statSync(file).size > 'JITSIGHT'.length);
+  const files = filesIn(folder).filter((file) => !file.endsWith('/a.data'));
   await assertWhole(files[0], 'cpu');
+
+  // As a JVM leaves it that is killed while it begins a file.
+  const blank = `${folder}/a-20200101-000000.000Z-abcdef.data`;
+  fs.writeFileSync(blank, '');
+  assert.equal((await reportJson(blank, ...files)).recordings.length, files.length);
+});
+
+test('under a tight cap, a burst is spread over files', async () => {
+  // The compilers have deep stacks and many symbols, and a small code cache keeps them busy.
+  const command = java(defaultJdk, '-XX:ReservedCodeCacheSize=8m', 'Stress', 'codecache', 2);
+  const { files, stderr } = await rotated(['-i', '500us', '--rotate', '1h', '--keep', '256k'], command);
+  assert.match(stderr, /files end before their time/);
+  const sizes = files.map((file) => fs.statSync(file).size);
+  // The last file takes all that is left when the recording ends.
+  assert.ok(sum(sizes) <= Math.max(256 << 10, sizes.at(-1)), `${sizes}`);
 });
 
 test("--detach rotates another user's JVM into the caller's folder, and push works meanwhile", async (t) => {

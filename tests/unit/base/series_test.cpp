@@ -67,6 +67,7 @@ TEST_F(SeriesInFolder, TheOldestGoAndAQuarterIsKeptFreeForTheOpenFile) {
 TEST_F(SeriesInFolder, ARestartTakesOverTheFilesOfEndedRunsOnly) {
   Series ended(folder + "/app-%p.data", 1, keep), running(folder + "/app-%p.data", 22, keep);
   const auto of_ended = fill(ended, 3), of_running = fill(running, 3);
+  const std::string never_written = ended.next().path;
   const OutputFile open = fill_next(running);
 
   Series restarted(folder + "/app-%p.data", 333, keep);
@@ -74,6 +75,7 @@ TEST_F(SeriesInFolder, ARestartTakesOverTheFilesOfEndedRunsOnly) {
   for (const std::string& path : of_ended) EXPECT_FALSE(fs::exists(path)) << path;
   for (const std::string& path : of_running) EXPECT_TRUE(fs::exists(path)) << path;
   EXPECT_TRUE(fs::exists(open.path));
+  EXPECT_FALSE(fs::exists(never_written));
 }
 
 TEST_F(SeriesInFolder, NothingElseIsDeleted) {
