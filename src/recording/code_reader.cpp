@@ -8,6 +8,7 @@ void take(const Record<BodyField>& record, Contents& contents) {
             record.text(F::bytecodes),
             {},
             record.number<bool>(F::synchronized)};
+  if (body.bytecodes.size() > max_bytecode_bytes) throw Malformed();
   const std::string names = record.text(F::names);
   std::size_t start = 0;
   const auto next_name = [&] {

@@ -1,20 +1,12 @@
-#include "recording/reader.h"
-
+// Decodes the records of a chunk.
 #include <algorithm>
-#include <cstring>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "recording/record_reader.h"
 
-namespace jitsight::recording {
+namespace jitsight::recording::reading {
 namespace {
 
-constexpr std::size_t max_file_bytes = std::size_t{4} << 30;
-constexpr std::size_t max_events = 64, max_counts = 256;
-
-using namespace reading;
+constexpr std::size_t max_events = 64, max_counts = 256, max_notices = 1000;
 
 EventContents& event_named(Contents& contents, const std::string& name) {
   for (EventContents& event : contents.events) {
@@ -67,6 +59,7 @@ void take(const Record<MethodField>& r, Contents& contents) {
   Method method{r.number<MethodId>(F::id), r.text(F::holder),      r.text(F::name),
                 r.text(F::descriptor),     r.text(F::source_file), {},
                 r.text(F::bytecodes)};
+  if (method.bytecodes.size() > max_bytecode_bytes) throw Malformed();
   const auto lines = r.packed(F::lines);
   for (std::size_t i = 0; i + 1 < lines.size(); i += 2) {
     method.lines.push_back({std::uint16_t(lines[i]), std::uint16_t(lines[i + 1])});
@@ -183,6 +176,8 @@ void take(const Record<MemberField>& r, Contents& contents) {
 
 void take(const Record<AccessesField>& r, Contents& contents) {
   using F = AccessesField;
+  // Rows without a weight count for nothing, and would take one byte each in the file.
+  if (!r.has(F::weights)) return;
   std::vector<Access> rows;
   for (const Nanos time : r.times(F::time_steps)) rows.push_back({time});
   // A column of zeros is left out.
@@ -222,114 +217,35 @@ void take(const Record<ProgressField>& r, Contents& contents) {
 }
 
 void take(const Record<NoticeField>& r, Contents& contents) {
+  if (contents.notices.size() == max_notices) return;
   contents.notices.push_back({r.text(NoticeField::code), r.text(NoticeField::message)});
-}
-
-void take_chunk(std::string_view payload, Contents& contents) {
-  protozero::pbf_reader chunk(payload.data(), payload.size());
-  while (chunk.next()) {
-    if (chunk.wire_type() != protozero::pbf_wire_type::length_delimited) {
-      chunk.skip();
-      continue;
-    }
-    const auto kind = ChunkField(chunk.tag());
-    const protozero::pbf_reader fields = chunk.get_message();
-    switch (kind) {
-      case ChunkField::process: take(Record<ProcessField>(fields), contents); break;
-      case ChunkField::event: take(Record<EventField>(fields), contents); break;
-      case ChunkField::thread: take(Record<ThreadField>(fields), contents); break;
-      case ChunkField::method: take(Record<MethodField>(fields), contents); break;
-      case ChunkField::library: take(Record<LibraryField>(fields), contents); break;
-      case ChunkField::symbol: take(Record<SymbolField>(fields), contents); break;
-      case ChunkField::place: take(Record<PlaceField>(fields), contents); break;
-      case ChunkField::stacks: take(Record<StacksField>(fields), contents); break;
-      case ChunkField::samples: take(Record<SamplesField>(fields), contents); break;
-      case ChunkField::pause: take(Record<PauseField>(fields), contents); break;
-      case ChunkField::progress: take(Record<ProgressField>(fields), contents); break;
-      case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
-      case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
-      case ChunkField::body: take(Record<BodyField>(fields), contents); break;
-      case ChunkField::code: take(Record<CodeField>(fields), contents); break;
-      case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
-      case ChunkField::member: take(Record<MemberField>(fields), contents); break;
-      case ChunkField::span: take(Record<SpanField>(fields), contents); break;
-      case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
-      default: break;
-    }
-  }
-}
-
-// Takes the chunk or the damage that `bytes` starts with, and returns its length.
-std::size_t take_next(std::string_view bytes, Contents& contents) {
-  ChunkHeader header{};
-  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
-  std::size_t length = 0;
-  if (bytes.size() < sizeof header || !bytes.starts_with(chunk_marker) ||
-      header.length > max_chunk_bytes ||
-      header.header_checksum != checksum(bytes.substr(0, offsetof(ChunkHeader, header_checksum)))) {
-    length = std::min(bytes.size(), bytes.find(chunk_marker, 1));
-  } else {
-    const std::string_view payload = bytes.substr(sizeof header, header.length);
-    length = sizeof header + payload.size();
-    try {
-      if (payload.size() != header.length || checksum(payload) != header.payload_checksum) {
-        throw Malformed();
-      }
-      take_chunk(payload, contents);
-      ++contents.whole_chunks;
-      return length;
-    } catch (const protozero::exception&) {
-      // Counted below, like any other damage.
-    }
-  }
-  contents.skipped_bytes += length;
-  return length;
-}
-
-void check_header(std::string_view bytes, const std::string& name) {
-  if (bytes.empty()) {
-    throw Error(in_quotes(name) + " is empty, so it is not a jitsight recording. Record again.");
-  }
-  if (bytes.size() < file_header_bytes || !bytes.starts_with(magic)) {
-    throw Error(in_quotes(name) + " is not a jitsight recording. Make one with 'jitsight record'.");
-  }
-  std::uint32_t version = 0;
-  std::memcpy(&version, &bytes[magic.size()], sizeof version);
-  if (version != format_version) {
-    throw Error(in_quotes(name) + " has format version " + std::to_string(version) +
-                ", and this jitsight reads version " + std::to_string(format_version) +
-                ". Use a newer jitsight.");
-  }
 }
 
 }  // namespace
 
-Contents parse(std::string_view bytes, const std::string& name) {
-  check_header(bytes, name);
-  bytes.remove_prefix(file_header_bytes);
-  Contents contents;
-  while (!bytes.empty()) bytes.remove_prefix(take_next(bytes, contents));
-  return contents;
-}
-
-bool starts_like_recording(std::string_view start) {
-  return start.starts_with(magic) || magic.starts_with(start);
-}
-
-Contents read(int fd, std::string start, const std::string& path) {
-  const auto read_up_to = [&](std::size_t limit) {
-    auto bytes = read_to_end(fd, limit);
-    if (bytes) return *std::move(bytes);
-    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() + ".");
-  };
-  // The header first, so that a large file of a later version is refused at once.
-  start += read_up_to(file_header_bytes);
-  check_header(start, path);
-  std::string bytes = read_up_to(max_file_bytes);
-  if (bytes.size() == max_file_bytes) {
-    throw Error(in_quotes(path) + " is over the limit of 4 GiB. Record for a shorter time.");
+void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& contents) {
+  switch (kind) {
+    case ChunkField::process: take(Record<ProcessField>(fields), contents); break;
+    case ChunkField::event: take(Record<EventField>(fields), contents); break;
+    case ChunkField::thread: take(Record<ThreadField>(fields), contents); break;
+    case ChunkField::method: take(Record<MethodField>(fields), contents); break;
+    case ChunkField::library: take(Record<LibraryField>(fields), contents); break;
+    case ChunkField::symbol: take(Record<SymbolField>(fields), contents); break;
+    case ChunkField::place: take(Record<PlaceField>(fields), contents); break;
+    case ChunkField::stacks: take(Record<StacksField>(fields), contents); break;
+    case ChunkField::samples: take(Record<SamplesField>(fields), contents); break;
+    case ChunkField::pause: take(Record<PauseField>(fields), contents); break;
+    case ChunkField::progress: take(Record<ProgressField>(fields), contents); break;
+    case ChunkField::notice: take(Record<NoticeField>(fields), contents); break;
+    case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
+    case ChunkField::body: take(Record<BodyField>(fields), contents); break;
+    case ChunkField::code: take(Record<CodeField>(fields), contents); break;
+    case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
+    case ChunkField::member: take(Record<MemberField>(fields), contents); break;
+    case ChunkField::span: take(Record<SpanField>(fields), contents); break;
+    case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
+    default: break;
   }
-  return parse(bytes.insert(0, start), path);
 }
 
-}  // namespace jitsight::recording
+}  // namespace jitsight::recording::reading

@@ -14,6 +14,9 @@ namespace jitsight::recording::reading {
 // Far beyond any recording, and small enough that sums of times cannot overflow.
 constexpr std::uint64_t max_time = std::uint64_t{1} << 62;
 
+// The limit of a class file.
+constexpr std::size_t max_bytecode_bytes = 65'535;
+
 struct Malformed : protozero::exception {};
 
 // The fields of one record by number. The last of a repeated field wins, as in protobuf.
@@ -45,6 +48,7 @@ class Record {
     return Kind(std::min<std::uint64_t>(number(field), UINT8_MAX));
   }
   Nanos time(Field field) const { return Nanos(std::min(number(field), max_time - 1)); }
+  bool has(Field field) const { return !bytes_[raw(field)].empty(); }
   std::string text(Field field) const { return std::string(bytes_[raw(field)]); }
 
   std::vector<std::uint64_t> packed(Field field) const {
@@ -80,6 +84,9 @@ class Record {
   std::array<std::uint64_t, max_fields> numbers_{};
   std::array<std::string_view, max_fields> bytes_{};
 };
+
+// Skips a kind that it does not know.
+void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& contents);
 
 void take(const Record<BodyField>& record, Contents& contents);
 void take(const Record<CodeField>& record, Contents& contents);

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { binary, full, run, scratch, succeed, underLimit } from './support/index.js';
-import { fileOf, message } from './support/recordings.js';
+import { fileOf, message, writeRecording } from './support/recordings.js';
 
 const caps = [...underLimit('-v 400000'), ...underLimit('-t 20')];
 const formats = ['text', 'json', 'collapsed', 'html', 'pprof', 'jfr', 'drcctprof'];
@@ -51,6 +51,7 @@ const refused = {
     () => [method(1, 'x'.repeat(1000)), compiled(1, [1]), chain(50_000), samples(times(50_000, (i) => i + 1))],
     /64 GiB/, '-f', 'collapsed',
   ],
+  'millions of empty records': [() => [Buffer.alloc(4e6, message(4))], /one record in 8 bytes/],
   'a weight of 2^60': [() => [...plain, chain(1), samples([1], { weight: 2 ** 60 })], /2\^53/],
   'a weight that is a billion JFR events': [() => [...plain, chain(1), samples([1], { weight: 1e9 })], /at most 500,000,000/, '-f', 'jfr'],
 };
@@ -80,6 +81,8 @@ const reported = {
     message(5, 1, 0, 'x'.repeat(100_000)), roots(1), samples([1]),
     ...times(60_000, (i) => Buffer.concat([message(6, 1, i, 1, `f${i}`), message(7, i + 1, 6, [], '', 1, i)])),
   ],
+  'a flood of notices': () => [...plain, roots(1), samples([1]), ...times(100_000, (i) => message(12, 'code', `text ${i}`))],
+  'millions of accesses that have only a time': () => [...plain, roots(1), samples([1]), message(21, 'objects', '\0'.repeat(8e6))],
   'many samples under a deep kernel stack': () => [
     ...plain, method(2), code('\x48'), ...inKernel, chain(100_000, (i) => (i === 0 ? 1 : 2)), samples(times(100_000, () => 100_000)),
   ],
@@ -103,6 +106,28 @@ for (const [name, records] of Object.entries(reported)) {
     }
   });
 }
+
+test('a file over 4 GiB is refused unread, and damage under it takes no memory', async () => {
+  const file = fileOf([...plain, roots(1), samples([1])]);
+  fs.truncateSync(file, 2 ** 32 + 1);
+  assert.match((await capped('report', file)).stderr, /over the limit of 4 GiB/);
+  fs.truncateSync(file, 500e6);
+  assert.match((await capped('report', file, '-f', 'collapsed')).stderr, /is cut or damaged: 499\d{6} bytes/);
+});
+
+test('damage costs only its own bytes, wherever the blocks of reading end', async () => {
+  const file = writeRecording({ cpu: [1, 2, 4].map((weight) => ({ frames: [`c2:A.m${weight}`], weight })) });
+  const whole = fs.readFileSync(file);
+  const second = whole.indexOf('\xf5JSC', 13, 'latin1');
+  // The second chunk starts before, across and after the end of the first mebibyte.
+  for (const early of [60, 17, 9, 3, -5, -6, -7, -8, -9]) {
+    const junk = Buffer.alloc(2 ** 20 - second - early, 0xf5);
+    fs.writeFileSync(file, Buffer.concat([whole.subarray(0, second), junk, whole.subarray(second)]));
+    const { stdout, stderr } = await succeed([binary, 'report', file, '-f', 'collapsed']);
+    assert.equal(stdout, 'A.m1 1\nA.m2 2\nA.m4 4\n');
+    assert.match(stderr, new RegExp(`: ${junk.length} bytes could not be read`));
+  }
+});
 
 test('a report that needs more memory than it may have says so, and leaves no file', async () => {
   const file = fileOf([method(1), compiled(1, times(30, () => 1)), chain(30_000), samples([30_000])]);
