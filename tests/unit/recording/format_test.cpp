@@ -107,7 +107,7 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.places.at(0).scopes.at(1), FieldsAre(MethodId{5}, 9));
   EXPECT_THAT(c.stacks.at(1), FieldsAre(StackId{2}, StackId{1}, PlaceId{8}));
   EXPECT_THAT(c.events.at(0).samples.at(0),
-              FieldsAre(9s, ThreadId{1}, StackId{2}, 5, testing::_, 7));
+              FieldsAre(9s, ThreadId{1}, StackId{2}, 5, testing::_, 7, SpanId{}));
   const ThreadState state = c.events.at(0).samples.at(0).state;
   EXPECT_TRUE(state.jvm == JvmState::blocked && state.waiting && !state.in_kernel &&
               state.on_monitor);
