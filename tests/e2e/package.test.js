@@ -6,6 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import {
   Service, assertHoldsWork, buildFolder, defaultJdk, java, ordinaryUser, projectFolder, run, scratch, succeed,
+  testClassPath,
 } from './support/index.js';
 
 /** @param {string} folder @param {string[]} tests As `find` takes them. */
@@ -48,7 +49,7 @@ async function assertWorksWhenMoved(from) {
   return prefix;
 }
 
-test('an installed tree works when moved: to launch, to attach, and with -agentpath', async (t) => {
+test('an installed tree works when moved: to launch, to attach, with -agentpath and from Java', async (t) => {
   const installed = scratch();
   await withUmask('022', 'cmake', '--install', buildFolder, '--prefix', installed);
   const prefix = await assertWorksWhenMoved(installed);
@@ -59,6 +60,13 @@ test('an installed tree works when moved: to launch, to attach, and with -agentp
   await service.finishUnharmed();
   await succeed(java(defaultJdk, `-agentpath:${prefix}/lib/libjitsight.so=file=${alone}`, 'Split', 0.3));
   await assertHoldsWork(alone, 0.3);
+
+  const cwd = scratch();
+  fs.writeFileSync(path.join(cwd, 'Own.java'), `class Own { public static void main(String[] a) throws Exception {
+    jitsight.api.Jitsight.start("file=own.data"); Split.main(a); jitsight.api.Jitsight.stop(); } }`);
+  const classPath = `${prefix}/lib/jitsight.jar:${testClassPath()}`;
+  await succeed([defaultJdk.java, '-cp', classPath, 'Own.java', '0.3'], { cwd });
+  await assertHoldsWork(path.join(cwd, 'own.data'), 0.3);
 });
 
 test('the tarball holds one folder, is named after the glibc that it needs, and works', async () => {
