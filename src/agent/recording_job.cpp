@@ -177,7 +177,7 @@ void RecordingJob::control() {
     // A program that has renamed a thread is likely to do so again.
     Nanos last_rename = now();
     const auto pause = [&] {
-      return samples_only_cpu() && now() > last_rename + 5s ? 500ms : poll_interval;
+      return handlers_keep_lookout() && now() > last_rename + 5s ? 500ms : poll_interval;
     };
     const auto next_file_due = [&] { return rotation_ ? rotation_->due() : end; };
     while (now() < end && wait_until(std::min({end, now() + pause(), next_file_due()}))) {

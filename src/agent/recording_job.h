@@ -58,9 +58,11 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
     std::uint64_t codes = 0, thread_names = 0, stub_names = 0;
   };
 
-  // Then the handlers keep the lookout, and the agent's threads can sleep longer.
-  bool samples_only_cpu() const {
-    return settings_.events.size() == 1 && settings_.wants(Event::cpu);
+  // Then the agent's threads can sleep longer. The other events give them work of their own.
+  bool handlers_keep_lookout() const {
+    return std::ranges::all_of(settings_.events, [](const EventRequest& request) {
+      return request.event == Event::cpu || std::ranges::count(waste_events, request.event) > 0;
+    });
   }
 
   std::string_view sampler_of(Event event) const;

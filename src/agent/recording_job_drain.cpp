@@ -97,7 +97,7 @@ void RecordingJob::drain() {
       }
       sampler_.sources.tables.begin_era();
       read_what_fits(drain_, sampler_.sources.ring, rotation_);
-      is_calm = sampling_ && !threads_.scan() && samples_only_cpu();
+      is_calm = sampling_ && !threads_.scan() && handlers_keep_lookout();
       watch_handlers();
       if (draining_ && (now() >= flush_due || drain_.has_enough_for_a_chunk())) {
         flush_due = now() + flush_interval;

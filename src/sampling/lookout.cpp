@@ -7,6 +7,7 @@
 
 #include "sampling/fault_guard.h"
 #include "sampling/handler.h"
+#include "sampling/watches.h"
 
 namespace jitsight::sampling {
 
@@ -17,7 +18,8 @@ void look_out(Sampler& sampler, Nanos time) noexcept {
   if (time < due || !sampler.next_look.compare_exchange_strong(due, time + 100ms)) return;
   sampler.sources.tables.begin_era();
   sampler.may_fault = fault_guard_is_first();
-  if (count_threads() != sampler.known_threads) sampler.sources.ring.wake();
+  if (count_threads() != sampler.known_threads || (sampler.waste && sampler.waste->short_of_sets))
+    sampler.sources.ring.wake();
 }
 
 std::size_t count_threads() noexcept {

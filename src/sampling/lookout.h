@@ -11,7 +11,7 @@ namespace jitsight::sampling {
 struct Sampler;
 
 // Does nothing if another handler has just done it. Wakes the drain thread if threads have come or
-// gone that it does not know about.
+// gone that it does not know about, or if one waits for watchpoints.
 void look_out(Sampler& sampler, Nanos time) noexcept;
 
 std::size_t count_threads() noexcept;
