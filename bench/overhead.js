@@ -19,8 +19,7 @@ const shortRun = async (...options) =>
 // Starting and ending take place on the JVM's threads, outside any handler.
 const starts = await interleave(9, {
   none: () => shortRun(),
-  // The preloaded clock must not stand in front of our handler.
-  ours: () => shortRun(`${ourAgent(interval).option},signal=vtalrm`),
+  ours: () => shortRun(ourAgent(interval).option),
   ...peerVariant(() => shortRun(peerAgent(interval))),
 });
 /** @param {string} variant */

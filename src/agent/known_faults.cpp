@@ -26,12 +26,11 @@ std::optional<recording::Notice> fault_in_debug_records(const Jvm& jvm, JNIEnv& 
       !is_on("RenumberLiveNodes") || !is_on("DebugNonSafepoints") || !is_on("UseCompiler")) {
     return std::nullopt;
   }
-  return recording::Notice{"unreliable-debug-info",
-                           "This JVM's C2 compiler can give instructions to unrelated inlined "
-                           "methods (JDK-8201516). The "
-                           "compiled methods that --physical shows are right. Recent updates of "
-                           "JDK 11, 17 and later have "
-                           "the fix, and their earlier ones take -XX:-RenumberLiveNodes."};
+  return recording::Notice{
+      "unreliable-debug-info",
+      "This JVM's C2 compiler can give instructions to unrelated inlined methods (JDK-8201516). "
+      "The compiled methods that --physical shows are right. Recent updates of JDK 11, 17 and "
+      "later have the fix, and their earlier ones take -XX:-RenumberLiveNodes."};
 }
 
 }  // namespace jitsight::agent

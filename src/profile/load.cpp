@@ -153,9 +153,10 @@ std::vector<Warning> warnings_of(const recording::Contents& contents, const std:
                             " bytes could not be read. The report has its " +
                             std::to_string(contents.whole_chunks) + " whole chunks."});
   } else if (!contents.progress.finished) {
-    warnings.push_back({"unfinished-recording",
-                        name + " has no end: the JVM was killed or is still being recorded, or "
-                               "the file was cut. The report has all that the file holds."});
+    warnings.push_back(
+        {"unfinished-recording",
+         name + " has no end: the JVM was killed or is still being recorded, the disk "
+                "filled, or the file was cut. The report has all that the file holds."});
   }
   for (const recording::Notice& notice : contents.notices) {
     warnings.push_back({clean_text(notice.code), clean_text(notice.message)});
