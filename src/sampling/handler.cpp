@@ -70,9 +70,7 @@ class Ticks {
   void event_ticks(std::size_t role) {
     if (role >= for_counter) return;
     if (role >= for_new_tlab) return sample_tlab_hook(visit_, *sampler_.tlab_hooks);
-    Ticker& ticker = slot_.tickers[role];
-    if (ticker.in_first_period.exchange(false)) start_full_periods(ticker, sampler_.periods[role]);
-    void* ring = ticker.ring;
+    void* ring = slot_.tickers[role].ring;
     if (!ring) {
       role == for_cpu ? void(send(Event::cpu, 1, false)) : access_tick(role);
       return;
@@ -289,9 +287,24 @@ void lose_ticks(Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
   }
 }
 
+// An event stops itself at its first tick, so it is started again even if that tick is lost, or its
+// signal has merged with another.
+void end_first_periods(const Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
+  const bool from_event = info.si_code != SI_TIMER && info.si_code != SI_QUEUE;
+  for (std::size_t role = for_cpu; role <= for_objects; ++role) {
+    Ticker& ticker = slot.tickers[role];
+    if (!ticker.in_first_period) continue;
+    const bool ticked = (from_event && info.si_fd == ticker.event) ||
+                        (ticker.ring && PerfRing(ticker.ring).has_records());
+    if (ticked && ticker.in_first_period.exchange(false))
+      start_full_periods(ticker, sampler.periods[role]);
+  }
+}
+
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {
   ThreadSlot* slot = slot_for(sampler, info);
   if (!slot) return;
+  end_first_periods(sampler, *slot, info);
   const Room room = room_on_stack(context);
   if (room == Room::none) return lose_ticks(sampler, *slot, info);
   const auto index = claim_bit(sampler.scratches_in_use);

@@ -17,6 +17,10 @@ class PerfRing {
 
   explicit PerfRing(void* mapping) : header_(static_cast<perf_event_mmap_page*>(mapping)) {}
 
+  bool has_records() const noexcept {
+    return std::atomic_ref(header_->data_head).load(std::memory_order_acquire) > header_->data_tail;
+  }
+
   // Calls `use(header, words)` for each record. Words that do not fit in `buffer` are left out.
   template <typename Use>
   void read(std::span<std::uint64_t> buffer, Use&& use) const noexcept {
