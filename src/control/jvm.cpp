@@ -163,6 +163,8 @@ std::optional<Jvm> inspect(const Process& process) {
     jvm.keeps_map = has_named(threads, "jitsight map");
     jvm.keeps_dump = has_named(threads, "jitsight dump");
     inspect_hotspot(jvm, process, *mapped, threads);
+    // A JVM takes SIGQUIT shortly before it has started, which may both have happened meanwhile.
+    if (const auto later = process.status()) jvm.status.catches_quit = later->catches_quit;
   }
   return jvm;
 }
