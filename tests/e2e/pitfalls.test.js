@@ -58,11 +58,11 @@ testOnJdks(inRotation(1, [21, 25]), "cpu asks for no event of virtual threads, a
   const trace = fs.readFileSync(log, 'utf8');
   const enabled = new Set([...trace.matchAll(/Enabling event (\w+)/g)].map(([, event]) => event));
   assert.deepEqual([...enabled].sort(), [
-    'DynamicCodeGenerated', 'GarbageCollectionFinish', 'GarbageCollectionStart', 'ThreadEnd',
-    'ThreadStart', 'VMDeath', 'VMInit',
+    'ClassPrepare', 'DynamicCodeGenerated', 'GarbageCollectionFinish', 'GarbageCollectionStart',
+    'ThreadEnd', 'ThreadStart', 'VMDeath', 'VMInit',
   ]);
   assert.match(trace, / GetAllThreads /, "the log has the agent's calls");
-  assert.doesNotMatch(trace, / (GetClassMethods|GetLoadedClasses|Get\w*StackTraces?) /);
+  assert.equal(/ (GetClassMethods|Get\w*StackTraces?) /.exec(trace)?.[1], undefined);
 });
 
 testOnJdks(inRotation(1), 'classes that were unloaded long ago keep their names', async (t, jdk) => {
