@@ -1,3 +1,20 @@
+# jitsight_precompile(NAME HEADERS header... [OPTIONS option...] [USES target...])
+#
+# System headers that are parsed once, for the targets that name NAME under REUSE_FROM. Parsing them
+# for each file would take about as long as all the rest.
+function(jitsight_precompile name)
+  cmake_parse_arguments(PARSE_ARGV 1 shared "" "" "HEADERS;OPTIONS;USES")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE ${shared_HEADERS})
+  target_compile_options(${name} PRIVATE ${shared_OPTIONS})
+  target_link_libraries(${name} PRIVATE ${shared_USES})
+endfunction()
+
+set(standard_headers <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> <functional> <map>
+  <memory> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
+jitsight_precompile(module_headers HEADERS ${standard_headers})
+
 # jitsight_module(NAME SOURCES file... [USES target...])
 #
 # A static library made of files in the current folder. Its headers are reached through a folder
@@ -12,6 +29,7 @@ function(jitsight_module name)
   add_library(${name} STATIC ${module_SOURCES})
   target_include_directories(${name} PUBLIC ${headers})
   target_link_libraries(${name} PUBLIC ${module_USES})
+  target_precompile_headers(${name} REUSE_FROM module_headers)
   if(NOT name STREQUAL "base")
     target_link_libraries(${name} PUBLIC base)
   endif()

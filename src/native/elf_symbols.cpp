@@ -175,13 +175,12 @@ std::optional<Address> find_function(const std::string& path, Address base, std:
 
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
                                  SymbolCache& cache) {
-  std::vector<std::pair<std::string, std::uint32_t>> sources{{file.path, SHT_SYMTAB}};
-  if (file.build_id.size() > 2) {
-    sources.emplace_back("/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) + "/" +
-                             file.build_id.substr(2) + ".debug",
-                         SHT_SYMTAB);
-  }
-  sources.emplace_back(file.path, SHT_DYNSYM);
+  const std::string debug_file = file.build_id.size() > 2
+                                     ? "/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) +
+                                           "/" + file.build_id.substr(2) + ".debug"
+                                     : "";
+  const std::array<std::pair<std::string, std::uint32_t>, 3> sources{
+      {{file.path, SHT_SYMTAB}, {debug_file, SHT_SYMTAB}, {file.path, SHT_DYNSYM}}};
   for (const auto& [path, type] : sources) {
     // An upgrade may have replaced the file under the running process.
     const ElfFile elf(path);
