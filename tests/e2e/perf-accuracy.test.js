@@ -65,19 +65,22 @@ testOnJdks(inRotation(2, versions), 'a jitdump names code at reused addresses', 
   const isAlwaysThere = /^(CodeChurn\.run|java\.lang\.System\.nanoTime)\(|^[^.[]*$/;
   const owners = new Map();
   const wrong = [];
-  let [judged, reused] = [0, 0];
+  let [judged, reused, unnamed] = [0, 0, 0];
   for (const { time, name, address } of samples) {
     const turn = turns.find(({ start, end }) => time > start && time < end);
     if (!turn || isAlwaysThere.test(name)) continue;
     judged++;
-    if (!name.startsWith(`CodeChurn$${turn.name}.`)) wrong.push(`${name} in ${turn.name}`);
+    // With so small a code cache, the first compiler's code can be swept between two looks.
+    if (name === '[short-lived method]') unnamed++;
+    else if (!name.startsWith(`CodeChurn$${turn.name}.`)) wrong.push(`${name} in ${turn.name}`);
     const neighbourhood = address.slice(0, -2);
     if (!owners.has(neighbourhood)) owners.set(neighbourhood, turn);
     if (owners.get(neighbourhood) !== turn) reused++;
   }
-  t.diagnostic(`${judged} samples, ${reused} at reused addresses, ${wrong.length} wrong`);
+  t.diagnostic(`${judged} samples, ${reused} at reused addresses, ${wrong.length} wrong, ${unnamed} unnamed`);
   assert.ok(reused > 0.1 * judged && reused > 50, `${reused} of ${judged} at reused addresses`);
   assert.ok(wrong.length <= Math.ceil(0.001 * judged), [...new Set(wrong)].join('; '));
+  assert.ok(unnamed <= 0.01 * judged, `${unnamed} of ${judged} unnamed`);
 });
 
 const programs = path.join(projectFolder, 'tests/programs');

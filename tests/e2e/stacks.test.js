@@ -97,7 +97,9 @@ testOnJdks(inRotation(2), "the JVM's frames lie between a class's user and its i
 });
 
 testOnJdks(inRotation(1), "the check of a receiver's class is not yet in any method", async (t, jdk) => {
-  const file = await recordFrames(jdk, 'virtual', '-XX:TieredStopAtLevel=1');
+  // Until a safepoint, the call may go through a stub that takes the check's samples.
+  const safepoints = ['-XX:+UnlockDiagnosticVMOptions', '-XX:GuaranteedSafepointInterval=50'];
+  const file = await recordFrames(jdk, 'virtual', '-XX:TieredStopAtLevel=1', ...safepoints);
   assert.ok((await shareBelow(file, 'Frames.dispatch', /^inline cache check/)) > 0);
   assert.ok((await shareBelow(file, 'Frames.dispatch', /^Frames\$Used\.call/)) > 0);
   assert.equal(await shareBelow(file, 'Frames.dispatch', /call;inline cache check/), 0);

@@ -5,8 +5,9 @@
 public class HotLine {
   static long divisor = 7;
 
+  // A sample has the address after the slow instruction, so the line must not end in a division.
   static long divide(long x) {
-    return (x | Long.MAX_VALUE - 999) / divisor / divisor / divisor; // The hot line.
+    return (x | Long.MAX_VALUE - 999) / divisor / divisor / divisor ^ x; // The hot line.
   }
 
   static long loop(long x) {
