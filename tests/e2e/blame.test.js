@@ -14,9 +14,14 @@ const versions = [11, 17, 21, 25];
 const programs = path.join(projectFolder, 'tests/programs');
 const oneOfEachKind = 'root chase copy curve bits follow publish zero duplicate test reflect handle'.split(' ');
 
+// The loops that allocate store each result in a field. Once the field's holder is old, G1 runs a fence
+// there, which waits for all of the costly method's stores. That time is the loop's own, and is two
+// thirds of it on some processors. A holder that stays young has the same code, and skips the fence.
+const withoutFence = ['-XX:+NeverTenure'];
+
 for (const which of blameCases.filter(({ name }) => full || oneOfEachKind.includes(name))) {
   testOnJdks(inRotation(1, versions), `most of ${which.name} goes to its costly method`, async (t, jdk) => {
-    const { share } = await recordCase(jdk, which);
+    const { share } = await recordCase(jdk, which, withoutFence);
     t.diagnostic(`${(100 * share).toFixed(1)}%`);
     assert.ok(share > 0.5, `${share}`);
   });
