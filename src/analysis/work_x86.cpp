@@ -16,6 +16,7 @@ using x86::Reg;
 
 constexpr Reg thread_register = Reg::r15, heap_base_register = Reg::r12;
 constexpr int first_vector_bit = 16;
+constexpr std::int64_t card_shift = 9;
 constexpr Works slow_works =
     works(Work::divide, Work::float_divide, Work::float_root, Work::fence, Work::atomic);
 
@@ -225,6 +226,12 @@ class Idioms {
 
   // An allocation loads the top of the thread's buffer, and compares a sum with the end beside it.
   void read_thread_access(const Encoding& e, x86::MemoryUse use, Instruction& instruction) {
+    const bool tests_marking = e.displacement < least_buffer_offset && e.map == 0 &&
+                               e.opcode == 0x80 && instruction.sets_flags && e.immediate == 0;
+    if (tests_marking) {
+      instruction.work = Work::write_barrier;
+      instruction.is_unsure = true;  // Reference.get has this test too.
+    }
     const std::int32_t beyond = e.displacement - last_thread_field_;
     const bool is_far = e.displacement >= least_buffer_offset && e.wide();
     if (is_far && !use.writes && (beyond == 8 || beyond == 16)) {
@@ -239,7 +246,7 @@ class Idioms {
   }
 
   Holds result_of(const Encoding& e, const Instruction& instruction) const {
-    constexpr std::int64_t card_shift = 9, compact_class_shift = 42;
+    constexpr std::int64_t compact_class_shift = 42;
     const unsigned opcode = e.map << 8 | e.opcode;
     if (e.in_memory && opcode != 0x8d) {
       if (opcode != 0x8b) return Holds::other;
@@ -308,6 +315,44 @@ void read_flow(const Encoding& e, Instruction& instruction) {
   instruction.target = std::int32_t(std::max<std::int64_t>(instruction.end() + effect.value, -1));
 }
 
+// A barrier's shifts and its fence would pass for the program's own, and only what follows tells
+// them apart (cpu/x86/gc/g1/g1BarrierSetAssembler_x86.cpp).
+class BarrierSteps {
+ public:
+  // `e` is the last of `read`.
+  void claim(const Encoding& e, std::span<Instruction> read) {
+    constexpr std::int64_t least_region_shift = 20, most_region_shift = 29;
+    constexpr std::size_t most_steps_to_card = 6;
+    const std::size_t last = read.size() - 1;
+    const Instruction& now = read[last];
+    const bool is_at_card = now.work == Work::write_barrier && now.bytes == 1;
+    // G1 looks at the card again after a fence.
+    if (is_at_card && last > 0 && read[last - 1].work == Work::fence) {
+      read[last - 1].work = Work::write_barrier;
+    }
+    if (e.map == 0 && e.opcode == 0xc1 && e.extension == 5 && e.wide() && !e.in_memory) {
+      shift_ = last;
+      count_ = e.immediate;
+    }
+    if (count_ == 0 || last == shift_) return;
+    Instruction& shift = read[shift_];
+    if (count_ == card_shift && is_at_card && last - shift_ <= most_steps_to_card) {
+      shift.work = Work::write_barrier;
+    }
+    // G1 asks whether the field and the value share a region.
+    const bool is_tested =
+        now.flow == Flow::branch || (now.sets_flags && now.reads == shift.writes);
+    if (count_ >= least_region_shift && count_ <= most_region_shift && last == shift_ + 1 &&
+        is_tested && shift_ > 0 && read[shift_ - 1].work == Work::bit_xor) {
+      read[shift_ - 1].work = shift.work = Work::write_barrier;
+    }
+  }
+
+ private:
+  std::size_t shift_ = 0;   // The last shift to the right of 64 bits.
+  std::int64_t count_ = 0;  // By how many.
+};
+
 }  // namespace
 
 std::vector<Instruction> read_instructions(const recording::Code& code) {
@@ -316,6 +361,7 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
   std::vector<Instruction> instructions;
   instructions.reserve(code.bytes.size() / 4);
   Idioms idioms(code.header_bytes);
+  BarrierSteps barrier;
   auto record = code.records.begin();
   std::map<std::uint32_t, Idioms> ahead;  // As they were at the first jump to each offset.
   bool asks_for_trap = false, is_reached = true;
@@ -332,7 +378,6 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
     if (e.length > room) e = {};
 
     Instruction& instruction = instructions.emplace_back();
-    Instruction* before = offset == 0 ? nullptr : &instruction - 1;
     while (!ahead.empty() && ahead.begin()->first <= offset) {
       const auto jump = ahead.extract(ahead.begin());
       if (!is_reached) idioms = jump.mapped();
@@ -348,10 +393,7 @@ std::vector<Instruction> read_instructions(const recording::Code& code) {
     instruction.sets_flags = is_comparison(e);
     instruction.is_slow = e.map == 0 && e.prefix >= x86::Prefix::xf3 && (e.opcode & 0xf0) == 0xa0;
     idioms.read(e, instruction);
-    // G1 looks at the card again after a fence.
-    if (instruction.work == Work::write_barrier && before && before->work == Work::fence) {
-      before->work = Work::write_barrier;
-    }
+    barrier.claim(e, instructions);
     if (instruction.target > std::int32_t(offset)) ahead.try_emplace(instruction.target, idioms);
     if (instruction.is_padding) continue;
     // The reason for a trap is a negative number in esi.

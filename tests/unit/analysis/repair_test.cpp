@@ -103,6 +103,38 @@ TEST(Repair, ALoadGoesToTheFieldWithItsOffset) {
               FieldsAre("App.first", 1, Trust::repaired));
 }
 
+// xor rcx, r10; shr rcx, 20
+const std::string xor_and_shift = "\x49\x33\xca\x48\xc1\xe9\x14";
+const std::string hashes = "\x1e\x20\x83\x04\x7d\xad";  // lload_0, lload_2, lxor, iconst_1, lushr
+const std::string stores_reference = "\x2a\x2b\xb5\x01\x01\xb1";
+
+TEST(Repair, TheStepsOfAWriteBarrierGoToTheStoreAndNotToArithmeticNearby) {
+  using namespace std::string_literals;
+  const std::string skip = "\x74\x00"s, test_rcx = "\x48\x85\xc9";
+  const std::string tests_marking = "\x41\x80\x7f\x40\x00"s;  // cmp byte [r15+0x40], 0
+  // shr r10, 9; add rdi, r10; cmp byte [rdi], 2
+  const std::string reads_card = "\x49\xc1\xea\x09\x49\x03\xfa\x80\x3f\x02";
+  const std::pair<std::string, std::uint64_t> steps[] = {{tests_marking + skip, 0},
+                                                         {xor_and_shift + skip, 3},
+                                                         {xor_and_shift + test_rcx + skip, 7},
+                                                         {reads_card, 4}};
+  for (const auto& [bytes, offset] : steps) {
+    Compiled compiled(stores_reference, hashes, bytes);
+    compiled.contents.bodies[1].references = {{2, "App", "kept", "Ljava/lang/Object;", 0x10}};
+    compiled.sample_at(offset);
+    EXPECT_THAT(leaf_of(make_report(compiled.load(), {})),
+                FieldsAre("App.first", 2, Trust::repaired))
+        << "sampled at " << offset;
+  }
+}
+
+TEST(Repair, TheSameShiftWithNoBranchOnItIsTheProgramsOwn) {
+  Compiled compiled(stores_reference, hashes, xor_and_shift);
+  compiled.sample_at(xor_and_shift.size());
+  EXPECT_THAT(leaf_of(make_report(compiled.load(), {})),
+              FieldsAre("App.second", 4, Trust::repaired));
+}
+
 TEST(Repair, MergedRecordingsKeepTheirOwnCode) {
   Compiled one(divides, adds, idiv_rdi), other(adds, divides, idiv_rdi);
   one.sample_at(0);
