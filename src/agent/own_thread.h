@@ -32,6 +32,10 @@ std::thread start_own_thread(const char* name, Body body) {
   return thread;
 }
 
+// Commands tell what a JVM is doing by these names. A thread outlives its job by a moment, and must
+// not pass for it once the end is announced.
+inline void name_own_thread_done() { ::pthread_setname_np(::pthread_self(), "jitsight done"); }
+
 // Adds the CPU time of the calling thread to a total, from construction on.
 class CpuMeter {
  public:

@@ -86,8 +86,7 @@ void PerfJob::run() {
   } catch (const std::exception& error) {
     problem = error.what();
   }
-  // The thread outlives the job by a moment, and must not pass for it.
-  ::pthread_setname_np(::pthread_self(), "jitsight done");
+  name_own_thread_done();
   writers_.clear();
   std::unique_lock lock(mutex_);
   const bool nobody_hears = waiting_ == 0;

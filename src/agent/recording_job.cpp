@@ -68,6 +68,7 @@ void RecordingJob::start(JNIEnv& jni, Client client, std::function<void()> when_
     start_own_thread("jitsight", [self = shared_from_this(), when_over] {
       self->control();
       self->leave_status();
+      name_own_thread_done();
       when_over();
       self->client_.say(self->problem_.empty() ? Say::finished : Say::error,
                         self->problem_.empty() ? self->path_ : self->problem_);

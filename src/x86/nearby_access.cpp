@@ -35,6 +35,9 @@ bool is_quick(const Encoding& e) {
                         (op == 0xff && e.extension < 2) || (op >> 1 == 0x7b && e.extension == 0));
 }
 
+// HotSpot's is a locked sum of nothing on the stack.
+bool is_fence(const Encoding& e) { return e.locked && e.base == Reg::rsp; }
+
 // The thread's own fields, its stack, and constants in the code.
 bool is_never_in_heap(const Encoding& e) {
   return e.from_pc || e.base == Reg::rsp || e.base == Reg::r15;
@@ -100,6 +103,8 @@ std::optional<NearbyAccess> stalled_access(const Memory& memory, const Registers
   Address pc = now.pc;
   RegSet changed = 0;
   for (const Encoding& e : instructions_before(code, now.pc)) {
+    // A fence waits for the store before it, and what comes after it has not begun.
+    if (pc == now.pc && is_fence(e)) next.reset();
     pc = pc - e.length;
     Registers before = now;
     before.forget(changed | clobbers_of(e));

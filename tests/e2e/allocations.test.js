@@ -43,10 +43,10 @@ testOnEachJdk('alloc reads the bytes of small, medium and large objects', async 
   const stacks = await reportStacks(file);
   assert.equal(weight(stacks), alloc.bytes);
   assert.ok(alloc.samples < 20_000, 'samples counts samples, not bytes');
-  const ofSmall = stacks.filter(({ frames }) => frames.includes('Events.small'));
-  assert.deepEqual(ofSmall.map(({ frames }) => frames.join(';')), [
-    'Events.main;Events.run;Events.allocate;Events.small;[new long[]]',
-  ]);
+  // The thread that asks C2 to compile a method first makes the string constants of its class.
+  const ofSmall = stacks.map(({ frames }) => frames.join(';'))
+    .filter((stack) => stack.includes('Events.small') && !/\[new (java\.lang\.String|byte\[\]|char\[\])\]$/.test(stack));
+  assert.deepEqual(ofSmall, ['Events.main;Events.run;Events.allocate;Events.small;[new long[]]']);
   const { stdout } = await succeed([binary, 'report', file]);
   assert.match(stdout, /MiB +[\d,]+ +[\d,]+ {2}long\[\] at Events\.small \(Events\.java:\d+\)/);
 });

@@ -55,6 +55,15 @@ TEST(StalledAccess, QuickInstructionsArePassedAndADivisionIsNot) {
   EXPECT_FALSE(stalled({0x8b, 0x43, 16, 0xf7, 0xf9}));
 }
 
+TEST(StalledAccess, TheWaitAtAFenceIsThatOfTheStoreBeforeIt) {
+  // mov %eax,16(%rbx); lock addl $0,-64(%rsp) | mov 24(%rbx),%ecx
+  const auto access = stalled({0x89, 0x43, 16, 0xf0, 0x83, 0x44, 0x24, 0xc0, 0}, {0x8b, 0x4b, 24});
+  ASSERT_TRUE(access);
+  EXPECT_EQ(*access->address, object.value + 16);
+  // With no store in sight, the load after it is still not the cause.
+  EXPECT_FALSE(stalled({0xf0, 0x83, 0x44, 0x24, 0xc0, 0}, {0x8b, 0x4b, 24}));
+}
+
 TEST(StalledAccess, ALoadThatOverwroteItsBaseHasNoAddress) {
   const auto access = stalled({0x48, 0x8b, 0x5b, 16});  // mov 16(%rbx),%rbx
   ASSERT_TRUE(access);
