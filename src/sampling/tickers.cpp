@@ -43,6 +43,11 @@ std::uint64_t counter_period(const Settings& settings, std::uint64_t nanos) {
                                      : (std::min<std::uint64_t>(nanos / 64, 1 << 22) | 1) * 16;
 }
 
+// Ticks that fall together give one signal, and one of them is lost. With equal or multiple periods
+// that could go on for a thread's whole life, so these two clocks drift against each other and cpu.
+std::uint64_t waste_clock_period(std::uint64_t nanos) { return nanos + nanos / 163; }
+std::uint64_t objects_clock_period(std::uint64_t nanos) { return nanos - nanos / 151; }
+
 }  // namespace
 
 Fd warm_up_perf_events() { return Fd(open_perf_event(cpu_clock(false), 0)); }
@@ -86,7 +91,7 @@ void Tickers::plan_waste(const Settings& settings) {
   }
   if (!pmu) refuse_if_counters_are_wanted(settings);
   if (!pmu) {
-    sampler_.periods[for_waste] = nanos;
+    sampler_.periods[for_waste] = waste_clock_period(nanos);
     plans_.push_back({for_waste, cpu_clock(false), false, true});
     return;
   }
@@ -104,7 +109,7 @@ void Tickers::plan_objects(const Settings& settings) {
                                                                      : std::nullopt;
   if (!event) {
     refuse_if_counters_are_wanted(settings);
-    sampler_.periods[for_objects] = nanos;
+    sampler_.periods[for_objects] = objects_clock_period(nanos);
     plans_.push_back({for_objects, cpu_clock(false), false, true});
     return;
   }

@@ -76,14 +76,17 @@ const tiers = { 'compiled code': [], C1: ['-XX:TieredStopAtLevel=1'], 'the inter
 for (const [tier, flags] of Object.entries(tiers)) {
   const title = `static and inherited fields and elements are named in ${tier}`;
   testWithWatchpoints(inRotation(tier === 'compiled code' ? 2 : 1), title, async (t, jdk) => {
-    const { file } = await recorded('objects@500us', java(jdk, '-Xmx256m', ...flags, 'ObjectCases', 'members', 0.7));
+    const { file } = await recorded('objects@500us,cpu@500us', java(jdk, '-Xmx256m', ...flags, 'ObjectCases', 'members', 0.7));
+    const ticks = (await reportJson(file)).events.objects.counts['java-ticks'];
+    assert.ok(ticks > 0.5 * 0.7 / 500e-6, `only ${ticks} ticks arrived beside those of cpu`);
     const walk = (await reportJson(file, '--include', 'ObjectCases.walk')).events.objects.findings[0];
     const site = jdk.version === 8 ? { site: 'unknown', first: undefined } : { site: 'observed', first: line('the walked array') };
     assert.deepEqual(outline(walk), { type: 'int[]', field: null, second: line('each step'), ...site });
     const { findings } = (await reportJson(file, '--include', 'ObjectCases.count')).events.objects;
-    const names = new Set(findings.map((/** @type {any} */ f) => `${f.static ? 'static ' : ''}${f.class}.${f.field}`));
+    // Both are volatile and get the same work, so each has half of the time.
     for (const name of ['ObjectCases$Derived.inherited', 'static ObjectCases$Statics.counter']) {
-      assert.ok(names.has(name), `${name} is not among ${[...names]}`);
+      const found = findings.find((/** @type {any} */ f) => `${f.static ? 'static ' : ''}${f.class}.${f.field}` === name);
+      assert.ok(found?.share > 0.15, `${name} has a share of ${found?.share ?? 0}`);
     }
   });
 }
