@@ -287,6 +287,14 @@ void lose_ticks(Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
   }
 }
 
+// For the running thread's own CPU clock, which moves between any two reads unless it has stopped.
+bool has_stopped_itself(const Ticker& clock) {
+  std::uint64_t first = 0, second = 0;
+  return ::syscall(SYS_read, clock.event, &first, sizeof first) > 0 &&
+         first >= clock.first_period &&
+         ::syscall(SYS_read, clock.event, &second, sizeof second) > 0 && second == first;
+}
+
 // An event stops itself at its first tick, so it is started again even if that tick is lost, or its
 // signal has merged with another.
 void end_first_periods(const Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
@@ -295,7 +303,8 @@ void end_first_periods(const Sampler& sampler, ThreadSlot& slot, const siginfo_t
     Ticker& ticker = slot.tickers[role];
     if (!ticker.in_first_period) continue;
     const bool ticked = (from_event && info.si_fd == ticker.event) ||
-                        (ticker.ring && PerfRing(ticker.ring).has_records());
+                        (ticker.ring ? PerfRing(ticker.ring).has_records()
+                                     : !slot.paused && has_stopped_itself(ticker));
     if (ticked && ticker.in_first_period.exchange(false))
       start_full_periods(ticker, sampler.periods[role]);
   }

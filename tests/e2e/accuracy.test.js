@@ -87,7 +87,8 @@ testOnJdks(
   inRotation(2),
   'where perf events are denied, CPU timers take over with a one-line notice',
   async (t, jdk) => {
-    const { file, stderr } = await recordWithoutPerf(java(jdk, 'Split', 2));
+    // These timers tick with the kernel, every few milliseconds, which is too coarse for short rounds.
+    const { file, stderr } = await recordWithoutPerf(java(jdk, 'Split', 2, 100));
     assert.equal(stderr.split('\n').filter((line) => /\bperf/.test(line)).length, 1, stderr);
     const report = await reportJson(file);
     assert.equal(report.events.cpu.sampler, 'cpu-timer');

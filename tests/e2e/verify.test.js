@@ -152,9 +152,12 @@ test('verify refuses what it cannot do, and leaves the code as it is', async (t)
 });
 
 test('verify says so if the JVM is idle', async (t) => {
-  const service = await Service.start(t);
-  const { status, stderr } = await jitsight(['verify', '-p', service.pid, '-d', '0.3', '-i', '10ms']);
+  const jvm = start(t, java(defaultJdk, 'Echo', 0));
+  jvm.child.stdin.write('waiting\n');
+  await jvm.printed(/^waiting$/m);
+  const { status, stderr } = await jitsight(['verify', '-p', jvm.pid, '-d', '0.3', '-i', '10ms']);
   assert.equal(status, 1);
   assert.match(stderr, /hardly ran Java code/);
-  await service.finishUnharmed();
+  const ended = await jvm.finish();
+  assert.deepEqual([ended.status, ended.stdout], [0, 'waiting\n']);
 });

@@ -3,10 +3,10 @@ import java.lang.management.ThreadMXBean;
 
 /**
  * Gives three methods 60%, 30% and 10% of the same work, until the main thread has spent that much
- * CPU time on them. Usage: SECONDS.
+ * CPU time on them. Usage: SECONDS [MILLISECONDS OF A ROUND].
  */
 public class Split {
-  static final long ROUND_NANOS = 20_000_000;
+  static long roundNanos = 20_000_000;
 
   static long result;
 
@@ -37,11 +37,12 @@ public class Split {
       long before = now;
       result = ten(thirty(sixty(result, unit), unit), unit);
       now = clock.getCurrentThreadCpuTime();
-      if (now - before < ROUND_NANOS) unit += unit / 8;
+      if (now - before < roundNanos) unit += unit / 8;
     }
   }
 
   public static void main(String[] args) {
+    if (args.length > 1) roundNanos = Long.parseLong(args[1]) * 1_000_000;
     work(Double.parseDouble(args[0]));
     System.out.println("done");
   }
