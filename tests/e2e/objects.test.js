@@ -91,6 +91,13 @@ for (const [tier, flags] of Object.entries(tiers)) {
   });
 }
 
+test('a clock goes on at once when its first tick merges with that of cpu', async () => {
+  const preload = ['env', `LD_PRELOAD=${nativeHelper('libmerge_first_ticks.so')}`];
+  const { file } = await recorded('objects@500us,cpu@500us', [...preload, ...java(defaultJdk, 'ObjectCases', 'padded', 0.25)]);
+  const ticks = (await reportJson(file)).events.objects.counts['java-ticks'];
+  assert.ok(ticks > 0.5 * 2 * 0.25 / 500e-6, `its two threads had ${ticks} ticks`);
+});
+
 testOnJdks(inRotation(1, samplingAllocations), 'the planted bloat ranks first, in every format', async (t, jdk) => {
   const { file } = await recorded('objects', java(jdk, '-Xmx512m', 'ObjectCases', 'bloat', 2));
   const { bloat: [top], metric, samples } = (await reportJson(file)).events.objects;

@@ -7,7 +7,7 @@ add_executable(take_watchpoints take_watchpoints.cpp)
 target_link_libraries(take_watchpoints PRIVATE base)
 
 # They run beside the JDK's own, possibly older, C++ runtime.
-foreach(library own_sigprof own_sigsegv own_stacks take_signals)
+foreach(library merge_first_ticks own_sigprof own_sigsegv own_stacks take_signals)
   add_library(${library} MODULE ${library}.cpp)
   target_link_options(${library} PRIVATE LINKER:--as-needed,-z,now)
 endforeach()
