@@ -99,10 +99,14 @@ void LiveObjects::keep_reachable(JNIEnv& jni, bool can_collect) {
   if (objects_.empty()) return;
   static const EventSource& heap = *new EventSource(jni, can_tag_objects, {});
   if (can_collect && heap.jvmti().ForceGarbageCollection() == JVMTI_ERROR_NONE) {
-    return drop_freed(jni);
+    drop_freed(jni);
+  } else if (heap.claim()) {
+    drop_unreached(jni, heap.jvmti());
+  } else {
+    throw Error("this JVM can neither collect now nor have its heap walked.");
   }
-  if (!heap.claim()) throw Error("this JVM can neither collect now nor have its heap walked.");
-  drop_unreached(jni, heap.jvmti());
+  // Those that came since the last sweep may have filled the table.
+  if (objects_.size() > capacity) thin(jni);
 }
 
 void LiveObjects::drop_unreached(JNIEnv& jni, jvmtiEnv& jvmti) {
