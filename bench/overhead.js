@@ -10,6 +10,7 @@ import {
 const count = 3,
   seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 30),
   interval = '10ms';
+const longRun = { lifeMs: (seconds + 90) * 1000 };
 const signalSeconds = await secondsEach('signal_cost');
 
 /** @param {string[]} options */
@@ -52,13 +53,13 @@ async function measure(name) {
   const rounds = await interleave(count, {
     ours: async () => {
       const { file, option } = ourAgent(interval);
-      await succeed(workload(jdk, name, seconds, [option]));
+      await succeed(workload(jdk, name, seconds, [option]), longRun);
       const parts = partsOf((await reportJson(file)).cost, 'ours');
       ours.push(parts);
       return total(parts);
     },
     ...peerVariant(async () =>
-      total(partsOf(await clocked(workload(jdk, name, seconds, [peerAgent(interval)])), 'peer')),
+      total(partsOf(await clocked(workload(jdk, name, seconds, [peerAgent(interval)]), longRun), 'peer')),
     ),
   });
   const sum = estimate(rounds, (round) => round.ours);

@@ -7,11 +7,12 @@ import { buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
 /**
  * Runs a JVM under bench/process_clock.cpp.
  * @param {string[]} command
+ * @param {import('../../tests/e2e/support/processes.js').Options} [options]
  * @returns {Promise<Clock & {output: string}>}
  */
-export async function clocked(command) {
+export async function clocked(command, options) {
   const library = path.join(buildFolder, 'bench/libprocess_clock.so');
-  const { stdout, stderr } = await succeed(['env', `LD_PRELOAD=${library}`, ...command]);
+  const { stdout, stderr } = await succeed(['env', `LD_PRELOAD=${library}`, ...command], options);
   const printed = /^clock: (.*)$/m.exec(stderr)?.[1];
   if (!printed) throw new Error(`the preloaded clock printed nothing:\n${stderr}`);
   return { ...JSON.parse(printed), output: stdout + stderr };
