@@ -49,7 +49,7 @@ endif()
 
 # What enters a JVM. Each of these looks for the next one beside itself.
 install(FILES $<TARGET_PROPERTY:java_api,JAR_FILE> DESTINATION ${private})
-install(TARGETS java_loader agent_loader agent_library DESTINATION ${private})
+install(TARGETS java_loader agent_loader agent_library ${JITSIGHT_GUARDS} DESTINATION ${private})
 install_link(lib/jitsight.jar jitsight/jitsight.jar)
 install_link(lib/libjitsight.so jitsight/libjitsight.so)
 

@@ -1,8 +1,10 @@
 #include "agent/access_events.h"
 
+#include "agent/safe_memory.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sampling/signals.h"
 
 namespace jitsight::agent {
 namespace {
@@ -47,20 +49,21 @@ AccessEvents::AccessEvents(const Jvm& jvm, const Settings& settings, sampling::S
   const auto heaviest =
       std::uint32_t(std::max<std::int64_t>(256, 4s / settings.waste_interval().value_or(1s)));
   try {
-    const sampling::GuardedMemory memory;
-    waste_.reset(new sampling::Waste{hotspot::Heap::read(memory, jvm.structs(), jvm.vm()), events,
-                                     heaviest, budget, settings.tolerates_rounding});
-    if (events & naming_events) {
+    with_safe_memory([&](const Memory& memory) {
+      waste_.reset(new sampling::Waste{hotspot::Heap::read(memory, jvm.structs(), jvm.vm()), events,
+                                       heaviest, budget, settings.tolerates_rounding});
+      if (!(events & naming_events)) return;
       // The sampler misses an object of eight periods once in three thousand times.
       objects_.reset(new sampling::ObjectTables{
           hotspot::Objects::read(memory, jvm.structs(), jvm.vm()), has_watchpoints,
           8 * settings.allocation_period().value_or(0)});
-    }
+    });
   } catch (const Error& error) {
     throw Error(std::string("this JVM's accesses cannot be sampled, because ") + error.what() +
                 ". Record -e cpu.");
   }
   if (settings.wants(Event::numa)) nodes_ = count_nodes();
+  if (has_watchpoints) trap_cost_ = sampling::measure_trap_cost(sampler.signal);
   sampler.waste = waste_.get();
   sampler.objects = objects_.get();
 }
@@ -84,6 +87,11 @@ void AccessEvents::take_sites_from(LiveObjects* live) {
   };
 }
 
+Nanos AccessEvents::watchpoint_time(std::uint64_t event_signals) const {
+  if (!waste_) return {};
+  return trap_cost_ * std::int64_t(event_signals) + Nanos(waste_->slowdown_nanos);
+}
+
 std::vector<recording::Notice> AccessEvents::notices() const {
   std::vector<recording::Notice> notices;
   if (lacks_sites_) {
@@ -99,7 +107,8 @@ std::vector<recording::Notice> AccessEvents::notices() const {
   } else if (const int error = objects_ ? objects_->node_error.load() : 0) {
     notices.push_back(
         {"nodes-denied", "numa cannot tell where pages lie (move_pages: " + describe_errno(error) +
-                             "). In a container, add the capability SYS_NICE."});
+                             "). Docker's default seccomp profile denies that call, whatever the "
+                             "capabilities: use one that allows it."});
   }
   return notices;
 }

@@ -28,6 +28,10 @@ class AccessEvents {
   // What the user should know by now.
   std::vector<recording::Notice> notices() const;
 
+  // What these events have cost outside the handlers: delivering signals, and code that is slower
+  // while a watchpoint is armed.
+  Nanos watchpoint_time(std::uint64_t event_signals) const;
+
   void note_pause() {
     if (waste_) ++waste_->pauses;
   }
@@ -35,6 +39,7 @@ class AccessEvents {
  private:
   std::unique_ptr<sampling::Waste> waste_;
   std::unique_ptr<sampling::ObjectTables> objects_;
+  Nanos trap_cost_{};
   bool lacks_sites_ = false;
   std::uint64_t nodes_ = 0;  // For numa. 0 if unknown.
 };

@@ -32,6 +32,13 @@ bool reporting_to(const Client& client, Body body) noexcept {
   }
 }
 
+JNIEnv& current_jni(JavaVM& java_vm) {
+  JNIEnv* jni = nullptr;
+  java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
+  if (!jni) throw Error("the JVM is not ready. Try again.");
+  return *jni;
+}
+
 class Agent {
  public:
   // Never destroyed: its threads may run while the process exits.
@@ -45,7 +52,7 @@ class Agent {
       throw Error("the option stop is for a running JVM: use 'jitsight stop -p PID'.");
     if (request.verify)
       throw Error("the option verify is for a running JVM: use 'jitsight verify'.");
-    jvm(java_vm).set_events({JVMTI_EVENT_VM_INIT}, true);
+    jvm(java_vm, request.client).set_events({JVMTI_EVENT_VM_INIT}, true);
     if (request.perf.any()) perf_files_.load(*jvm_, request.perf);
     if (!request.records) return;
     if (waiting_) throw Error("this JVM is given the agent twice. The second is left out.");
@@ -61,11 +68,9 @@ class Agent {
   void attach(JavaVM& java_vm, Request& request) {
     const std::lock_guard one_at_a_time(request_mutex_);
     if (request.stop) return stop(request);
-    JNIEnv* jni = nullptr;
-    java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
-    if (!jni) throw Error("the JVM is not ready. Try again.");
+    JNIEnv* jni = &current_jni(java_vm);
     if (request.records) refuse_if_busy();
-    jvm(java_vm).study(*jni);
+    jvm(java_vm, request.client).study(*jni);
     if (request.verify) return start_experiment(*jvm_, request.client);
     if (request.perf.any()) {
       jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
@@ -75,6 +80,12 @@ class Agent {
     jvm_->ask_for_full_debug_records(false);
     if (request.settings.recompile) try_to_recompile(*jvm_, *jni, request.client);
     start(*jni, request);
+  }
+
+  void link_api(JavaVM& java_vm) {
+    const std::lock_guard one_at_a_time(request_mutex_);
+    JNIEnv& jni = current_jni(java_vm);
+    link_java_api(jvm(java_vm, Client()).jvmti(), jni);
   }
 
   bool stop_recording() {
@@ -111,28 +122,33 @@ class Agent {
     refuse_if_busy();
     jvm_->study(jni);
     jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
-    std::optional<OutputFile> own_file;
+    std::shared_ptr<OutputFile> own_file;
     std::optional<Series> own_series;
     if (!request.file) {
       const Settings& settings = request.settings;
       const int pid = ::getpid();
-      own_file = settings.limits.rotate
-                     ? own_series.emplace(settings.file, pid, settings.limits.keep).next()
-                     : OutputFile::create(expand_file_pattern(settings.file, pid), pid);
+      own_file = std::make_shared<OutputFile>(
+          settings.limits.rotate
+              ? own_series.emplace(settings.file, pid, settings.limits.keep).next()
+              : OutputFile::create(expand_file_pattern(settings.file, pid), pid,
+                                   {OutputKind::recording, settings.force}));
       request.file = std::move(own_file->fd);
     }
-    std::shared_ptr<RecordingJob> started;
     try {
-      started = std::make_shared<RecordingJob>(
+      const auto started = std::make_shared<RecordingJob>(
           *jvm_, jni,
           RecordingRequest{request.settings, std::move(request.file), std::move(own_series)},
           request.client);
+      set_job(started);
+      started->start(jni, request.client, [this, own_file] {
+        if (own_file) never_ran_ ? own_file->set_aside() : own_file->commit();
+        set_job(nullptr);
+      });
     } catch (const std::exception&) {
+      set_job(nullptr);
       if (own_file) own_file->discard();
       throw;
     }
-    set_job(started);
-    started->start(jni, std::move(request.client), [this] { set_job(nullptr); });
   }
 
   void stop(const Request& request) {
@@ -147,6 +163,7 @@ class Agent {
   }
 
   void vm_started(JNIEnv& jni) {
+    const std::lock_guard one_at_a_time(request_mutex_);  // The JVM takes attaches by now.
     reporting_to(Client(), [&] {
       if (!perf_files_.has_jobs()) return;
       jvm_->study(jni);
@@ -166,11 +183,12 @@ class Agent {
     });
   }
 
-  Jvm& jvm(JavaVM& java_vm) {
+  Jvm& jvm(JavaVM& java_vm, const Client& client) {
     if (jvm_) return *jvm_;
     jvmtiEventCallbacks on{};
     on.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { get().vm_started(*jni); };
-    on.VMDeath = [](jvmtiEnv*, JNIEnv*) {
+    on.VMDeath = [](jvmtiEnv*, JNIEnv* jni) {
+      get().never_ran_ = get().jvm_->launcher_has_failed(*jni);
       with_job([](RecordingJob& job) { job.stop(RecordingJob::Reason::jvm_exit, 5s); });
       reporting_to(Client(), [] { get().perf_files_.stop(Client(), true, true, 5s); });
     };
@@ -178,7 +196,11 @@ class Agent {
       with_job([&](RecordingJob& job) { job.thread_started(*jni, thread); });
     };
     on.ThreadEnd = [](jvmtiEnv*, JNIEnv*, jthread) {
+      close_spans_of_current_thread();
       with_job([](RecordingJob& job) { job.thread_ending(); });
+    };
+    on.ClassPrepare = [](jvmtiEnv* jvmti, JNIEnv* jni, jthread, jclass type) {
+      reporting_to(Client(), [&] { link_if_bridge(*jvmti, *jni, type); });
     };
     on.GarbageCollectionStart = [](jvmtiEnv*) { get().pause_start_ = now(); };
     on.GarbageCollectionFinish = [](jvmtiEnv*) {
@@ -192,13 +214,14 @@ class Agent {
         get().perf_files_.stub_generated(stub);
       });
     };
-    return jvm_.emplace(java_vm, on);
+    return jvm_.emplace(java_vm, on, client);
   }
 
   std::optional<Jvm> jvm_;
   std::optional<Request> waiting_;  // For the JVM to finish starting.
   std::future<Fd> warm_up_;
   std::atomic<Nanos> pause_start_{};
+  std::atomic<bool> never_ran_ = false;
   PerfFiles perf_files_;
 
   std::mutex request_mutex_;  // The application's threads make requests too, by the Java API.
@@ -221,7 +244,8 @@ void load(JavaVM& java_vm, std::string_view options) noexcept {
 }
 
 jint attach(JavaVM& java_vm, std::string_view options) noexcept {
-  if (options == link_java_api_option) return link_java_api(java_vm);
+  if (options == link_java_api_option)
+    return reporting_to(Client(), [&] { Agent::get().link_api(java_vm); }) ? JNI_OK : JNI_ERR;
   jint failure = JNI_ERR;
   const bool told = serve(options, [&](Request& request) {
     try {

@@ -35,8 +35,7 @@ std::optional<AllocationCounts> find_counts(const Jvm& jvm) {
              start = offset_of("ThreadLocalAllocBuffer::_start"),
              top = offset_of("ThreadLocalAllocBuffer::_top");
   if (!retired || !buffer || !start || !top) return std::nullopt;
-  // A JavaThread has its anchor, one more word, and then its JNIEnv.
-  const std::int32_t jni = jvm.vm().layout.thread.anchor + 32;
+  const std::int32_t jni = jvm.vm().layout.thread.anchor + hotspot::anchor_to_jni_env;
   return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni,
                           jvm.vm().version == 11};
 }

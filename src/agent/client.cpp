@@ -20,6 +20,15 @@ bool is_ancestor(int pid) {
 
 std::optional<Client> Client::connect(const std::string& address) {
   auto channel = Channel::connect(address);
+  if (!channel && address.starts_with('@')) {
+    channel = Channel::connect(path_for_abstract(address));
+    if (!channel && !address.ends_with(network_namespace_suffix())) {
+      Client().say(Say::notice,
+                   "process " + std::to_string(::getpid()) +
+                       " runs on, unrecorded: it shares neither the network namespace nor the /tmp "
+                       "of the jitsight command. Attach with 'jitsight record -p'.");
+    }
+  }
   if (!channel) return std::nullopt;
   // The address outlives the command in the environment of a daemon, and anyone may then take it.
   // A path is different: only those who may attach can name one.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "agent/safe_memory.h"
+#include "hotspot/heap.h"
 #include "hotspot/vm_structs.h"
 
 namespace jitsight::agent {
@@ -74,9 +75,7 @@ CodeCopier::CodeCopier(const sampling::CatalogSources& sources, const hotspot::V
       writer_(writer),
       largest_chunk_(largest_chunk),
       access_flags_(structs.require_offset("Method::_access_flags")),
-      header_bytes_(structs.flag_is_on("UseCompactObjectHeaders")      ? 8
-                    : structs.flag_is_on("UseCompressedClassPointers") ? 12
-                                                                       : 16),
+      header_bytes_(hotspot::object_header_bytes(structs)),
       scratch_(std::make_unique_for_overwrite<sampling::CatalogScratch>()) {}
 
 void CodeCopier::begin_file() {

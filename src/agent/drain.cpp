@@ -67,10 +67,14 @@ void Drain::read_messages() {
 
 void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   const auto head = sampling::take<sampling::SampleMessage>(message);
+  const std::string* name = summary_.name_of(head.event);
+  if (!name) return;
   if (head.slot >= last_wall_samples_.size()) last_wall_samples_.resize(head.slot + 1);
   recording::Sample sample = last_wall_samples_[head.slot];
   if (!is_repeat) {
-    sample.stack = stacks_.intern(sampling::view_as<sampling::FrameWord>(message));
+    const auto frames = sampling::view_as<sampling::FrameWord>(message);
+    sample.stack = stacks_.intern(frames);
+    libraries_.note_sample(frames, head.weight);
     sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
                     head.on_monitor};
     sample.span = spans_.id_of(head.span);
@@ -79,8 +83,8 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   sample.time = since_origin(head.time);
   sample.thread = head.thread;
   sample.weight = head.weight;
-  if (head.event == Event::wall) last_wall_samples_[head.slot] = sample;
-  writer_.add_sample(*summary_.name_of(head.event), sample);
+  if (head.is_repeatable) last_wall_samples_[head.slot] = sample;
+  writer_.add_sample(*name, sample);
   samples_ += head.weight;
 }
 
@@ -107,7 +111,8 @@ void Drain::add_typed_sample(sampling::Bytes message) {
     if (sampler_.objects) objects_.define_site(sampling::site_key_of(frames), sample.stack);
     if (const std::string* name = summary_.name_of(Event::objects))
       writer_.add_sample(*name, sample);
-    live_->add({jweak(head.reference), head.size, head.serial, type, sample}, descriptor);
+    live_->add({jweak(head.reference), head.size, head.serial, type, sample, head.time},
+               descriptor);
   }
 }
 
@@ -145,8 +150,8 @@ std::uint64_t Drain::lost() const {
   return sum;
 }
 
-void Drain::flush(const recording::Progress& totals, bool in_a_hurry) {
-  libraries_.write_symbols(in_a_hurry);
+void Drain::flush(const recording::Progress& totals) {
+  libraries_.write_symbols(totals.finished);
   spans_.flush(origin_, totals.finished);
   summary_.write_totals(totals);
   writer_.flush();

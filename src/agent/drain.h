@@ -23,7 +23,7 @@ class Drain {
   bool has_enough_for_a_chunk() const { return writer_.pending_bytes() > chunk_bytes_; }
 
   // `totals` count from the start of the recording. Throws if the file cannot be written.
-  void flush(const recording::Progress& totals, bool in_a_hurry);
+  void flush(const recording::Progress& totals);
 
   // Right after the last flush of a file. Times in the new one count from `origin`.
   void begin_file(Fd file, Nanos origin);

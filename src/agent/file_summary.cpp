@@ -18,6 +18,12 @@ const std::string* FileSummary::name_of(Event event) const {
   return found == events_.end() ? nullptr : &found->total.name;
 }
 
+void FileSummary::set_live_counts(std::vector<recording::Count> counts) {
+  Recorded& live = *std::ranges::find(events_, Event::live, &Recorded::event);
+  live.total.counts = std::move(counts);
+  write(live);
+}
+
 bool FileSummary::add_notice(recording::Notice notice) {
   if (std::ranges::count(notices_, notice.code, &recording::Notice::code) > 0) return false;
   writer_.add(notices_.emplace_back(std::move(notice)));
@@ -46,12 +52,15 @@ void FileSummary::write_totals(const recording::Progress& totals) {
     if (std::exchange(recorded.total.lost, lost) != lost || has_counts) write(recorded);
   }
   totals_ = totals;
-  writer_.add(recording::Progress{.time = totals.time - before_.time,
-                                  .process_cpu = totals.process_cpu - before_.process_cpu,
-                                  .agent_cpu = totals.agent_cpu - before_.agent_cpu,
-                                  .handler_time = totals.handler_time - before_.handler_time,
-                                  .signals = totals.signals - before_.signals,
-                                  .finished = totals.finished});
+  writer_.add(recording::Progress{
+      .time = totals.time - before_.time,
+      .process_cpu = totals.process_cpu - before_.process_cpu,
+      .agent_cpu = totals.agent_cpu - before_.agent_cpu,
+      .handler_time = totals.handler_time - before_.handler_time,
+      .signals = totals.signals - before_.signals,
+      .finished = totals.finished,
+      .timer_signals = totals.timer_signals - before_.timer_signals,
+      .watchpoint_time = std::max(totals.watchpoint_time - before_.watchpoint_time, Nanos{})});
 }
 
 void FileSummary::write_again(Nanos started_at) {
@@ -59,6 +68,7 @@ void FileSummary::write_again(Nanos started_at) {
   before_ = totals_;
   writer_.add(process_);
   for (Recorded& recorded : events_) {
+    if (recorded.event == Event::live) recorded.total.counts.clear();
     recorded.before = recorded.total;
     write(recorded);
   }

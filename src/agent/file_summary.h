@@ -16,6 +16,9 @@ class FileSummary {
   void add_event(Event event, const recording::EventStatus& status);
   const std::string* name_of(Event event) const;  // Null if it is not recorded.
 
+  // They hold for this file alone.
+  void set_live_counts(std::vector<recording::Count> counts);
+
   // False if there has been one with that code.
   bool add_notice(recording::Notice notice);
 

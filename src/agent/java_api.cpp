@@ -1,10 +1,11 @@
 #include "agent/java_api.h"
 
+#include <pthread.h>
+
 #include <cstring>
 #include <span>
 
 #include "agent/agent.h"
-#include "agent/event_source.h"
 #include "agent/local_frame.h"
 #include "agent/own_sample.h"
 #include "base/file.h"
@@ -15,8 +16,6 @@ namespace jitsight::agent {
 namespace {
 
 using namespace sampling;
-
-constexpr int any_capability = 0;  // These events need none, so it is never claimed.
 
 // Only the end of the name, because a build may have moved the package under its own.
 constexpr std::string_view bridge_class = "jitsight/api/Bridge;";
@@ -34,6 +33,8 @@ SpanTable* span_table() noexcept {
   }();
   return table;
 }
+
+SpanOwner this_platform_thread() { return platform_thread({::pthread_self()}); }
 
 void send_end(const SpanMessage& ended) {
   const SamplerLease lease;
@@ -144,6 +145,22 @@ void set_flag(jvmtiEnv& jvmti, JNIEnv& jni, jclass bridge, std::string_view flag
   jvmti.Deallocate(reinterpret_cast<unsigned char*>(fields));
 }
 
+// The id of an instance field is its offset, above two bits of tags.
+// HotSpot: share/runtime/jfieldIDWorkaround.hpp.
+hotspot::Offset offset_of_thread_id(JNIEnv& jni) {
+  const LocalFrame frame(jni);
+  jclass thread = jni.FindClass("java/lang/Thread");
+  return hotspot::Offset(Address::of(thread ? jni.GetFieldID(thread, "tid", "J") : nullptr).value >>
+                         2);
+}
+
+// Between recordings, nothing hears of the threads that end with a span open.
+void forget_open_spans() {
+  if (SpanTable* table = spans.table) table->clear();
+}
+
+}  // namespace
+
 void link_if_bridge(jvmtiEnv& jvmti, JNIEnv& jni, jclass type) {
   if (!descriptor_of(jvmti, type).ends_with(bridge_class)) return;
   const auto native = [](const char* name, const char* descriptor, auto* function) {
@@ -164,7 +181,7 @@ void link_if_bridge(jvmtiEnv& jvmti, JNIEnv& jni, jclass type) {
   if (is_recording) set_flag(jvmti, jni, type, "recording");
 }
 
-void link_loaded_bridges(jvmtiEnv& jvmti, JNIEnv& jni) {
+void link_java_api(jvmtiEnv& jvmti, JNIEnv& jni) {
   const LocalFrame frame(jni);
   jint count = 0;
   jclass* classes = nullptr;
@@ -175,67 +192,27 @@ void link_loaded_bridges(jvmtiEnv& jvmti, JNIEnv& jni) {
   jvmti.Deallocate(reinterpret_cast<unsigned char*>(classes));
 }
 
-void JNICALL on_class_prepare(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jclass type) noexcept try {
-  link_if_bridge(*jvmti, *jni, type);
-} catch (const std::bad_alloc&) {
-  // Nothing may unwind into the JVM.
-}
-
-// The next thread may get the same thread pointer.
-void JNICALL on_thread_end(jvmtiEnv*, JNIEnv*, jthread) noexcept {
+// The next thread may get the same pthread id.
+void close_spans_of_current_thread() {
   if (SpanTable* table = spans.table) table->close_all(this_platform_thread(), send_end);
 }
 
-const EventSource& event_source(JNIEnv& jni) {
-  static const EventSource& source =
-      *new EventSource(jni, any_capability,
-                       {{JVMTI_EVENT_CLASS_PREPARE, reinterpret_cast<void*>(on_class_prepare)},
-                        {JVMTI_EVENT_THREAD_END, reinterpret_cast<void*>(on_thread_end)}});
-  return source;
-}
-
-// The id of an instance field is its offset, above two bits of tags.
-// HotSpot: share/runtime/jfieldIDWorkaround.hpp.
-hotspot::Offset offset_of_thread_id(JNIEnv& jni) {
-  const LocalFrame frame(jni);
-  jclass thread = jni.FindClass("java/lang/Thread");
-  return hotspot::Offset(Address::of(thread ? jni.GetFieldID(thread, "tid", "J") : nullptr).value >>
-                         2);
-}
-
-// Between recordings, nothing hears of the threads that end with a span open.
-void forget_open_spans() {
-  if (SpanTable* table = spans.table) table->clear();
-}
-
-}  // namespace
-
-jint link_java_api(JavaVM& java_vm) noexcept try {
-  JNIEnv* jni = nullptr;
-  if (java_vm.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) != JNI_OK) return JNI_ERR;
-  link_loaded_bridges(event_source(*jni).jvmti(), *jni);
-  return JNI_OK;
-} catch (const std::exception&) {
-  return JNI_ERR;
-}
-
 void start_spans(const Jvm& jvm, JNIEnv& jni) {
-  const EventSource& source = event_source(jni);
   // Handlers do not look at the JVM for spans until there is a table.
   if (!spans.table) {
     spans.mounted = {.id_in_thread = jvm.structs().offset_of("JavaThread::_monitor_owner_id"),
                      .handle = jvm.structs().offset_of("JavaThread::_vthread"),
                      .id_in_object = offset_of_thread_id(jni)};
   }
-  source.set_events(true);
+  jvm.set_events({JVMTI_EVENT_CLASS_PREPARE}, true);
   forget_open_spans();
   is_recording = true;
-  link_loaded_bridges(source.jvmti(), jni);
+  link_java_api(jvm.jvmti(), jni);
 }
 
-void stop_spans(JNIEnv& jni) {
+void stop_spans(const Jvm& jvm) {
   if (!is_recording.exchange(false)) return;
-  event_source(jni).set_events(false);
+  jvm.set_events({JVMTI_EVENT_CLASS_PREPARE}, false);
   forget_open_spans();
 }
 

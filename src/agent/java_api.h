@@ -10,10 +10,14 @@ namespace jitsight::agent {
 constexpr std::string_view link_java_api_option = "java-api";
 
 // Binds the API in every class loader that has it now.
-jint link_java_api(JavaVM& java_vm) noexcept;
+void link_java_api(jvmtiEnv& jvmti, JNIEnv& jni);
 
 // From `start_spans` to `stop_spans`, every class loader's API opens spans.
 void start_spans(const Jvm& jvm, JNIEnv& jni);
-void stop_spans(JNIEnv& jni);
+void stop_spans(const Jvm& jvm);
+
+// For JVMTI's events in that time.
+void link_if_bridge(jvmtiEnv& jvmti, JNIEnv& jni, jclass type);
+void close_spans_of_current_thread();
 
 }  // namespace jitsight::agent

@@ -11,27 +11,30 @@
 namespace jitsight::agent {
 namespace {
 
-hotspot::VmStructs read_structs(const Memory& memory, const JavaVM& java_vm) {
-  // Found through its own code, because libjvm need not be in the global scope.
+// Found through its own code, because libjvm need not be in the global scope.
+void* open_libjvm(const JavaVM& java_vm) {
   Dl_info info{};
   ::dladdr(reinterpret_cast<void*>(java_vm.functions->GetEnv), &info);
-  void* library = ::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  return {memory,
-          [&](const std::string& name) { return Address::of(::dlsym(library, name.c_str())); }};
+  return ::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 }  // namespace
 
-Jvm::Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks)
-    : java_vm_(java_vm), structs_(read_structs(memory_, java_vm)) {
+Jvm::Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks, const Client& client)
+    : java_vm_(java_vm),
+      libjvm_(open_libjvm(java_vm)),
+      structs_(tables_, [&](const std::string& name) { return exported_symbol(name.c_str()); }),
+      mount_notification_(java_vm, structs_),
+      jvmti_(mount_notification_.create_environment(client)) {
   jvmtiCapabilities capabilities{};
   capabilities.can_generate_garbage_collection_events = true;
-  if (java_vm.GetEnv(reinterpret_cast<void**>(&jvmti_), JVMTI_VERSION_1_2) != JNI_OK ||
-      jvmti_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
+  if (!jvmti_ || jvmti_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
       jvmti_->SetEventCallbacks(&callbacks, sizeof callbacks) != JVMTI_ERROR_NONE) {
     throw Error("this JVM was built without JVMTI. Use its server VM.");
   }
 }
+
+Address Jvm::exported_symbol(const char* name) const { return Address::of(::dlsym(libjvm_, name)); }
 
 void Jvm::set_events(std::initializer_list<jvmtiEvent> events, bool enabled) const {
   for (const jvmtiEvent event : events) {
@@ -83,13 +86,15 @@ void Jvm::study(JNIEnv& jni) {
     if (!eetop_) throw Error("its threads have no field 'eetop'");
   } catch (const Error& error) {
     throw Error(std::string("this JVM cannot be profiled, because ") + error.what() +
-                ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
+                ". jitsight knows HotSpot in " + hotspot::tested_versions_text + ".");
   }
 
   set_events({JVMTI_EVENT_DYNAMIC_CODE_GENERATED}, true);
   jvmti_->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-  stub_names_.for_each(
-      [&](const StubNames::Stub& stub) { vm.learn_stub(memory_, stub.name, stub.code); });
+  with_safe_memory([&](const Memory& memory) {
+    stub_names_.for_each(
+        [&](const StubNames::Stub& stub) { vm.learn_stub(memory, stub.name, stub.code); });
+  });
 
   jint count = 0;
   jthreadGroup* groups = nullptr;
@@ -112,6 +117,16 @@ std::string Jvm::system_property(JNIEnv& jni, const char* name) const {
   std::string text(jni.GetStringUTFLength(value), '\0');
   jni.GetStringUTFRegion(value, 0, jni.GetStringLength(value), text.data());
   return text;
+}
+
+bool Jvm::launcher_has_failed(JNIEnv& jni) const {
+  char* launcher = nullptr;
+  if (jvmti_->GetSystemProperty("sun.java.launcher", &launcher) != JVMTI_ERROR_NONE) return false;
+  jvmti_->Deallocate(reinterpret_cast<unsigned char*>(launcher));
+  const LocalFrame frame(jni);
+  jclass helper = jni.FindClass("sun/launcher/LauncherHelper");
+  jfieldID main = helper ? jni.GetStaticFieldID(helper, "appClass", "Ljava/lang/Class;") : nullptr;
+  return main && !jni.GetStaticObjectField(helper, main);
 }
 
 std::optional<std::string> Jvm::name_of(JNIEnv& jni, jthread thread) const {

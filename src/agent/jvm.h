@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/mount_notification.h"
 #include "agent/stub_names.h"
 #include "hotspot/vm.h"
 #include "hotspot/vm_structs.h"
@@ -26,7 +27,7 @@ struct JavaThread {
 class Jvm {
  public:
   // Throws if the JVM is not HotSpot.
-  Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks);
+  Jvm(JavaVM& java_vm, const jvmtiEventCallbacks& callbacks, const Client& client);
 
   void set_events(std::initializer_list<jvmtiEvent> events, bool enabled) const;
 
@@ -45,10 +46,15 @@ class Jvm {
   const hotspot::Vm& vm() const { return *vm_; }
   const hotspot::VmStructs& structs() const { return structs_; }
 
+  Address exported_symbol(const char* name) const;
   jvmtiEnv& jvmti() const { return *jvmti_; }
+  MountNotification& mount_notification() { return mount_notification_; }
   StubNames& stub_names() { return stub_names_; }
 
   std::string system_property(JNIEnv& jni, const char* name) const;
+
+  // At the exit: whether the java command found no main class to run.
+  bool launcher_has_failed(JNIEnv& jni) const;
 
   std::optional<JavaThread> describe(JNIEnv& jni, jthread thread) const;
   std::vector<JavaThread> all_threads(JNIEnv& jni) const;
@@ -63,9 +69,12 @@ class Jvm {
   bool ask_for_lists_of_inlined_methods();
 
   JavaVM& java_vm_;
-  const sampling::GuardedMemory memory_;
+  void* const libjvm_;
+  // Only for libjvm's own tables, which cannot fault. The guard may not be installed.
+  const sampling::GuardedMemory tables_;
   const hotspot::VmStructs structs_;
-  jvmtiEnv* jvmti_ = nullptr;
+  MountNotification mount_notification_;
+  jvmtiEnv* const jvmti_;
   std::atomic<bool> all_code_has_full_records_ = false, all_code_is_new_ = false;
   StubNames stub_names_;
   std::optional<hotspot::Vm> vm_;

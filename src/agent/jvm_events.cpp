@@ -6,18 +6,25 @@
 
 namespace jitsight::agent {
 
-JvmEvents::JvmEvents(const Jvm& jvm, JNIEnv& jni, const Settings& settings) : jvm_(jvm) {
+JvmEvents::JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client)
+    : jvm_(jvm) {
   const bool can_sample_objects = jvm.vm().version >= 11;
   if (settings.wants(Event::live) && !can_sample_objects) {
     throw Error("the event live needs JDK 11 or later, because JDK " +
                 std::to_string(jvm.vm().version) +
                 " does not hand out the objects that it allocates. Record -e alloc.");
   }
+  for (const Event event : {Event::alloc, Event::live, Event::lock, Event::objects, Event::numa}) {
+    if (!settings.wants(event)) continue;
+    jvm.mount_notification().announce(
+        client, "the event " + std::string(event_name(event)) + " needs all of JVMTI");
+  }
   if (const EventRequest* lock = settings.find(Event::lock)) {
     locks_.emplace(jvm, jni, Nanos(lock->period));
   }
   if (const auto period = settings.allocation_period(); period && can_sample_objects) {
     if (settings.tracks_objects()) live_.emplace();
+    if (settings.wants(Event::live)) census_.emplace(jvm, *live_, settings.full_gc);
     allocations_.emplace(jvm, jni, *period, live_.has_value());
   }
 }
@@ -38,29 +45,22 @@ std::optional<recording::Notice> JvmEvents::notice() const {
 
 void JvmEvents::look_after(JNIEnv& jni) {
   if (locks_ && !is_park_hooked(jvm_, jni)) misses_parks_ = true;
+  if (census_) census_->look_after(jni);
   if (live_) live_->sweep(jni);
 }
 
 void JvmEvents::stop(JNIEnv& jni) {
-  stop_spans(jni);
+  stop_spans(jvm_);
   if (allocations_) allocations_->stop();
   if (locks_) locks_->stop(jni);
 }
 
-std::vector<recording::Sample> JvmEvents::find_live_samples(JNIEnv& jni, bool jvm_is_exiting) {
-  // An exiting JVM has stopped its concurrent collector's threads, and would wait for them for ever
-  // (before_exit, share/runtime/java.cpp). Epsilon never collects.
-  const auto uses = [&](const char* flag) { return jvm_.structs().flag_is_on(flag); };
-  const bool is_concurrent = uses("UseZGC") || uses("UseShenandoahGC");
-  live_->keep_reachable(jni, !uses("UseEpsilonGC") && !(jvm_is_exiting && is_concurrent));
-  std::vector<recording::Sample> samples;
-  for (const TrackedObject& object : live_->objects()) {
-    if (!object.is_reported) samples.push_back(live_->estimate(object));
-  }
-  return samples;
+void JvmEvents::thread_started(JNIEnv& jni, std::string_view name) {
+  if (census_) census_->thread_started(jni, name);
 }
 
 void JvmEvents::release_objects(JNIEnv& jni) {
+  if (census_) census_->stop(jni);
   if (live_) live_->clear(jni);
 }
 

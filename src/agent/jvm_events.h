@@ -4,16 +4,18 @@
 #include <optional>
 
 #include "agent/allocations.h"
+#include "agent/heap_census.h"
 #include "agent/locks.h"
 #include "base/settings.h"
 
 namespace jitsight::agent {
 
-// All but `live_objects` and `notice` is for one thread at a time, which is attached to the JVM.
+// All but `live_objects`, `notice` and `thread_started` is for one thread at a time, which is
+// attached to the JVM.
 class JvmEvents {
  public:
   // Throws if this JVM cannot give what the settings ask for.
-  JvmEvents(const Jvm& jvm, JNIEnv& jni, const Settings& settings);
+  JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client);
 
   // Null unless the settings track objects and the JVM can.
   LiveObjects* live_objects() { return live_ ? &*live_ : nullptr; }
@@ -24,15 +26,17 @@ class JvmEvents {
   void start(JNIEnv& jni);
   void look_after(JNIEnv& jni);
   void stop(JNIEnv& jni);
+  void thread_started(JNIEnv& jni, std::string_view name);
 
-  // The samples of `live`, once the ring is empty. It stops the application to find them.
-  std::vector<recording::Sample> find_live_samples(JNIEnv& jni, bool jvm_is_exiting);
+  // The samples of `live`, once the ring is empty. It may wait for a collection.
+  LiveReport find_live_objects(JNIEnv& jni, FileEnd end) { return census_->take(jni, end); }
 
   void release_objects(JNIEnv& jni);
 
  private:
   const Jvm& jvm_;
   std::optional<LiveObjects> live_;
+  std::optional<HeapCensus> census_;
   std::optional<Locks> locks_;
   std::optional<Allocations> allocations_;
   std::atomic<bool> misses_parks_ = false;

@@ -1,6 +1,7 @@
 #include "agent/libraries.h"
 
 #include "base/text.h"
+#include "native/kernel_symbols.h"
 
 namespace jitsight::agent {
 
@@ -33,10 +34,20 @@ LibraryId Libraries::note_place(std::uint32_t image, std::uint64_t offset) {
 LibraryId Libraries::note_kernel_place(std::uint64_t address) {
   if (kernel_.id == LibraryId{}) {
     kernel_.id = LibraryId{++last_id_};
-    writer_.add(recording::Library{kernel_.id, LibraryKind::kernel, "kernel", ""});
+    writer_.add(recording::Library{kernel_.id, LibraryKind::kernel, "kernel", native::boot_id()});
   }
-  if (!kernel_.names(address)) kernel_.unnamed.push_back(address);
+  constexpr std::size_t most_unnamed = 50'000;
+  if (!kernel_.names(address) && kernel_.unnamed.size() < most_unnamed)
+    kernel_.unnamed.push_back(address);
   return kernel_.id;
+}
+
+void Libraries::note_sample(std::span<const sampling::FrameWord> frames, std::uint64_t weight) {
+  samples_ += weight;
+  for (const sampling::FrameWord frame : frames) {
+    if (frame.kind() != sampling::FrameWord::Kind::kernel) return;
+    if (!kernel_.names(frame.bits())) return void(unnamed_kernel_samples_ += weight);
+  }
 }
 
 void Libraries::write(Library& library, const native::Symbol& symbol) {
@@ -54,7 +65,7 @@ bool Libraries::forget_symbols_if_many() {
   return true;
 }
 
-void Libraries::write_symbols(bool in_a_hurry) {
+void Libraries::write_symbols(bool ends_file) {
   constexpr std::size_t most_cached_functions = 250'000;
   std::size_t cached = 0;
   for (auto& [image, library] : libraries_) {
@@ -70,11 +81,20 @@ void Libraries::write_symbols(bool in_a_hurry) {
     cached += library.symbols.functions.size();
   }
 
-  if (kernel_.unnamed.empty() || (in_a_hurry && !kernel_symbols_)) return;
-  if (!kernel_symbols_) kernel_symbols_.emplace();
-  for (const std::uint64_t address : std::exchange(kernel_.unnamed, {})) {
-    if (const auto symbol = kernel_symbols_->find(address)) write(kernel_, *symbol);
-  }
+  if (ends_file || now() >= kernel_due_) write_kernel_symbols();
+}
+
+// Reading them costs more than all else in a recording of half a minute. So names that few samples
+// need are left to the report, which finds them until the machine restarts.
+void Libraries::write_kernel_symbols() {
+  constexpr std::uint64_t least_samples = 5, least_percent = 2;
+  kernel_due_ = now() + kernel_pause;
+  const std::uint64_t unnamed = std::exchange(unnamed_kernel_samples_, 0),
+                      all = std::exchange(samples_, 0);
+  if (unnamed < least_samples || 100 * unnamed < least_percent * all) return;
+  std::ranges::sort(kernel_.unnamed);
+  for (const auto& symbol : native::find_kernel_symbols(std::exchange(kernel_.unnamed, {})))
+    write(kernel_, symbol);
 }
 
 }  // namespace jitsight::agent

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "native/elf_symbols.h"
-#include "native/kernel_symbols.h"
 #include "recording/writer.h"
 #include "sampling/ring.h"
 
@@ -20,14 +19,18 @@ class Libraries {
   LibraryId note_place(std::uint32_t image, std::uint64_t offset);
   LibraryId note_kernel_place(std::uint64_t address);
 
-  // Names the places noted since the last call. `in_a_hurry` leaves out the kernel's, unless its
-  // symbols have been read already.
-  void write_symbols(bool in_a_hurry);
+  // `frames` is leaf first.
+  void note_sample(std::span<const sampling::FrameWord> frames, std::uint64_t weight);
+
+  // Names the places noted since the last call, and the kernel's now and then.
+  void write_symbols(bool ends_file);
 
   // Once there are too many, symbols are looked up and written again. True if so.
   bool forget_symbols_if_many();
 
  private:
+  static constexpr Nanos kernel_pause = std::chrono::minutes(1);
+
   struct Library {
     bool names(std::uint64_t offset) const;
 
@@ -39,11 +42,13 @@ class Libraries {
   };
 
   void write(Library& library, const native::Symbol& symbol);
+  void write_kernel_symbols();
 
   recording::Writer& writer_;
   std::map<std::uint32_t, Library> libraries_;
   Library kernel_;
-  std::optional<native::KernelSymbols> kernel_symbols_;
+  Nanos kernel_due_ = now() + kernel_pause;
+  std::uint64_t samples_ = 0, unnamed_kernel_samples_ = 0;
   std::uint32_t last_id_ = 0;
 };
 

@@ -71,6 +71,8 @@ void LiveObjects::drop_freed(JNIEnv& jni) {
   drop_if(jni, [&](const TrackedObject& object) {
     return priority_of(object) <= least_priority_ || jni.IsSameObject(object.reference, nullptr);
   });
+  // With some room to spare, or a table of survivors would be swept at every call.
+  if (objects_.size() > capacity * 7 / 8) thin(jni);
 }
 
 // Priority sampling: Duffield, Lund and Thorup, Journal of the ACM 54(6), 2007. Any sum over the
@@ -87,29 +89,14 @@ void LiveObjects::sweep(JNIEnv& jni) {
   const Nanos start = now();
   if (objects_.size() <= capacity && (start < sweep_due_ || !collected_.exchange(false))) return;
   drop_freed(jni);
-  // With some room to spare, or a table of survivors would be swept at every call.
-  if (objects_.size() > capacity * 7 / 8) thin(jni);
   constexpr int rests = 200;  // So that sweeps take half a percent of one core.
   sweep_due_ = start + rests * std::min<Nanos>(now() - start, std::chrono::milliseconds(25));
 }
 
-void LiveObjects::keep_reachable(JNIEnv& jni, bool can_collect) {
-  take_new_objects();
-  drop_freed(jni);
-  if (objects_.empty()) return;
+void LiveObjects::drop_unreached(JNIEnv& jni) {
   static const EventSource& heap = *new EventSource(jni, can_tag_objects, {});
-  if (can_collect && heap.jvmti().ForceGarbageCollection() == JVMTI_ERROR_NONE) {
-    drop_freed(jni);
-  } else if (heap.claim()) {
-    drop_unreached(jni, heap.jvmti());
-  } else {
-    throw Error("this JVM can neither collect now nor have its heap walked.");
-  }
-  // Those that came since the last sweep may have filled the table.
-  if (objects_.size() > capacity) thin(jni);
-}
-
-void LiveObjects::drop_unreached(JNIEnv& jni, jvmtiEnv& jvmti) {
+  if (!heap.claim()) throw Error("this JVM can neither collect now nor have its heap walked.");
+  jvmtiEnv& jvmti = heap.jvmti();
   for (const TrackedObject& object : objects_) jvmti.SetTag(object.reference, unreached);
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_reference_callback = mark_reached;

@@ -20,6 +20,7 @@ struct TrackedObject {
 
   // When, where and by whom it was made, and the bytes and objects that it stands for.
   recording::Sample sample;
+  Nanos made_at;  // On the monotonic clock.
 
   double luck = 1;  // Uniform in (0, 1]. The table keeps the objects of highest weight / luck.
   bool is_reported = false;  // An earlier file has it.
@@ -54,8 +55,12 @@ class LiveObjects {
   // Drops the objects that the collector has freed, if it has run or the table is full.
   void sweep(JNIEnv& jni);
 
-  // Stops the application, to drop every object that is unreachable now.
-  void keep_reachable(JNIEnv& jni, bool can_collect);
+  // The steps of a sweep, whenever they are called.
+  void take_new_objects();
+  void drop_freed(JNIEnv& jni);
+
+  // Stops the application for a walk of the heap, to drop every object that is unreachable now.
+  void drop_unreached(JNIEnv& jni);
 
   // As of the last sweep.
   const std::vector<TrackedObject>& objects() const { return objects_; }
@@ -70,12 +75,9 @@ class LiveObjects {
   void clear(JNIEnv& jni);
 
  private:
-  void take_new_objects();
   template <typename Test>
   void drop_if(JNIEnv& jni, Test is_dropped);
-  void drop_freed(JNIEnv& jni);
   void thin(JNIEnv& jni);
-  void drop_unreached(JNIEnv& jni, jvmtiEnv& jvmti);
 
   std::mutex mutex_;  // Never held across a call into the JVM.
   std::vector<TrackedObject> new_objects_;

@@ -34,7 +34,7 @@ Function* jvm_function(JNIEnv& jni, const char* name) {
   void* function = ::dlsym(::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
   if (function) return reinterpret_cast<Function*>(function);
   throw Error(std::string("this JVM's methods cannot be listed, because it does not export ") +
-              name + ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
+              name + ". jitsight knows HotSpot in " + hotspot::tested_versions_text + ".");
 }
 
 }  // namespace

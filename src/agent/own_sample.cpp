@@ -31,14 +31,11 @@ bool send_own_sample(TypedSampleMessage head, std::string_view type) noexcept {
   ThreadSlot* slot = lease.sampler ? own_slot(*lease.sampler) : nullptr;
   if (!slot) return false;
   Sampler& sampler = *lease.sampler;
-  const auto index = claim_bit(sampler.scratches_in_use);
-  if (!index) return count_lost_sample(sampler, head.event);
-  Scratch& scratch = sampler.scratches[*index];
-  const auto send = [&](const Memory& memory) {
-    return send_typed_sample({sampler, *slot, scratch, memory}, head, type);
-  };
-  const bool sent = sampler.may_fault ? send(GuardedMemory()) : send(KernelMemory(scratch.lines));
-  sampler.scratches_in_use &= ~(std::uint64_t{1} << *index);
+  const ScratchLease memory_lease(sampler);
+  if (!memory_lease.scratch) return count_lost_sample(sampler, head.event);
+  const bool sent = memory_lease.with_memory([&](const Memory& memory) {
+    return send_typed_sample({sampler, *slot, *memory_lease.scratch, memory}, head, type);
+  });
   sampler.counters.handler_nanos.fetch_add((now() - head.time).count(), std::memory_order_relaxed);
   return sent;
 }

@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <future>
+
 #include "agent/known_faults.h"
 #include "agent/own_thread.h"
 #include "agent/status_file.h"
@@ -37,9 +39,9 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       sampler_(with_hooks(memory_.sampler(), jvm, jni, settings_)),
       access_events_(jvm, settings_, sampler_, budget_),
       tickers_(sampler_, budget_, settings_),
-      jvm_events_(jvm, jni, settings_),
+      jvm_events_(jvm, jni, settings_, client),
       wall_clock_(settings_.interval_of(Event::wall)
-                      ? std::make_unique<sampling::WallClock>(sampler_)
+                      ? std::make_unique<sampling::WallClock>(sampler_, tickers_)
                       : nullptr),
       threads_(sampler_, tickers_, wall_clock_.get()),
       drain_(sampler_, jvm, jvm_events_.live_objects(), settings_.limits, std::move(request.file),
@@ -61,26 +63,31 @@ std::string RecordingJob::path() {
   return path_;
 }
 
-void RecordingJob::start(JNIEnv& jni, Client client, std::function<void()> when_over) {
-  client_ = std::move(client);
+void RecordingJob::start(JNIEnv& jni, Client& client, std::function<void()> when_over) {
   std::unique_lock starting(mutex_);
+  // Only a thread that the JVM has accepted can undo the hooks, so none is set before that.
+  std::promise<bool> accepted;
+  std::future<bool> is_accepted = accepted.get_future();
+  std::thread thread;
   try {
-    start_own_thread("jitsight", [self = shared_from_this(), when_over] {
-      self->control();
-      self->leave_status();
-      name_own_thread_done();
-      when_over();
-      self->client_.say(self->problem_.empty() ? Say::finished : Say::error,
-                        self->problem_.empty() ? self->path_ : self->problem_);
-      const std::lock_guard lock(self->mutex_);
-      self->over_ = true;
-      self->changed_.notify_all();
-    }).detach();
+    thread =
+        start_own_thread("jitsight", [self = shared_from_this(), accepted = std::move(accepted),
+                                      when_over = std::move(when_over)]() mutable {
+          JNIEnv* own_jni = self->jvm_.attach_own_thread("jitsight");
+          accepted.set_value(own_jni != nullptr);
+          if (own_jni) self->run(*own_jni, when_over);
+        });
   } catch (const std::system_error&) {
     withdraw_status();
-    when_over();
-    return client_.say(Say::error, "the JVM cannot start another thread. Raise its 'ulimit -u'.");
+    throw Error("the JVM cannot start another thread. Raise its 'ulimit -u'.");
   }
+  if (!is_accepted.get()) {
+    thread.join();
+    withdraw_status();
+    throw Error("the JVM did not accept the agent's thread. It may be out of memory.");
+  }
+  thread.detach();
+  client_ = std::move(client);
   try {
     drain_thread_ = start_own_thread("jitsight drain", [this] { drain(); });
     // Here and now, so that the application's first instruction is already sampled.
@@ -107,24 +114,54 @@ void RecordingJob::begin_sampling(JNIEnv& jni) {
   }
 }
 
-void RecordingJob::end_sampling(JNIEnv* jni) {
-  sampling::activate(nullptr);
+// A step that fails must not keep the later ones from switching things off.
+template <typename Step>
+void RecordingJob::attempt(Step step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
+
+void RecordingJob::run(JNIEnv& jni, const std::function<void()>& when_over) noexcept {
+  {
+    CpuMeter meter(agent_cpu_nanos_);
+    { const std::lock_guard wait_for_start(mutex_); }
+    attempt([&] { control(jni, meter); });
+    end_sampling(jni);
+  }
+  attempt([&] {
+    if (rotation_) rotation_->close();
+  });
+  attempt([&] { leave_status(); });
+  name_own_thread_done();
+  when_over();
+  attempt([&] {
+    client_.say(problem_.empty() ? Say::finished : Say::error, problem_.empty() ? path_ : problem_);
+  });
+  const std::lock_guard lock(mutex_);
+  over_ = true;
+  changed_.notify_all();
+}
+
+void RecordingJob::end_sampling(JNIEnv& jni) noexcept {
   {
     const std::lock_guard lock(mutex_);
     sampling_ = false;
     changed_.notify_all();
   }
   if (wall_thread_.joinable()) wall_thread_.join();
-  threads_.close();
+  sampling::activate(nullptr);
+  attempt([&] { threads_.close(); });
   draining_ = false;
   sampler_.sources.ring.wake();
   if (drain_thread_.joinable()) drain_thread_.join();
   jvm_.set_events(jvmti_events, false);
-  if (!jni) return;
-  jvm_events_.stop(*jni);
-  if (drained_ && settings_.wants(Event::live)) finish_with_live_objects(*jni);
-  jvm_events_.release_objects(*jni);
-  threads_.refresh_java_names(jvm_, *jni);
+  attempt([&] { jvm_events_.stop(jni); });
+  if (drained_ && settings_.wants(Event::live)) attempt([&] { finish_with_live_objects(jni); });
+  attempt([&] { jvm_events_.release_objects(jni); });
+  attempt([&] { threads_.refresh_java_names(jvm_, jni); });
   // Also when the JVM exits, which would otherwise wait 300 ms for this thread.
   jvm_.detach_own_thread();
 }
@@ -141,9 +178,8 @@ void RecordingJob::rotate(JNIEnv& jni) {
   if (!turn.next_file) return;
   if (settings_.wants(Event::live)) {
     collecting_ = true;
-    turn.live_samples = jvm_events_.find_live_samples(jni, stop_reason_ == Reason::jvm_exit);
+    turn.live = jvm_events_.find_live_objects(jni, file_end(false));
     collecting_ = false;
-    turn.is_thinned = jvm_events_.live_objects()->was_thinned();
     jvm_events_.live_objects()->end_file(jni);
   }
   std::unique_lock lock(mutex_);
@@ -154,44 +190,35 @@ void RecordingJob::rotate(JNIEnv& jni) {
   rotation_->turned_over();
 }
 
-// All else is in the file by now, however long the collection takes.
-void RecordingJob::finish_with_live_objects(JNIEnv& jni) {
-  try {
-    const auto samples = jvm_events_.find_live_samples(jni, stop_reason_ == Reason::jvm_exit);
-    add_live_samples(samples, jvm_events_.live_objects()->was_thinned());
-    flush(true);
-  } catch (const std::exception& error) {
-    fail(error.what());
-  }
+FileEnd RecordingJob::file_end(bool is_last) const {
+  if (stop_reason_ == Reason::jvm_exit) return FileEnd::jvm_exit;
+  return is_last ? FileEnd::stop : FileEnd::rotation;
 }
 
-void RecordingJob::control() {
-  CpuMeter meter(agent_cpu_nanos_);
-  { const std::lock_guard wait_for_start(mutex_); }
-  JNIEnv* jni = jvm_.attach_own_thread("jitsight");
-  try {
-    if (!jni) throw Error("the JVM did not accept the agent's thread. It may be out of memory.");
-    while (!sampling_ && wait_until(origin_)) {
-      if (now() >= origin_) begin_sampling(*jni);
-    }
-    const Nanos end = settings_.duration ? origin_ + *settings_.duration : Nanos::max();
-    // A program that has renamed a thread is likely to do so again.
-    Nanos last_rename = now();
-    const auto pause = [&] {
-      return handlers_keep_lookout() && now() > last_rename + 5s ? 500ms : poll_interval;
-    };
-    const auto next_file_due = [&] { return rotation_ ? rotation_->due() : end; };
-    while (now() < end && wait_until(std::min({end, now() + pause(), next_file_due()}))) {
-      if (threads_.refresh_java_names(jvm_, *jni)) last_rename = now();
-      jvm_events_.look_after(*jni);
-      if (rotation_ && now() < end) rotate(*jni);
-      meter.update();
-    }
-  } catch (const std::exception& error) {
-    fail(error.what());
+// All else is in the file by now, however long the collection takes.
+void RecordingJob::finish_with_live_objects(JNIEnv& jni) {
+  add_live_samples(jvm_events_.find_live_objects(jni, file_end(true)));
+  flush(true);
+}
+
+void RecordingJob::control(JNIEnv& jni, CpuMeter& meter) {
+  while (!sampling_ && wait_until(origin_)) {
+    if (now() >= origin_) begin_sampling(jni);
   }
-  end_sampling(jni);
-  if (rotation_) rotation_->close();
+  const Nanos end = settings_.duration ? origin_ + *settings_.duration : Nanos::max();
+  // A program that has renamed a thread is likely to do so again.
+  Nanos last_rename = now();
+  const auto pause = [&] {
+    return handlers_keep_lookout() && now() > last_rename + 5s ? 500ms : poll_interval;
+  };
+  const auto next_file_due = [&] { return rotation_ ? rotation_->due() : end; };
+  if (sampling_) jvm_events_.look_after(jni);
+  while (now() < end && wait_until(std::min({end, now() + pause(), next_file_due()}))) {
+    if (threads_.refresh_java_names(jvm_, jni)) last_rename = now();
+    jvm_events_.look_after(jni);
+    if (rotation_ && now() < end) rotate(jni);
+    meter.update();
+  }
 }
 
 // Returns earlier if there is news. False once the recording is to stop.
@@ -257,8 +284,10 @@ void RecordingJob::tick_wall(Nanos interval) {
 }
 
 void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
-  if (auto described = jvm_.describe(jni, thread))
-    threads_.add_java_thread(std::move(*described), true);
+  auto described = jvm_.describe(jni, thread);
+  if (!described) return;
+  jvm_events_.thread_started(jni, described->name);
+  threads_.add_java_thread(std::move(*described), true);
 }
 
 void RecordingJob::paused(Nanos start, Nanos end) {

@@ -11,6 +11,7 @@
 #include "agent/client.h"
 #include "agent/drain.h"
 #include "agent/jvm_events.h"
+#include "agent/own_thread.h"
 #include "agent/rotation.h"
 #include "agent/sampler_memory.h"
 #include "agent/thread_table.h"
@@ -30,7 +31,8 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, const Client& client);
 
   // `when_over` is called on another thread, once the file is whole and nothing is left running.
-  void start(JNIEnv& jni, Client client, std::function<void()> when_over);
+  // It takes over `client`, unless it throws.
+  void start(JNIEnv& jni, Client& client, std::function<void()> when_over);
 
   enum class Reason : std::uint8_t { none, asked, jvm_exit };
 
@@ -49,8 +51,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   // What the control thread hands to the drain thread, to end one file and begin the next.
   struct Turn {
     Fd next_file;
-    std::vector<recording::Sample> live_samples{};
-    bool is_thinned = false;
+    std::optional<LiveReport> live{};
   };
 
   // Those that a bound has left out of the recording so far.
@@ -71,12 +72,16 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void request_stop(Reason reason);
   void fail(std::string_view problem);
 
-  void control();
+  template <typename Step>
+  void attempt(Step step) noexcept;
+  void run(JNIEnv& jni, const std::function<void()>& when_over) noexcept;
+  void control(JNIEnv& jni, CpuMeter& meter);
   bool wait_until(Nanos time);
   void begin_sampling(JNIEnv& jni);
-  void end_sampling(JNIEnv* jni);
+  void end_sampling(JNIEnv& jni) noexcept;
   void hear_client();
   void rotate(JNIEnv& jni);
+  FileEnd file_end(bool is_last) const;
   void finish_with_live_objects(JNIEnv& jni);
   void leave_status();
   void tick_wall(Nanos interval);
@@ -85,7 +90,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void watch_handlers();
   void watch_bounds();
   void stop_because(const std::string& code, const std::string& problem);
-  void add_live_samples(std::span<const recording::Sample> samples, bool is_thinned);
+  void add_live_samples(const LiveReport& live);
   void turn_over();
   void note_file();
   void flush(bool finished);

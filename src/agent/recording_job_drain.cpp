@@ -15,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos flush_interval = 500ms;
-constexpr std::array tested_versions = {8, 11, 17, 21, 25};
 
 // A little short of what the reader takes.
 constexpr std::size_t largest_file = std::size_t{4000} << 20;
@@ -58,13 +57,19 @@ void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
     drain_.summary().add_event(event, status);
     status_.events += request.spelling() + " ";
   }
-  if (std::ranges::count(tested_versions, jvm_.vm().version) == 0) {
+  if (std::ranges::count(hotspot::tested_versions, jvm_.vm().version) == 0) {
     notify(client, "untested-version",
            "JDK " + std::to_string(jvm_.vm().version) +
-               " is an untested version. jitsight is tested on 8, 11, 17, 21 and 25, so check the "
-               "share of broken stacks.");
+               " is an untested version. jitsight is tested on " + hotspot::tested_versions_text +
+               ", so check the share of broken stacks.");
   }
   if (!tickers_.notice().empty()) notify(client, "perf-denied", tickers_.notice());
+  if (!sampler_.timers_see_kernel && settings_.wants(Event::cpu)) {
+    drain_.summary().add_notice(
+        {"kernel-time-unplaced",
+         "before Linux 5.10 a thread cannot be sampled in the kernel without cutting its system "
+         "calls short. So that time is counted for each thread, under [unknown]."});
+  }
   if (!settings_.missing_counter.empty()) {
     notify(client, "counter-replaced",
            "the counter " + in_quotes(settings_.missing_counter) +
@@ -97,7 +102,8 @@ void RecordingJob::drain() {
       }
       sampler_.sources.tables.begin_era();
       read_what_fits(drain_, sampler_.sources.ring, rotation_);
-      is_calm = sampling_ && !threads_.scan() && handlers_keep_lookout();
+      if (sampling_) threads_.scan();
+      is_calm = sampling_ && handlers_keep_lookout();
       watch_handlers();
       if (draining_ && (now() >= flush_due || drain_.has_enough_for_a_chunk())) {
         flush_due = now() + flush_interval;
@@ -127,6 +133,11 @@ void RecordingJob::watch_handlers() {
                  "other code in the JVM took over " + signal_name(sampler_.signal) +
                      ", so the recording stops here. Choose another with --signal.");
   }
+  if (tickers_.uses_traps() && !sampling::still_handles(SIGTRAP)) {
+    stop_because("signal-taken",
+                 "other code in the JVM took over SIGTRAP, so the recording stops here. Add :u to "
+                 "the perf events, to count in user code only.");
+  }
   for (const auto& [code, message] : access_events_.notices()) notify(client_, code, message);
   if (threads_.unsampled_threads() > 0) {
     notify(client_, "threads-not-sampled",
@@ -150,9 +161,10 @@ void RecordingJob::watch_bounds() {
   }
 }
 
-void RecordingJob::add_live_samples(std::span<const recording::Sample> samples, bool is_thinned) {
-  drain_.add_live_samples(samples);
-  if (!is_thinned) return;
+void RecordingJob::add_live_samples(const LiveReport& live) {
+  drain_.add_live_samples(live.samples);
+  drain_.summary().set_live_counts(live.counts);
+  if (!live.is_thinned) return;
   notify(client_, "live-thinned",
          "live sampled more objects than its table holds, so some stand for others too. The "
          "estimates are coarser, but not biased. A longer period, such as live@4m, avoids it.");
@@ -163,7 +175,7 @@ void RecordingJob::turn_over() {
   Turn turn = std::exchange(turn_, {});
   threads_.settle_wall();
   read_what_fits(drain_, sampler_.sources.ring, rotation_);
-  add_live_samples(turn.live_samples, turn.is_thinned);
+  if (turn.live) add_live_samples(*turn.live);
   if (rotation_->has_ended_early() && !std::exchange(said_ended_early_, true)) {
     client_.say(Say::notice,
                 "files end before their time when they reach an eighth of --keep, or 1 GiB.");
@@ -226,14 +238,18 @@ void RecordingJob::flush(bool finished) {
   for (const recording::Thread& thread : threads_.take_new_names()) drain_.writer().add(thread);
   flushed_at_ = now();
   const Nanos cpu_before = process_cpu_at_start_;
+  // In this order, because a handler counts in the other.
+  const std::uint64_t timer_signals = sampler_.counters.timer_signals,
+                      signals = sampler_.counters.signals;
   drain_.flush(
       {.time = std::max(flushed_at_ - origin_, 0ns),
        .process_cpu = cpu_before == 0ns ? 0ns : read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before,
        .agent_cpu = Nanos(agent_cpu_nanos_),
        .handler_time = Nanos(sampler_.counters.handler_nanos),
-       .signals = sampler_.counters.signals,
-       .finished = finished},
-      stop_reason_ == Reason::jvm_exit);
+       .signals = signals,
+       .finished = finished,
+       .timer_signals = timer_signals,
+       .watchpoint_time = access_events_.watchpoint_time(signals - timer_signals)});
   client_.say(Say::progress,
               std::to_string(drain_.samples()) + " " + std::to_string(drain_.lost()));
   update_status();

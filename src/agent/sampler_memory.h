@@ -3,6 +3,7 @@
 #include "agent/jvm.h"
 #include "agent/own_memory.h"
 #include "base/file.h"
+#include "base/perf_probe.h"
 #include "base/settings.h"
 #include "sampling/handler.h"
 #include "sampling/spans.h"
@@ -22,6 +23,8 @@ class SamplerMemory {
             .depth = settings.depth,
             .shortest_interval = settings.shortest_interval(),
             .signal = signal,
+            .generation = ++last_generation_,
+            .timers_see_kernel = cpu_timers_wait_for_user_mode(),
             .slots = {slots_.as<sampling::ThreadSlot>(), sampling::max_threads},
             .slot_of_descriptor = {descriptors_.as<sampling::SlotIndex>(), Sampler::max_descriptor},
             .scratches = {scratches_.as<sampling::Scratch>(), Sampler::scratch_count}} {}
@@ -41,6 +44,7 @@ class SamplerMemory {
  private:
   using Sampler = sampling::Sampler;
   static constexpr std::size_t ring_words = 1 << 19;
+  static inline std::uint8_t last_generation_ = 0;
 
   // The tables are touched all over, and a page fault in a handler costs more than a whole walk.
   Pages tables_{sizeof(sampling::CatalogTables), Pages::Commit::now};

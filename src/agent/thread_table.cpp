@@ -55,7 +55,7 @@ ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
   --sampler_.known_threads;
   tickers_.stop(slot);
   take_back_watches(slot, Nanos::max());
-  if (wall_) wall_->stop(slot, entry->first);
+  if (wall_) wall_->stop(slot);
   if (entry->second.object) unused_references_.push_back(entry->second.object);
   free_slots_.push_back(entry->second.slot);
   return entries_.erase(entry);
@@ -108,7 +108,7 @@ void ThreadTable::remove_current_thread() {
   if (known != entries_.end()) remove(known);
 }
 
-bool ThreadTable::scan() {
+void ThreadTable::scan() {
   const std::lock_guard lock(mutex_);
   const Nanos time = now();
   // Listing thousands of threads takes a millisecond, and counting them next to nothing.
@@ -121,13 +121,10 @@ bool ThreadTable::scan() {
   }
   if (time >= full_scan_due_) full_scan_due_ = time + 1s;
   const bool short_of_watches = sampler_.waste && sampler_.waste->short_of_sets.exchange(false);
-  bool any_paused = false;
   for (auto& [tid, entry] : entries_) {
     take_back_watches(sampler_.slots[entry.slot], time - (short_of_watches ? 20ms : 5s));
     look_after(tid, entry, time);
-    any_paused |= sampler_.slots[entry.slot].paused;
   }
-  return any_paused;
 }
 
 void ThreadTable::match_with_kernel() {
@@ -162,15 +159,6 @@ void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
     entry.name_due = time + 1s;
     auto name = kernel_name_of(tid);
     if (name && *name != entry.name) rename(tid, entry, std::move(*name));
-  }
-  if (!slot.paused) return;
-  // A fork that is still being restarted gets longer each time.
-  if (entry.resume_at == Nanos{}) {
-    entry.resume_at = time + 10ms * (1 << std::min<int>(slot.fork_restarts, 12));
-  } else if (time >= entry.resume_at) {
-    entry.resume_at = {};
-    slot.paused = false;
-    tickers_.resume(slot);
   }
 }
 
@@ -208,8 +196,9 @@ void ThreadTable::tick_wall(std::uint32_t count) {
     const std::lock_guard lock(mutex_);
     if (index >= sampler_.slots_used) break;
     if (sampler_.slots[index].tid == 0) continue;
-    holders_.tick(sampler_.slots[index], count, now());
-    wall_->tick(sampler_.slots[index], count, now());
+    const Nanos time = now();
+    holders_.tick(sampler_.slots[index], count, time);
+    wall_->tick(sampler_.slots[index], count, time);
   }
 }
 

@@ -21,8 +21,7 @@ class ThreadTable {
   void remove_current_thread();
 
   // Finds the threads that JVMTI does not announce: the collector's, the compilers', native ones.
-  // Returns whether a thread is waiting for a later scan, to be sampled again.
-  bool scan();
+  void scan();
 
   // Reads the names of the Java threads that were sampled since the last call. Returns whether
   // any had changed.
@@ -48,7 +47,7 @@ class ThreadTable {
     sampling::SlotIndex slot;
     std::string name;
     jthread object = nullptr;
-    Nanos name_due{}, resume_at{};
+    Nanos name_due{};
   };
   using Entries = std::unordered_map<int, Entry>;
 

@@ -1,7 +1,5 @@
 #include "agent/tlab_hooks.h"
 
-#include <dlfcn.h>
-
 #include "base/error.h"
 #include "base/perf_probe.h"
 #include "native/elf_symbols.h"
@@ -25,19 +23,15 @@ std::optional<sampling::TlabHooks> find_tlab_hooks(const Jvm& jvm, JNIEnv& jni,
   if (!jvm.structs().flag_is_on("UseTLAB")) {
     throw refuse("would stop at every allocation under -XX:-UseTLAB. Leave that option out");
   }
-  Dl_info libjvm{};
-  ::dladdr(reinterpret_cast<void*>(jni.functions->GetVersion), &libjvm);
-  const auto find = [&](std::string_view symbol) {
-    const auto found =
-        native::find_function(libjvm.dli_fname, Address::of(libjvm.dli_fbase), symbol);
-    if (found) return *found;
-    throw refuse("needs 8u262 or later, and a libjvm.so that is not stripped. Install such a JDK");
-  };
   // Their names vouch for their parameters.
-  return sampling::TlabHooks{
-      find("_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP8HeapWordmmP6Thread"),
-      find("_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP8HeapWordmP6Thread"),
-      settings.find(Event::alloc)->period};
+  constexpr std::string_view names[] = {
+      "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP8HeapWordmmP6Thread",
+      "_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP8HeapWordmP6Thread"};
+  const auto found =
+      native::find_by_name(Address::of(reinterpret_cast<void*>(jni.functions->GetVersion)), names);
+  if (!found[0] || !found[1])
+    throw refuse("needs 8u262 or later, and a libjvm.so that is not stripped. Install such a JDK");
+  return sampling::TlabHooks{found[0], found[1], settings.find(Event::alloc)->period};
 }
 
 }  // namespace jitsight::agent

@@ -226,6 +226,7 @@ void warn(profile::Profile& profile, const profile::Event& event, const Objects&
                      event.name, tries)});
   }
   const std::uint64_t missed = event.count("tick-unmodelled") + event.count("tick-no-descriptor") +
+                               event.count("tick-backed-off") +
                                event.count("tick-during-collection") + event.count("tick-no-node");
   if (const double part = share(missed, event.count("java-ticks"));
       part > 0.1 && !found.has_nothing_to_find()) {

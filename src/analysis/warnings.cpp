@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/live.h"
 #include "analysis/waste.h"
 
 namespace jitsight::analysis {
@@ -44,6 +45,10 @@ double unwatched_part(const profile::Event& event) {
                event.count("java-ticks"));
 }
 
+double backed_off_part(const profile::Event& event) {
+  return share(event.count("tick-backed-off"), event.count("java-ticks"));
+}
+
 }  // namespace
 
 void warn_about_watches(profile::Profile& profile, bool filtered) {
@@ -71,6 +76,13 @@ void warn_about_watches(profile::Profile& profile, bool filtered) {
         {"ticks-unwatched", "Over a tenth of the ticks in Java code could not be watched: " + list +
                                 ". The figures leave that time out. The counts of ticks say why."});
   }
+  if (const auto list = events_over(profile, unwatched_share, backed_off_part); !list.empty()) {
+    profile.warnings.push_back(
+        {"backed-off",
+         "Armed watchpoints slowed system calls or string copies, so some ticks in Java code were "
+         "skipped to keep that under 3% of each thread's time: " +
+             list + ". Those threads, and their pairs that lie far apart, count for too little."});
+  }
 }
 
 void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries) {
@@ -90,6 +102,7 @@ void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summa
 
 void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& summaries,
                         bool filtered) {
+  warn_about_live(profile);
   double coarse = 0;
   for (const Summary& summary : summaries) {
     coarse = std::max(coarse, share(summary.coarse, summary.samples));
@@ -105,7 +118,7 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
                      100 * coarse)});
   }
   const bool has_own_warning = std::ranges::any_of(profile.events, [](const profile::Event& event) {
-    return event.waste_kind() || event.object_kind();
+    return event.waste_kind() || event.object_kind() || !is_examined(event);
   });
   if (!has_own_warning &&
       std::ranges::all_of(summaries, [](const Summary& s) { return s.samples == 0; })) {

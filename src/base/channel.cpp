@@ -1,6 +1,7 @@
 #include "base/channel.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <array>
@@ -46,6 +47,12 @@ Fd connect_unix_socket(const std::string& address, int type) {
   const SocketAddress to(address);
   if (!socket || ::connect(socket.get(), to.get(), to.length) != 0) return {};
   return socket;
+}
+
+std::string network_namespace_suffix() {
+  struct stat space {};
+  ::stat("/proc/self/ns/net", &space);
+  return "-" + std::to_string(space.st_ino);
 }
 
 bool wait_readable(int fd, Nanos timeout) {

@@ -81,6 +81,14 @@ class Channel {
   Fd socket_;
 };
 
+// The same listener's other address. src/loader/tell_command.h has this rule too.
+inline std::string path_for_abstract(const std::string& address) {
+  return "/tmp/." + address.substr(1);
+}
+
+// An abstract name ends in this, so a JVM can tell that it is out of reach and not merely gone.
+std::string network_namespace_suffix();
+
 // Empty, with errno set, on failure.
 Fd connect_unix_socket(const std::string& address, int type);
 

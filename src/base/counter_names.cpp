@@ -64,11 +64,6 @@ Counter make_counter(std::string_view name, std::uint32_t type, std::uint64_t co
     if (is_clock) counter.least_period = 10'000;
     counter.needs_kernel = is_switch || config == PERF_COUNT_SW_CPU_MIGRATIONS;
   }
-  // A sample wakes a sleeping thread, and going back to sleep must not set off the next.
-  if (contains(lower, "sched_switch") || contains(lower, "sched_stat") ||
-      (type == PERF_TYPE_SOFTWARE && config == PERF_COUNT_SW_CONTEXT_SWITCHES)) {
-    counter.least_period = 2;
-  }
   return counter;
 }
 

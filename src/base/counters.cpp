@@ -45,9 +45,10 @@ int try_event(const perf_event_attr& event) {
 // Leaves in `event` the form that was tried last.
 int try_counter(const Counter& counter, perf_event_attr& event) {
   event = counter.event;
-  event.sample_period = counter.default_period;
+  event.sample_period = counter.nearest_period(counter.default_period);
   event.disabled = true;
-  const int error = try_event(event);
+  const bool may_sample_kernel = event.exclude_kernel || perf_traps_wait_for_user_mode();
+  const int error = may_sample_kernel ? try_event(event) : EACCES;
   if (error != EACCES || counter.needs_kernel) return error;
   event.exclude_kernel = event.exclude_hv = true;
   return try_event(event);
@@ -56,6 +57,11 @@ int try_counter(const Counter& counter, perf_event_attr& event) {
 std::string explain_failure(const Counter& counter, int error) {
   const std::string name = in_quotes(counter.name);
   const bool is_denied = error == EACCES || error == EPERM || error == ENOSYS;
+  if (counter.needs_kernel && !perf_traps_wait_for_user_mode()) {
+    return "the event " + name +
+           " happens in the kernel, and before Linux 6.11 its signals would cut the program's "
+           "system calls short. 'jitsight perf record' can sample it.";
+  }
   if (is_denied && counter.needs_kernel && !usable_counters().empty()) {
     return "the event " + name +
            " happens in the kernel, and sampling the kernel is denied. 'sudo sysctl "
@@ -97,6 +103,12 @@ std::optional<Counter> find_counter(std::string_view name) {
                 "Leave out the modifier u.");
   }
   counter->needs_kernel |= counter->event.exclude_user;
+  // On AMD a precise event is IBS's, which before Linux 6.15 takes no other periods.
+  const auto ibs = pmu_type("ibs_op");
+  if (ibs && (modifiers.precise > 0 || counter->event.type == ibs ||
+              counter->event.type == pmu_type("ibs_fetch"))) {
+    counter->period_step = 16;
+  }
   return counter;
 }
 
@@ -112,6 +124,24 @@ perf_event_attr usable_event(std::string_view name) {
   const int error = try_counter(*counter, event);
   if (error == 0) return event;
   throw Error(explain_failure(*counter, error) + " " + suggest_in_place_of(name));
+}
+
+// Linux: tools/perf/Documentation/intel-hybrid.txt.
+std::vector<perf_event_attr> for_each_kind_of_core(const perf_event_attr& event,
+                                                   std::span<const std::uint32_t> core_types) {
+  const bool is_generic = event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE;
+  if (!is_generic || core_types.empty()) return {event};
+  std::vector<perf_event_attr> events;
+  for (const std::uint64_t type : core_types) events.emplace_back(event).config |= type << 32;
+  return events;
+}
+
+std::vector<std::uint32_t> hybrid_core_types() {
+  std::vector<std::uint32_t> types;
+  for (const char* device : {"cpu_core", "cpu_atom", "cpu_lowpower"}) {
+    if (const auto type = pmu_type(device)) types.push_back(*type);
+  }
+  return types;
 }
 
 std::vector<std::string> usable_counters() {

@@ -3,8 +3,10 @@
 
 #include <linux/perf_event.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +14,13 @@
 namespace jitsight {
 
 struct Counter {
+  std::uint64_t nearest_period(std::uint64_t wanted) const {
+    return (std::max(wanted, least_period) + period_step - 1) / period_step * period_step;
+  }
+
   std::string name;  // With its modifiers, as reports show it.
   perf_event_attr event{};
-  std::uint64_t default_period = 0, least_period = 1;
+  std::uint64_t default_period = 0, least_period = 1, period_step = 1;
   bool needs_kernel = false;  // It only ever happens there.
 };
 
@@ -33,5 +39,11 @@ std::vector<std::string> usable_counters();
 
 // Sentences for a message about an event that this machine lacks.
 std::string suggest_in_place_of(std::string_view name);
+
+// On a hybrid processor a generic event counts on the fast cores only, unless it is opened once for
+// each kind. Other processors have no such types.
+std::vector<std::uint32_t> hybrid_core_types();
+std::vector<perf_event_attr> for_each_kind_of_core(const perf_event_attr& event,
+                                                   std::span<const std::uint32_t> core_types);
 
 }  // namespace jitsight

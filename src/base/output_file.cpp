@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "base/ids.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -25,6 +26,26 @@ bool names_descriptor(const std::string& path) {
   const std::string target = read_link(path);
   return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
          target.starts_with("/proc/self/fd/");
+}
+
+void check_replaceable(const std::string& path, Replacing replacing) {
+  if (replacing.anything || origin_of(path, replacing.kind) != Origin::foreign) return;
+  constexpr const char* kinds[] = {"recording of jitsight's", "report as jitsight wrote it",
+                                   "recording of perf's"};
+  throw Error(in_quotes(path) + " exists, and is no " + kinds[raw(replacing.kind)] +
+              ". Choose another output file, or replace it with --force.");
+}
+
+// `stem`, or `stem` with a number if a file of that name is not ours to replace.
+std::string spare_name(const std::string& stem, OutputKind kind) {
+  for (int number = 1;; ++number) {
+    const std::string name = number == 1 ? stem : stem + "." + std::to_string(number);
+    struct stat existing {};
+    if (::lstat(name.c_str(), &existing) != 0 ||
+        (S_ISREG(existing.st_mode) && origin_of(name, kind) == Origin::own)) {
+      return name;
+    }
+  }
 }
 
 }  // namespace
@@ -58,7 +79,7 @@ std::string with_pid(const std::string& path, int pid) {
   return std::string(path).insert(path.size() - extension, "." + std::to_string(pid));
 }
 
-void check_writable(const std::string& path) {
+void check_writable(const std::string& path, Replacing replacing) {
   struct stat existing {};
   if (::stat(path.c_str(), &existing) == 0) {
     if (S_ISDIR(existing.st_mode)) refuse(path, "it is a folder");
@@ -66,6 +87,7 @@ void check_writable(const std::string& path) {
       if (::access(path.c_str(), W_OK) != 0) refuse(path, describe_errno());
       return;
     }
+    check_replaceable(path, replacing);
   } else if (errno != ENOENT) {
     refuse(path, describe_errno());
   }
@@ -78,36 +100,76 @@ void check_writable(const std::string& path) {
   ::unlink(probe.c_str());
 }
 
-OutputFile OutputFile::create(const std::string& path, int pid) {
+// Another group may have other members.
+void narrow_permissions(int file, const struct stat& model) {
+  struct stat own {};
+  ::fstat(file, &own);
+  const bool has_group = own.st_gid == model.st_gid || ::fchown(file, -1, model.st_gid) == 0;
+  const mode_t for_all = (model.st_mode & 7) * 011;
+  ::fchmod(file,
+           own.st_mode & 0777 & (has_group ? model.st_mode : (model.st_mode & 0700) | for_all));
+}
+
+OutputFile OutputFile::create(const std::string& path, int pid, Replacing replacing) {
   OutputFile file;
+  file.kind_ = replacing.kind;
   file.path = is_being_recorded(path) ? with_pid(path, pid) : path;
   const char* name = file.path.c_str();
   struct stat existing {};
   const bool exists = ::stat(name, &existing) == 0;
-  if (exists && S_ISREG(existing.st_mode) && !names_descriptor(path)) {
-    if (std::rename(name, (file.path + ".old").c_str()) != 0) {
-      refuse(file.path, "the existing file cannot be kept as .old (" + describe_errno() + ")");
+  const bool replaces = exists && S_ISREG(existing.st_mode) && !names_descriptor(path);
+  if (replaces) {
+    check_replaceable(file.path, replacing);
+    const std::string old = spare_name(file.path + ".old", replacing.kind),
+                      older = spare_name(file.path + ".older", replacing.kind);
+    if (std::rename(old.c_str(), older.c_str()) == 0) file.older_ = older;
+    file.old = old;
+    if (std::rename(name, old.c_str()) != 0) {
+      const std::string cause = describe_errno();
+      std::rename(file.older_.c_str(), old.c_str());
+      refuse(file.path, "the existing file cannot be kept as .old (" + cause + ")");
     }
-    file.kept_old = true;
   }
-  file.created = !exists || file.kept_old;
+  file.created = !exists || replaces;
   // O_NONBLOCK only for opening: a FIFO with no reader would hang the JVM's start.
-  file.fd = Fd(::open(
-      name, O_WRONLY | O_CLOEXEC | O_NONBLOCK | (file.created ? O_CREAT | O_EXCL : 0), 0666));
+  file.fd =
+      Fd(::open(name, O_WRONLY | O_CLOEXEC | O_NONBLOCK | (file.created ? O_CREAT | O_EXCL : 0),
+                replaces ? existing.st_mode & 0666 : 0666));
   if (!file.fd) {
     const std::string cause = describe_errno();
-    file.created = false;
-    file.discard();
+    file.restore();
     refuse(file.path, cause);
   }
+  if (replaces) narrow_permissions(file.fd.get(), existing);
   ::fcntl(file.fd.get(), F_SETFL, file.created ? 0 : O_APPEND);
   if (file.created) ::flock(file.fd.get(), LOCK_EX | LOCK_NB);
   return file;
 }
 
+void OutputFile::commit() const {
+  if (!older_.empty()) ::unlink(older_.c_str());
+}
+
+void OutputFile::restore() const {
+  if (old.empty() || std::rename(old.c_str(), path.c_str()) != 0 || older_.empty()) return;
+  std::rename(older_.c_str(), old.c_str());
+}
+
 void OutputFile::discard() const {
   if (created) ::unlink(path.c_str());
-  if (kept_old) std::rename((path + ".old").c_str(), path.c_str());
+  restore();
+}
+
+void OutputFile::set_aside() {
+  // An empty file, as mktemp makes, was put there to be replaced.
+  struct stat earlier {};
+  if (old.empty() || ::stat(old.c_str(), &earlier) != 0 || earlier.st_size == 0) return commit();
+  const std::string failed = spare_name(path + ".failed", kind_);
+  if (std::rename(path.c_str(), failed.c_str()) != 0) return;
+  restore();
+  path = failed;
+  old.clear();
+  older_.clear();
 }
 
 }  // namespace jitsight

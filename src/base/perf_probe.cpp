@@ -1,8 +1,11 @@
 #include "base/perf_probe.h"
 
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -37,15 +40,19 @@ perf_event_attr precise_event(std::uint32_t type, std::uint64_t config) {
   event.sample_period = 1 << 20;
   event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
   event.precise_ip = 2;
+  // Or the processor collects hundreds of records for one signal ("large PEBS").
+  event.wakeup_events = 1;
   event.disabled = true;
   return event;
 }
 
 std::optional<PmuEvents> candidate_pmu_events() {
   // IBS tags any operation, gives an address only for an access, and cannot leave out the kernel.
-  if (const auto ibs = parse_integer<std::uint32_t>(pmu_file("ibs_op/type"))) {
+  if (const auto ibs = pmu_type("ibs_op")) {
+    if (!perf_traps_wait_for_user_mode()) return std::nullopt;
     constexpr std::uint64_t count_operations = 1 << 19;  // cnt_ctl: not cycles.
-    return PmuEvents{"AMD IBS", {precise_event(*ibs, count_operations)}};
+    // Of about six operations in a nanosecond, one in three is an access and so makes a sample.
+    return PmuEvents{"AMD IBS", {precise_event(*ibs, count_operations)}, 2};
   }
   // Only Intel's driver lists mem-stores. These are MEM_INST_RETIRED.ALL_LOADS and ALL_STORES,
   // which carry the data address from Haswell on.
@@ -56,7 +63,36 @@ std::optional<PmuEvents> candidate_pmu_events() {
   return pebs;
 }
 
+bool kernel_is_at_least(int major, int minor) {
+  utsname system{};
+  ::uname(&system);
+  const std::string_view release = system.release;
+  const auto parts = split(release.substr(0, release.find_first_not_of("0123456789.")), '.');
+  return parts.size() >= 2 &&
+         std::pair(parse_integer<int>(parts[0]).value_or(0),
+                   parse_integer<int>(parts[1]).value_or(0)) >= std::pair(major, minor);
+}
+
 }  // namespace
+
+bool cpu_timers_wait_for_user_mode() { return kernel_is_at_least(5, 10); }
+bool perf_traps_wait_for_user_mode() { return kernel_is_at_least(6, 11); }
+
+// By position, because the headers that releases are built with end before these fields.
+int open_trapping_event(perf_event_attr event, int tid, std::uint64_t data) {
+  constexpr std::size_t flags_word = 5, data_word = 15;
+  constexpr std::uint64_t remove_on_exec = 1UL << 36, sigtrap = 1UL << 37;
+  std::array<std::uint64_t, data_word + 1> words{};
+  event.size = sizeof words;
+  std::memcpy(words.data(), &event, PERF_ATTR_SIZE_VER3);
+  words[flags_word] |= remove_on_exec | sigtrap;
+  words[data_word] = data;
+  return int(::syscall(SYS_perf_event_open, words.data(), tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+std::optional<std::uint32_t> pmu_type(const std::string& device) {
+  return parse_integer<std::uint32_t>(pmu_file(device + "/type"));
+}
 
 int free_watchpoints() {
   static const char unused = 0;
@@ -101,17 +137,19 @@ std::optional<PmuEvents> find_pmu_events() {
   return found && std::ranges::all_of(found->events, opens) ? found : std::nullopt;
 }
 
-std::optional<perf_event_attr> find_miss_event() {
+std::optional<PmuEvents> find_miss_event() {
   constexpr std::uint64_t mem_load_retired_l1_miss = 0x08d1;
-  const auto pmu = candidate_pmu_events();
+  auto pmu = candidate_pmu_events();
   if (!pmu) return std::nullopt;
-  perf_event_attr event = pmu->events.front();
+  pmu->events.resize(1);
+  perf_event_attr& event = pmu->events.front();
   if (event.type == PERF_TYPE_RAW) {
     event.config = mem_load_retired_l1_miss;
+    pmu->events_per_nano /= 10;  // Of the accesses of code that waits for memory, so many miss.
   } else {
     event.sample_type |= PERF_SAMPLE_DATA_SRC;
   }
-  return Fd(open_perf_event(event, 0)) ? std::optional(event) : std::nullopt;
+  return Fd(open_perf_event(event, 0)) ? pmu : std::nullopt;
 }
 
 }  // namespace jitsight

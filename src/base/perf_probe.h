@@ -19,6 +19,17 @@ inline int open_perf_event(perf_event_attr event, int tid) noexcept {
   return int(::syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
+// A signal that becomes pending while its thread is in the kernel ends a system call early. These
+// tell which senders wait until the thread is on its way out (task work, with TWA_RESUME).
+bool cpu_timers_wait_for_user_mode();  // From Linux 5.10: CONFIG_POSIX_CPU_TIMERS_TASK_WORK.
+bool perf_traps_wait_for_user_mode();  // From Linux 6.11: the `sigtrap` attribute.
+
+// Opens an event whose samples raise SIGTRAP in its thread, with `data` in the signal.
+int open_trapping_event(perf_event_attr event, int tid, std::uint64_t data);
+
+// The id of a device in /sys/bus/event_source.
+std::optional<std::uint32_t> pmu_type(const std::string& device);
+
 constexpr int watchpoints_per_thread = 4;
 
 // A debug register on one byte, switched off. `type` is a HW_BREAKPOINT_ constant.
@@ -47,6 +58,7 @@ std::string explain_perf_denial(int error);
 struct PmuEvents {
   std::string name;  // "Intel PEBS"
   std::vector<perf_event_attr> events;
+  double events_per_nano = 0.25;  // In busy code.
 };
 
 // Only those that can be opened.
@@ -54,7 +66,7 @@ std::optional<PmuEvents> find_pmu_events();
 
 // The same for loads that miss the first-level cache. If the event has PERF_SAMPLE_DATA_SRC it
 // samples any operation, and `is_first_level_miss` picks from them.
-std::optional<perf_event_attr> find_miss_event();
+std::optional<PmuEvents> find_miss_event();
 
 inline bool is_first_level_miss(std::uint64_t data_source) noexcept {
   constexpr std::uint64_t first_level_hit = PERF_MEM_LVL_L1 | PERF_MEM_LVL_HIT;

@@ -99,7 +99,7 @@ Series::Series(std::string_view pattern, int pid, std::optional<std::uint64_t> k
     throw Error("cannot rotate " + in_quotes(plain) +
                 ", which is not a plain file. Give a name in a folder, such as profiles/app.data.");
   }
-  check_writable(path_with(std::string(stamp_shape)));
+  check_writable(path_with(std::string(stamp_shape)), {OutputKind::recording, true});
 }
 
 bool Series::has_stamp(std::string_view name) {

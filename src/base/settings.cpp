@@ -54,8 +54,17 @@ constexpr auto usable_signals = std::to_array<SignalInfo>({{"prof", SIGPROF},
                                                            {"urg", SIGURG},
                                                            {"io", SIGIO}});
 
+// Other profilers read a bare number as nanoseconds, milliseconds or hertz.
+Nanos parse_rate(std::string_view text, const std::string& what) {
+  const Nanos time = parse_duration(text, what);
+  const std::string number(trim(text));
+  if (time == 0ns || number.find_first_not_of("0123456789.") != number.npos) return time;
+  throw Error(what + ": " + in_quotes(number) + " has no unit. Write " + number + "ms, " + number +
+              "us or " + number + "s.");
+}
+
 Nanos parse_interval(std::string_view text, const std::string& what) {
-  const Nanos interval = parse_duration(text, what);
+  const Nanos interval = parse_rate(text, what);
   if (interval < 100us || interval > 1h) {
     throw Error(what + ": " + in_quotes(text) + " is outside the limits, which are 100us and 1h.");
   }
@@ -81,7 +90,7 @@ EventRequest with_rate(Event event, std::optional<std::string_view> rate, const 
     case WeightUnit::nanoseconds: break;
   }
   // No wait is shorter than a nanosecond, so that keeps them all.
-  const Nanos wait = std::max(parse_duration(*rate, what), 1ns);
+  const Nanos wait = std::max(parse_rate(*rate, what), 1ns);
   if (wait > 1h) throw Error(what + ": " + in_quotes(*rate) + " is over the limit of 1h.");
   return {.event = event, .period = std::uint64_t(wait.count())};
 }
@@ -257,7 +266,7 @@ void SettingsBuilder::add_counter(std::string_view name, std::optional<std::stri
                 " perf events.");
   }
   add_event({.event = Event(raw(Event::counter) + index),
-             .period = std::max(*count, counter->least_period),
+             .period = counter->nearest_period(*count),
              .counter = counter->name});
 }
 
@@ -308,13 +317,19 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     settings_.file = value;
   } else if (name == "detach" && value.empty()) {
     settings_.detach = true;
+  } else if (name == "force" && value.empty()) {
+    settings_.force = true;
   } else if (name == "recompile") {
     if (!value.empty()) throw Error("recompile takes no value. Write it alone, or leave it out.");
     settings_.recompile = true;
+  } else if (plain_word(name) == "full-gc") {
+    if (!value.empty()) throw Error("full-gc takes no value. Write it alone, or leave it out.");
+    settings_.full_gc = true;
   } else if (!settings_.limits.set(plain_word(name), value)) {
     throw Error("unknown option " + in_quotes(trim(key)) +
                 ". The options are event= (once for each event), interval=, duration=, delay=, "
-                "depth=, signal=, sampler=, file=, rotate=, keep=, max-memory= and recompile.");
+                "depth=, signal=, sampler=, file=, rotate=, keep=, max-memory=, force, full-gc and "
+                "recompile.");
   }
 }
 
@@ -322,6 +337,8 @@ Settings SettingsBuilder::build() const {
   settings_.limits.check();
   Settings settings = settings_;
   if (settings.events.empty()) settings.events.push_back({Event::cpu, 0ns});
+  if (settings.full_gc && !settings.wants(Event::live))
+    throw Error("full-gc is for the event live. Add that event, or leave the option out.");
   std::uint64_t given_size = 0;
   for (const EventRequest& request : settings.events) {
     if (unit_of(request.event) != WeightUnit::bytes || request.period == 0) continue;
@@ -373,6 +390,7 @@ std::string to_option_string(const Settings& settings) {
   if (settings.tolerates_rounding) options += ",rounding";
   if (!settings.missing_counter.empty()) options += ",in-place-of=" + settings.missing_counter;
   if (settings.recompile) options += ",recompile";
+  if (settings.full_gc) options += ",full-gc";
   if (settings.detach) options += ",detach";
   return options + settings.limits.to_options();
 }

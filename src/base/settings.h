@@ -38,7 +38,7 @@ constexpr bool is_counter(Event event) { return event >= Event::counter; }
 inline constexpr std::array waste_events = {Event::dead_store, Event::silent_store,
                                             Event::redundant_load};
 
-// What picks the accesses that the waste events watch.
+// What picks the accesses that the waste events watch. `automatic` is look-ahead.
 enum class AccessSampler : std::uint8_t { automatic, pmu, look_ahead };
 
 std::string_view event_name(Event event);  // Not for counters.
@@ -67,6 +67,8 @@ struct Settings {
   std::optional<int> signal;  // Empty: the first free one.
   bool detach = false;        // Go on when the jitsight command has gone.
   bool recompile = false;     // First replace the code that has coarse debug records.
+  bool force = false;         // Replace a file that is no recording.
+  bool full_gc = false;       // For live: end each file with a full collection.
   AccessSampler sampler = AccessSampler::automatic;
   bool pmu_on_page_faults = false;  // A stand-in for precise counters, to test their path.
 
@@ -111,7 +113,7 @@ class SettingsBuilder {
 // "event=cpu@1ms,event=wall,file=out.data"
 Settings parse_settings(std::string_view options);
 
-// The inverse of parse_settings, without `file`, which travels as a descriptor.
+// The inverse of parse_settings, without `file` and `force`: the file travels as a descriptor.
 std::string to_option_string(const Settings& settings);
 
 std::string signal_name(int signal);

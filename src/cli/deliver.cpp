@@ -33,7 +33,10 @@ Fd open_nameless_beside(const std::string& path) {
   return file && ::access(link_to(file).c_str(), F_OK) == 0 ? std::move(file) : Fd();
 }
 
-void give_name(const Fd& nameless, const std::string& path) {
+void give_name(const Fd& nameless, const OutputFile& placeholder) {
+  const std::string& path = placeholder.path;
+  if (struct stat model{}; ::fstat(placeholder.fd.get(), &model) == 0)
+    narrow_permissions(nameless.get(), model);
   if (::unlink(path.c_str()) != 0 || ::linkat(AT_FDCWD, link_to(nameless).c_str(), AT_FDCWD,
                                               path.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     throw Error("cannot write " + in_quotes(path) + ": " + describe_errno() +
@@ -43,7 +46,7 @@ void give_name(const Fd& nameless, const std::string& path) {
 
 }  // namespace
 
-std::string write_whole_file(const std::string& path, const WriteExport& write) {
+std::string write_whole_file(const std::string& path, bool force, const WriteExport& write) {
   // Past 'ulimit -f' the write must fail and be undone, and not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   const Fd nameless = open_nameless_beside(path);
@@ -52,13 +55,15 @@ std::string write_whole_file(const std::string& path, const WriteExport& write) 
   // From here the file has a name, so these wait until it can be taken back.
   std::optional<control::Signals> held(std::in_place,
                                        std::vector{SIGINT, SIGTERM, SIGHUP, SIGQUIT});
-  const OutputFile file = OutputFile::create(path, ::getpid());
+  const OutputFile file = OutputFile::create(path, ::getpid(), {OutputKind::report, force});
   if (!file.created) held.reset();  // The reader of a pipe may never come.
   try {
     if (nameless && file.created) {
-      give_name(nameless, file.path);
+      mark_as_own_report(nameless.get());
+      give_name(nameless, file);
     } else {
       write_to(file.fd.get(), in_quotes(file.path), write);
+      if (file.created) mark_as_own_report(file.fd.get());
     }
   } catch (...) {
     file.discard();
@@ -69,13 +74,14 @@ std::string write_whole_file(const std::string& path, const WriteExport& write) 
     file.discard();
     control::suffer(int(signal->ssi_signo));
   }
+  file.commit();
   return file.path;
 }
 
-void deliver(const std::optional<std::string>& pattern, int pid, const WriteExport& write) {
-  if (!pattern) return write_to(STDOUT_FILENO, "standard output", write);
-  const std::string path = expand_file_pattern(*pattern, pid);
-  if (const std::string written = write_whole_file(path, write); written != path) {
+void deliver(const Destination& to, int pid, const WriteExport& write) {
+  if (!to.pattern) return write_to(STDOUT_FILENO, "standard output", write);
+  const std::string path = expand_file_pattern(*to.pattern, pid);
+  if (const std::string written = write_whole_file(path, to.force, write); written != path) {
     say(in_quotes(path) + " is in use, so the report is in " + in_quotes(written));
   }
 }

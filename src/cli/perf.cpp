@@ -26,6 +26,7 @@ Usage: jitsight perf (map | jitdump) ...     each has its own --help
 Options of record, flames and top. All others go to perf, such as -F 99 or --call-graph lbr.
   -p,--pid PID|NAME,...   The JVMs; 'jitsight ps' lists them
   -o,--output FILE        Default perf.data; for flames, flames.html (or .svg, .collapsed)
+  --force                 Let -o replace a file that is no earlier output
   --duration TIME         With -p or -a: stop after this long, and not at Ctrl-C
   --map[=NAMING,...]      Use a perf map, not a jitdump; --map=unfoldall shows inlined methods
   --source PATH           A folder, jar or src.zip to take sources from; may be repeated

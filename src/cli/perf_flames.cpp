@@ -153,7 +153,7 @@ int perf_flames(const control::PerfArguments& arguments) {
   const std::string output = arguments.output.value_or("flames.html");
   const auto write = lower_case(output).ends_with(".svg") ? exports::write_svg
                                                           : exports::format_of_file(output).write;
-  check_writable(output);
+  check_writable(output, {OutputKind::report, arguments.force});
   const TemporaryFolder folder(std::filesystem::temp_directory_path());
   const std::string data = arguments.input.value_or(folder.file("perf.data"));
   int status = 0;
@@ -177,7 +177,8 @@ int perf_flames(const control::PerfArguments& arguments) {
     throw Error("perf took no samples. Record for longer, or while the program is busy.");
   }
   const analysis::Report report = analysis::make_report(std::move(profile), {});
-  say("wrote " + printable(write_whole_file(output, [&](auto& out) { write(report, out); })));
+  say("wrote " +
+      printable(write_whole_file(output, arguments.force, [&](auto& out) { write(report, out); })));
   return status;
 }
 

@@ -169,8 +169,8 @@ void unpack_sources(const PerfSession& session, const Words& paths, program::Sou
 }
 
 // The finished file is renamed into place, which must not happen to /dev/null or /dev/stdout.
-void check_replaceable(const std::string& path) {
-  check_writable(path);
+void check_replaceable(const std::string& path, bool force) {
+  check_writable(path, {OutputKind::perf_data, force});
   const fs::file_status status = fs::symlink_status(path);
   if (path == "-" || (fs::exists(status) && !fs::is_regular_file(status))) {
     throw Error(in_quotes(path) + " is a link, a pipe or a device. Give the name of a plain file.");
@@ -182,8 +182,8 @@ void check_replaceable(const std::string& path) {
 int perf_record(const control::PerfArguments& arguments) {
   if (arguments.input) throw Error("--input is for 'jitsight perf flames'. Leave it out.");
   const std::string output = arguments.output.value_or("perf.data"), folder = output + ".src";
-  check_replaceable(output);
-  if (arguments.raw) check_replaceable(*arguments.raw);
+  check_replaceable(output, arguments.force);
+  if (arguments.raw) check_replaceable(*arguments.raw, arguments.force);
   program::Sources given(arguments.sources);
   PerfSession session(arguments, folder);
   const int status = session.record(output);

@@ -34,12 +34,17 @@ bool holds_data(const std::string& file) {
   return header.find_first_not_of('\0', data_size_at) != std::string::npos;
 }
 
+// The caller has checked that `to` may be replaced.
 void move_into_place(const std::string& from, const std::string& to) {
+  const OutputFile place = OutputFile::create(to, ::getpid(), {OutputKind::perf_data, true});
+  if (struct stat model{}; ::fstat(place.fd.get(), &model) == 0)
+    narrow_permissions(open_to_read(from).get(), model);
   std::error_code error;
-  if (fs::is_regular_file(to, error)) fs::rename(to, to + ".old", error);
-  fs::rename(from, to, error);
-  if (error) fs::copy_file(from, to, error);
-  if (error) throw Error("cannot write " + in_quotes(to) + ": " + error.message() + ".");
+  fs::rename(from, place.path, error);
+  if (error) fs::copy_file(from, place.path, fs::copy_options::overwrite_existing, error);
+  if (!error) return place.commit();
+  place.discard();
+  throw Error("cannot write " + in_quotes(to) + ": " + error.message() + ".");
 }
 
 }  // namespace

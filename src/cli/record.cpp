@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/direct_report.h"
 #include "cli/status_line.h"
 #include "cli/words.h"
 #include "control/checkup.h"
@@ -45,7 +46,11 @@ void say_outcome(const Recording& recording) {
   const std::string jvm = describe_jvm(recording), path = printable(recording.path);
   if (!recording.has_file())
     return say(fmt::format("{} was not recorded: {}", jvm, recording.problem));
-  if (recording.kept_old) say(fmt::format("kept the earlier {0} as {0}.old", path));
+  if (!recording.old.empty())
+    say(fmt::format("kept the earlier {} as {}", path, printable(recording.old)));
+  if (!recording.spared.empty())
+    say(fmt::format("the run failed at once, so the earlier {} stays.",
+                    printable(recording.spared)));
   if (recording.stage == Stage::running) {
     say(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
                     recording.pid));
@@ -131,17 +136,22 @@ std::string as_typed(const Recording& recording) {
   return shell_word(path.substr(0, star)) + "*-" + shell_word(path.substr(star + 2));
 }
 
-void say_outcomes(const std::vector<Recording>& recordings, const std::set<int>& told = {}) {
+// False if a report could not be written.
+bool say_outcomes(std::vector<Recording> recordings, const DirectReport* report,
+                  const std::set<int>& told = {}) {
+  const bool is_written = !report || report->write(recordings);
   std::vector<std::string> paths;
   for (const Recording& recording : recordings) {
     if (!told.contains(recording.pid)) say_outcome(recording);
     if (recording.has_file() && recording.is_over()) paths.push_back(as_typed(recording));
   }
+  if (report) return is_written;
   if (paths.size() > 1) {
     say("read one with 'jitsight report FILE', or name several to merge them.");
   } else if (paths.size() == 1) {
     say("read it with: jitsight report" + (paths[0] == Settings().file ? "" : " " + paths[0]));
   }
+  return true;
 }
 
 Settings settings_from(const Arguments& arguments) {
@@ -151,23 +161,26 @@ Settings settings_from(const Arguments& arguments) {
     for (const std::string& value : arguments.values(option)) builder.set(option, value);
   }
   if (const auto file = arguments.value("output")) builder.set("file", *file);
-  if (arguments.has("detach")) builder.set("detach", "");
-  if (arguments.has("recompile")) builder.set("recompile", "");
+  for (const char* flag : {"detach", "recompile", "full-gc", "force"}) {
+    if (arguments.has(flag)) builder.set(flag, "");
+  }
   return builder.build();
 }
 
-int attach(const std::string& pid_or_name, const Settings& settings) {
+int attach(const std::string& pid_or_name, const Settings& settings, const DirectReport* report) {
   const Recording recording = [&] {
     Console console(settings, /*attached=*/true);
     const control::Process process = control::find_process(pid_or_name);
     if (settings.recompile) say("sampling starts when the JVM has compiled its hot methods again.");
     return control::record_running(process, settings, console);
   }();
-  say_outcomes({recording});
-  return recording.stage == Stage::refused || recording.stage == Stage::failed ? 1 : 0;
+  const bool is_written = say_outcomes({recording}, report);
+  return !is_written || recording.stage == Stage::refused || recording.stage == Stage::failed ? 1
+                                                                                              : 0;
 }
 
-int launch(const std::vector<std::string>& command, const Settings& settings) {
+int launch(const std::vector<std::string>& command, const Settings& settings,
+           std::optional<DirectReport>& report) {
   control::Launched launched;
   std::set<int> told;
   try {
@@ -180,21 +193,25 @@ int launch(const std::vector<std::string>& command, const Settings& settings) {
   }
   std::signal(SIGPIPE, SIG_IGN);  // The command's status counts, even if nobody reads our words.
   if (launched.recordings.empty()) {
-    say("nothing was recorded, because no JVM loaded the agent. If the command hands its work to "
+    say("nothing was recorded, because no JVM reached jitsight. If the command hands its work to "
         "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
   }
-  say_outcomes(launched.recordings, told);
+  say_outcomes(launched.recordings, report ? &*report : nullptr, told);
+  report.reset();  // A signal that ended the command ends this process too.
   return control::pass_on(launched.wait_status);
 }
 
 int run(const Arguments& arguments) {
-  const Settings settings = settings_from(arguments);
+  Settings settings = settings_from(arguments);
   const auto target = arguments.value("pid");
   if (target && !arguments.operands.empty()) {
     throw Error("both -p and the command " + in_quotes(arguments.operands[0]) +
                 " are given. Choose one.");
   }
-  if (target) return attach(*target, settings);
+  std::optional<DirectReport> report;
+  if (const auto* format = exports::format_by_extension(settings.file))
+    report.emplace(*format, settings);
+  if (target) return attach(*target, settings, report ? &*report : nullptr);
   if (arguments.operands.empty()) {
     throw Error(
         "nothing to record. Give a command ('jitsight record -- java -jar app.jar') or a "
@@ -206,7 +223,7 @@ int run(const Arguments& arguments) {
         "with &, or use -agentpath.");
   }
   control::check_can_sample(settings);
-  return launch(arguments.operands, settings);
+  return launch(arguments.operands, settings, report);
 }
 
 }  // namespace
@@ -218,17 +235,20 @@ Command record_command() {
       .usage = "[OPTIONS] (-p PID|NAME | -- COMMAND...)",
       .options =
           {{"-e,--event", "EVENT[@RATE],...",
-            "cpu (default), wall, alloc, live (ends with a full collection), lock, waste, "
-            "dead-store, "
+            "cpu (default), wall, alloc, live, lock, waste, dead-store, "
             "silent-store, redundant-load, objects, numa, reuse, false-sharing, or a perf event",
             true},
            {"-i,--interval", "TIME", "The rate of each timed event that has no @RATE"},
            {"-d,--duration", "TIME", "Stop after this long, such as 30s or 5m"},
            {"--delay", "TIME", "Wait this long before sampling"},
-           {"-o,--output", "FILE", "Default jitsight.data; %p is the pid, %t the time"},
+           {"-o,--output", "FILE",
+            "Default jitsight.data; %p is the pid, %t the time. A report's extension, such as "
+            ".html, gives that report"},
+           {"--force", "", "Let -o replace a file that is no earlier output of jitsight's"},
+           {"--full-gc", "", "For live: end with a full collection, which stops the application"},
            {"--depth", "N", "The most frames in a stack (default 2048)"},
            {"--signal", "NAME", "Sample with this signal (default: the first free one)"},
-           {"--sampler", "NAME", "What picks accesses for waste: auto, pmu or look-ahead"},
+           {"--sampler", "NAME", "What picks accesses for waste: look-ahead (also auto) or pmu"},
            {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
            {"--recompile", "",
             "With -p: first have the JVM compile its code again, with full debug records"},

@@ -1,4 +1,4 @@
-#include "analysis/report.h"
+#include "cli/report.h"
 
 #include <sys/stat.h>
 
@@ -29,27 +29,32 @@ void check_files_differ(const std::vector<std::string>& inputs) {
 }
 
 int run(const Arguments& arguments) {
-  analysis::Request request = request_of(arguments);
+  const analysis::Request request = request_of(arguments);
   auto inputs = arguments.operands.empty() ? std::vector{Settings().file} : arguments.operands;
   if (!std::ranges::all_of(inputs, Series::is_blank)) std::erase_if(inputs, Series::is_blank);
   check_files_differ(inputs);
   const exports::Format& format = format_of(arguments);
   const auto output = output_of(arguments, inputs);
 
-  profile::Profile profile = load_inputs(inputs, request);
-  for (const std::string& note : exports::fit_request(request, format, profile)) say(note);
-  const analysis::Report report = analysis::make_report(std::move(profile), request);
-  if (!format.holds_warnings) {
-    for (const profile::Warning& warning : report.profile.warnings) {
-      say(fmt::format("warning ({}): {}", warning.code, warning.message));
-    }
-  }
+  const analysis::Report report = report_for(format, load_inputs(inputs, request), request);
   deliver(output, report.profile.sources.front().process.pid,
           [&](exports::Output& out) { format.write(report, out); });
   return 0;
 }
 
 }  // namespace
+
+analysis::Report report_for(const exports::Format& format, profile::Profile profile,
+                            analysis::Request request) {
+  for (const std::string& note : exports::fit_request(request, format, profile)) say(note);
+  analysis::Report report = analysis::make_report(std::move(profile), request);
+  if (!format.holds_warnings) {
+    for (const profile::Warning& warning : report.profile.warnings) {
+      say(fmt::format("warning ({}): {}", warning.code, warning.message));
+    }
+  }
+  return report;
+}
 
 Command report_command() {
   return {

@@ -67,6 +67,7 @@ std::vector<Option> with_report_options(std::vector<Option> own) {
   own.insert(
       own.end(),
       {{"-o,--output", "FILE", "Write to a file. Without -f, its extension gives the format."},
+       {"--force", "", "Let -o replace a file that is no report of jitsight's"},
        {"--sort", "self|total", "Rank methods by their own time (default), or with callees"},
        {"--callers", "METHOD", "Show who calls a method, such as HashMap.get"},
        {"--threads", "", "Start each stack with its thread's name"},
@@ -134,18 +135,18 @@ profile::Profile load_inputs(const std::vector<std::string>& paths,
   return profile;
 }
 
-std::optional<std::string> output_of(const Arguments& arguments,
-                                     const std::vector<std::string>& inputs) {
+Destination output_of(const Arguments& arguments, const std::vector<std::string>& inputs) {
   const auto output = arguments.value("output");
-  if (!output || output == "-") return std::nullopt;
+  if (!output || output == "-") return {};
   for (const std::string& input : inputs) {
     std::error_code absent;
     if (std::filesystem::equivalent(input, *output, absent)) {
       throw Error(in_quotes(*output) + " is the recording to read. Choose another output file.");
     }
   }
-  check_writable(expand_file_pattern(*output, 0));
-  return output;
+  const bool force = arguments.has("force");
+  check_writable(expand_file_pattern(*output, 0), {OutputKind::report, force});
+  return {output, force};
 }
 
 const exports::Format& format_of(const Arguments& arguments) {

@@ -7,6 +7,7 @@
 
 #include "analysis/report.h"
 #include "cli/command.h"
+#include "cli/deliver.h"
 #include "export/formats.h"
 
 namespace jitsight::cli {
@@ -21,8 +22,7 @@ profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request);
 
 // Empty for standard output. Throws if it cannot be written, or is one of the inputs.
-std::optional<std::string> output_of(const Arguments& arguments,
-                                     const std::vector<std::string>& inputs);
+Destination output_of(const Arguments& arguments, const std::vector<std::string>& inputs);
 
 const exports::Format& format_of(const Arguments& arguments);
 

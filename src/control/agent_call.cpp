@@ -1,7 +1,9 @@
 #include "control/agent_call.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <random>
@@ -23,6 +25,18 @@ constexpr std::chrono::milliseconds patience = 30s;
 // gone, its soname still finds it.
 std::string loaded_agent_name(const Jvm& jvm) {
   return jvm.agent.ends_with(deleted_mark) ? std::string(agent_file_name) : jvm.agent;
+}
+
+// SELinux lets a container connect only to a socket with its own label. Empty without SELinux.
+std::string selinux_label_of(const Process& process) {
+  if (!open_to_read("/sys/fs/selinux/enforce")) return "";
+  return read_file(process.path("attr/current")).value_or("");
+}
+
+// As setsockcreatecon does. An empty label is the default one again.
+void label_next_socket(const std::string& label) {
+  const Fd file(::open("/proc/thread-self/attr/sockcreate", O_WRONLY | O_CLOEXEC));
+  if (file) std::ignore = ::write(file.get(), label.data(), label.size());
 }
 
 Channel await_agent(const Jvm& jvm, const Fd& listener, const Fd& reply) {
@@ -78,7 +92,13 @@ AgentCall call_agent(const Process& process, const Jvm& jvm, const std::string& 
 
   // A path, because an abstract name does not reach into another network namespace.
   const TemporaryName socket(files, "/tmp", "." + unique_name());
-  const Fd listener = files.deputy().open([&] { return Channel::listen(socket.our_path()); });
+  const std::string label = selinux_label_of(process);
+  const Fd listener = files.deputy().open([&] {
+    label_next_socket(label);
+    Fd made = Channel::listen(socket.our_path());
+    label_next_socket("");
+    return made;
+  });
   if (!listener) {
     throw Error(fmt::format("cannot listen in the /tmp of process {}: {}. Try again later.",
                             jvm.pid, describe_errno()));

@@ -90,7 +90,8 @@ Check check_named_events() {
 
 Check check_precise_counters(const Check& counters) {
   if (const auto found = find_pmu_events()) {
-    return {"pmu sampler", Answer::yes, found->name + " picks the accesses for the waste events"};
+    return {"pmu sampler", Answer::yes,
+            found->name + " can pick the accesses, under --sampler pmu"};
   }
   const std::string detail =
       "neither Intel PEBS nor AMD IBS opens. The waste events use look-ahead";
@@ -146,14 +147,18 @@ class JvmRights {
     // Capabilities in a user namespace of its own count for nothing here.
     const bool in_first_namespace =
         contains(read_file(process.path("uid_map")).value_or("4294967295"), "4294967295");
-    privileged_ = in_first_namespace && (held >> CAP_SYS_ADMIN & 1 || held >> cap_perfmon & 1);
+    is_admin_ = in_first_namespace && held >> CAP_SYS_ADMIN & 1;
+    privileged_ = is_admin_ || (in_first_namespace && held >> cap_perfmon & 1);
   }
 
   Check check(const std::string& subject, int paranoid_needed) const {
     const int paranoid = kernel_setting("perf_event_paranoid");
-    if (!privileged_ && paranoid > paranoid_needed) {
+    // Debian's and Ubuntu's kernels add the levels above 2, at which CAP_PERFMON is not enough.
+    const bool needs_admin = paranoid > paranoid_for_events;
+    if (!(needs_admin ? is_admin_ : privileged_) && paranoid > paranoid_needed) {
       return {subject, Answer::no,
-              fmt::format("kernel.perf_event_paranoid is {}, and it lacks CAP_PERFMON", paranoid),
+              fmt::format("kernel.perf_event_paranoid is {}, and it lacks {}", paranoid,
+                          needs_admin ? "CAP_SYS_ADMIN" : "CAP_PERFMON"),
               sysctl_paranoid(paranoid_needed)};
     }
     if (field("Seccomp") == "2") {
@@ -169,7 +174,7 @@ class JvmRights {
   static constexpr int cap_perfmon = 38;  // Since Linux 5.8.
 
   std::string status_;
-  bool privileged_ = false;
+  bool privileged_ = false, is_admin_ = false;
 };
 
 Check check_jvm_watchpoints(const JvmRights& rights) {

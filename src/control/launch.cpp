@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 
 #include "base/text.h"
 #include "control/agent_call.h"
+#include "control/java_options.h"
 #include "control/launcher.h"
 #include "control/process.h"
 #include "control/signals.h"
@@ -36,25 +38,66 @@ bool has_reached_child(const signalfd_siginfo& signal) {
   return signal.ssi_code == SI_KERNEL && !(signal.ssi_signo == SIGHUP && ::getsid(0) == ::getpid());
 }
 
+// Where the command's JVMs call. An abstract name reaches those with a /tmp of their own, and a
+// path those in another network namespace.
+class Listeners {
+ public:
+  Listeners() {
+    sockets_.push_back(Channel::listen(address_));
+    try {
+      sockets_.push_back(Channel::listen(path_));
+      ::chmod(path_.c_str(), 0666);
+    } catch (const Error&) {
+      // Most JVMs need only the first.
+    }
+  }
+  Listeners(const Listeners&) = delete;
+  ~Listeners() { close(); }
+
+  void close() {
+    if (sockets_.size() > 1) ::unlink(path_.c_str());
+    sockets_.clear();
+  }
+
+  const std::string& address() const { return address_; }
+  const std::vector<Fd>& sockets() const { return sockets_; }
+
+ private:
+  const std::string address_ = "@" + unique_name() + network_namespace_suffix();
+  const std::string path_ = path_for_abstract(address_);
+  std::vector<Fd> sockets_;
+};
+
 class Launch {
  public:
   Launch(const Settings& settings, Observer& observer) : settings_(settings), observer_(observer) {}
 
   Launched run(const std::vector<std::string>& command) {
-    const Variable options = variable_with(agent_option(agent_path(), address_));
+    const std::string problem = why_launcher_is_unfit(command.front());
+    const auto variables = problem.empty()
+                               ? variables_with(agent_option(agent_path(), listeners_.address()))
+                               : std::vector<Variable>();
     // If SIGCHLD were ignored, the exit status would be thrown away.
     std::signal(SIGCHLD, SIG_DFL);
     child_ = spawn(command, [&] {
       signals_.release();
-      ::setenv(options.name, options.value.c_str(), 1);
+      for (const Variable& variable : variables) ::setenv(variable.name, variable.value.c_str(), 1);
     });
+    Launched launched;
+    if (!problem.empty()) {
+      observer_.changed(launched.recordings.emplace_back(Recording{
+          .pid = child_, .main = main_of(command), .stage = Stage::refused, .problem = problem}));
+    }
     while (!wait_status_) handle_next();
 
-    listener_ = Fd();
+    listeners_.close();
     for (Recorder& recorder : recorders_) recorder.request_stop();
-    Launched launched{.wait_status = *wait_status_, .recordings = {}};
+    launched.wait_status = *wait_status_;
+    // A JVM that is asked to end exits with 128 and the signal's number.
+    const int status = WIFEXITED(*wait_status_) ? WEXITSTATUS(*wait_status_) : 0;
     for (Recorder& recorder : recorders_) {
       recorder.await_end();
+      recorder.settle(status > 0 && status < status_of_signal);
       launched.recordings.push_back(recorder.recording());
     }
     return launched;
@@ -62,7 +105,9 @@ class Launch {
 
  private:
   void handle_next() {
-    std::vector<pollfd> waiting{{signals_.fd(), POLLIN, 0}, {listener_.get(), POLLIN, 0}};
+    std::vector<pollfd> waiting{{signals_.fd(), POLLIN, 0}};
+    for (const Fd& listener : listeners_.sockets()) waiting.push_back({listener.get(), POLLIN, 0});
+    const std::size_t first_live = waiting.size();
     std::vector<Recorder*> live;
     for (Recorder& recorder : recorders_) {
       if (recorder.recording().is_over()) continue;
@@ -71,13 +116,23 @@ class Launch {
     }
     ::poll(waiting.data(), waiting.size(), -1);
     for (std::size_t i = 0; i < live.size(); ++i) {
-      if (waiting[2 + i].revents != 0) live[i]->receive();
+      if (waiting[first_live + i].revents != 0) live[i]->receive();
     }
-    if (auto channel = accept_channel(listener_); channel && is_ours(channel->peer())) {
-      std::string path = path_for(channel->peer().pid);
-      recorders_.emplace_back(std::move(*channel), settings_, std::move(path), observer_);
-    }
+    accept_jvms();
     if (const auto signal = signals_.take()) handle(*signal);
+  }
+
+  // A JVM that only says why it cannot be recorded may have ended by now.
+  void accept_jvms() {
+    for (const Fd& listener : listeners_.sockets()) {
+      while (auto channel = accept_channel(listener)) {
+        if (!is_ours(channel->peer())) continue;
+        const int pid = channel->peer().pid;
+        Recorder& recorder = recorders_.emplace_back(
+            std::move(*channel), settings_, [this, pid] { return path_for(pid); }, observer_);
+        if (wait_readable(recorder.fd(), Nanos{})) recorder.receive();
+      }
+    }
   }
 
   void handle(const signalfd_siginfo& signal) {
@@ -104,17 +159,14 @@ class Launch {
   Observer& observer_;
   const Signals signals_{
       {SIGCHLD, SIGPIPE, SIGTSTP, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}};
-  const std::string address_ = "@" + unique_name();
-  Fd listener_ = Channel::listen(address_);
+  Listeners listeners_;
   pid_t child_ = 0;
   std::optional<int> wait_status_;
   std::list<Recorder> recorders_;
   std::set<std::string> paths_;
 };
 
-}  // namespace
-
-Variable variable_with(const std::string& option) {
+Variable options_variable_with(const std::string& option) {
   for (const char* name : {"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) {
     const std::string users_own = std::getenv(name) ? std::getenv(name) : "";
     const std::string value = users_own.empty() ? option : users_own + " " + option;
@@ -124,6 +176,18 @@ Variable variable_with(const std::string& option) {
   }
   throw Error("neither JAVA_TOOL_OPTIONS nor _JAVA_OPTIONS has room for the agent within the " +
               std::to_string(max_variable_bytes) + " bytes that JDK 8 reads. Shorten one of them.");
+}
+
+}  // namespace
+
+std::vector<Variable> variables_with(const std::string& option) {
+  std::vector<Variable> variables{options_variable_with(option)};
+  if (const std::string guard = guard_library(agent_path()); !guard.empty()) {
+    const char* users_own = std::getenv("LD_PRELOAD");
+    variables.push_back(
+        {"LD_PRELOAD", users_own && *users_own ? users_own + (":" + guard) : guard});
+  }
+  return variables;
 }
 
 // Not posix_spawn, which refuses a script that has no "#!" line.
@@ -153,7 +217,6 @@ pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_ch
 
 Launched record_command(const std::vector<std::string>& command, const Settings& settings,
                         Observer& observer) {
-  check_launcher(command.front());
   check_output(settings, ::getpid());
   return Launch(settings, observer).run(command);
 }

@@ -37,8 +37,8 @@ struct Variable {
   std::string value;
 };
 
-// The environment variable that gives every JVM `option` beside the user's own.
-Variable variable_with(const std::string& option);
+// The environment that gives every JVM `option` beside the user's own, unless that would stop it.
+std::vector<Variable> variables_with(const std::string& option);
 
 // Calls `in_child` between fork and exec. Throws NotRun.
 pid_t spawn(std::vector<std::string> command, const std::function<void()>& in_child);

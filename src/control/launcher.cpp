@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -53,28 +52,34 @@ std::string_view interpreter_of(std::string_view bytes, const Elf64_Ehdr& header
 
 }  // namespace
 
-void check_launcher(const std::string& program) {
+std::string why_launcher_is_unfit(const std::string& program) {
   const std::string path = find_on_path(program);
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return;  // Reading a pipe would take its input.
+  if (!fs::is_regular_file(path, ignored)) return "";  // Reading a pipe would take its input.
   const Fd file = open_to_read(path);
   const std::string bytes = read_to_end(file.get(), bytes_to_read).value_or("");
   const auto header = read_at<Elf64_Ehdr>(bytes, 0);
-  if (!header || !bytes.starts_with(ELFMAG)) return;
-  if (base_name(path) != "java" && !contains(bytes, "libjli.so")) return;
+  if (!header || !bytes.starts_with(ELFMAG)) return "";
+  if (base_name(path) != "java" && !contains(bytes, "libjli.so")) return "";
 
-  const std::string refusal = "did not start " + in_quotes(path) + ": it ";
   // Both classes of ELF keep e_machine in the same place.
   if (header->e_machine != EM_X86_64) {
-    throw Error(
-        refusal + (header->e_machine == EM_386 ? "is a 32-bit JVM" : "is not for x86-64") +
-        ", and jitsight's agent is for x86-64. Run the program on a 64-bit JDK for x86-64.");
+    return std::string(header->e_machine == EM_386 ? "it is a 32-bit JVM"
+                                                   : "it is not for x86-64") +
+           ", and jitsight's agent is for x86-64. Run the program on a 64-bit JDK for x86-64.";
   }
   if (contains(interpreter_of(bytes, *header), "ld-musl-")) {
-    throw Error(refusal +
-                "uses the musl C library, and jitsight's agent needs glibc. Run the program on a "
-                "JDK for glibc.");
+    return "it uses the musl C library, and jitsight's agent needs glibc. Run the program on a JDK "
+           "for glibc.";
   }
+  return "";
+}
+
+// glibc puts in each process's own platform, so a 32-bit one gets a library that it can load.
+std::string guard_library(const std::string& agent) {
+  const std::string stem = fs::path(agent).replace_filename("libjitsight-guard-");
+  const bool can_be_named = stem.find_first_of(" :$") == std::string::npos;
+  return can_be_named && open_to_read(stem + "x86_64.so") ? stem + "${PLATFORM}.so" : "";
 }
 
 std::string startup_library(const std::string& agent) {

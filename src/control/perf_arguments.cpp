@@ -63,6 +63,7 @@ class Scanner {
                                      {"--agent-verbose", &found_.verbose}}) {
       if (name == own) return void(*field = value());
     }
+    if (name == "--force") return void(found_.force = true);
     if (name == "--pid") return add_targets(value());
     if (name == "--source") return found_.sources.push_back(value());
     if (name == "--map") return void(found_.map = joined ? value() : "");

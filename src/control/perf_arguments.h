@@ -15,7 +15,7 @@ struct PerfArguments {
   // Throws if one of ours lacks its value.
   static PerfArguments parse(const std::vector<std::string>& words, PerfMode mode);
 
-  bool help = false;
+  bool help = false, force = false;
   std::vector<std::string> targets;  // Pids or names.
   std::vector<std::string> sources;
   std::optional<std::string> output, input, raw, directory, duration, verbose;

@@ -1,7 +1,6 @@
 #include "control/perf_files.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -20,28 +19,22 @@
 namespace jitsight::control {
 namespace {
 
-using perfbridge::map_path;
+using perfbridge::create_map_file, perfbridge::map_path;
 
 constexpr std::chrono::seconds patience{60};
 constexpr int max_messages = 32;  // An agent sends a handful. What poses as one may never stop.
-
-Fd create_map(const std::string& path, const std::string& shown_as) {
-  Fd file = perfbridge::create_map_file(path, shown_as);
-  if (::getuid() == 0) ::fchmod(file.get(), 0644);  // For the JVM's user, whatever root's umask.
-  return file;
-}
 
 // perf looks in a container's /tmp while the process lives, and in its own /tmp after that
 // (dso__find_perf_map). Every perf accepts a map that belongs to root or to its own user.
 void send_maps(const Channel& channel, const Process& process, const Jvm& jvm) {
   const std::string outer = map_path(jvm.pid), inner = map_path(jvm.status.inner_pid);
-  channel.send(Say::path, outer, create_map(outer, outer).get());
+  channel.send(Say::path, outer, create_map_file(outer, outer).get());
   const FileView files(process);
   if (files.shares("/tmp")) return;
   const std::string shown_as = fmt::format("/proc/{}/root{}", jvm.pid, inner);
   const Fd file = files.deputy().open([&] {
     const Fd its_tmp = files.find("/tmp");
-    return create_map(path_of(its_tmp) + "/" + std::string(base_name(inner)), shown_as);
+    return create_map_file(path_of(its_tmp) + "/" + std::string(base_name(inner)), shown_as);
   });
   if (file) channel.send(Say::path, shown_as, file.get());
 }

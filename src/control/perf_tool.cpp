@@ -109,11 +109,10 @@ void require_perf(bool to_inject) {
 int run_perf(const Words& arguments, const std::string& jvm_option) {
   const Signals signals({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM});
   std::signal(SIGCHLD, SIG_DFL);
-  const auto variable =
-      jvm_option.empty() ? std::nullopt : std::optional(variable_with(jvm_option));
+  const auto variables = jvm_option.empty() ? std::vector<Variable>() : variables_with(jvm_option);
   const pid_t child = spawn(perf_command(arguments), [&] {
     signals.release();
-    if (variable) ::setenv(variable->name, variable->value.c_str(), 1);
+    for (const Variable& variable : variables) ::setenv(variable.name, variable.value.c_str(), 1);
   });
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {

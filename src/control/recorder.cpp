@@ -17,13 +17,16 @@ constexpr int max_notices = 1000;  // An agent has a handful. What poses as one 
 
 void check_output(const Settings& settings, int pid) {
   if (settings.limits.rotate) return void(Series(settings.file, pid, settings.limits.keep));
-  check_writable(expand_file_pattern(settings.file, pid));
+  check_writable(expand_file_pattern(settings.file, pid), {OutputKind::recording, settings.force});
 }
 
-Recorder::Recorder(Channel channel, Settings settings, std::string path, Observer& observer)
-    : channel_(std::move(channel)), settings_(std::move(settings)), observer_(observer) {
+Recorder::Recorder(Channel channel, Settings settings, std::function<std::string()> choose_path,
+                   Observer& observer)
+    : channel_(std::move(channel)),
+      settings_(std::move(settings)),
+      choose_path_(std::move(choose_path)),
+      observer_(observer) {
   recording_.pid = channel_->peer().pid;
-  recording_.path = std::move(path);
   if (const auto process = Process::open(recording_.pid)) {
     recording_.main = main_of(process->command_line());
   }
@@ -63,6 +66,21 @@ void Recorder::request_stop() {
   }
 }
 
+// A program that fails at once, as with a mistyped name or option, leaves nothing worth keeping.
+void Recorder::settle(bool command_has_failed) {
+  if (!recording_.has_file()) return;
+  constexpr std::chrono::seconds at_once{2};
+  const bool has_given_up = recording_.stage == Stage::failed || recording_.stage == Stage::cut;
+  recording_.is_failure = ended_at_ - started_at_ < at_once &&
+                          (command_has_failed || (has_given_up && recording_.samples == 0));
+  if (!recording_.is_failure || recording_.old.empty()) return file_->commit();
+  const std::string earlier = file_->path;
+  file_->set_aside();
+  recording_.path = file_->path;
+  recording_.old = file_->old;
+  if (file_->path != earlier) recording_.spared = earlier;
+}
+
 void Recorder::handle(const Message& message) {
   switch (message.kind) {
     case Say::ready: start(); break;
@@ -95,7 +113,8 @@ void Recorder::start() {
   try {
     file_ = settings_.limits.rotate
                 ? series_.emplace(settings_.file, recording_.pid, settings_.limits.keep).next()
-                : OutputFile::create(recording_.path, recording_.pid);
+                : OutputFile::create(choose_path_(), recording_.pid,
+                                     {OutputKind::recording, settings_.force});
   } catch (const Error& error) {
     return end(Stage::refused, error.what());
   }
@@ -105,7 +124,8 @@ void Recorder::start() {
   }
   recording_.path = series_ ? series_->wildcard() : file_->path;
   recording_.files = series_ ? 1 : 0;
-  recording_.kept_old = file_->kept_old;
+  recording_.old = file_->old;
+  started_at_ = now();
   channel_->send(Say::start, to_option_string(settings_), file_->fd.get());
   file_->fd = Fd();
 }
@@ -128,6 +148,7 @@ void Recorder::end(Stage stage, std::string problem) {
     if (file_) file_->discard();
     stage = Stage::refused;
   }
+  ended_at_ = now();
   recording_.stage = stage;
   recording_.problem = std::move(problem);
   channel_.reset();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,12 +28,14 @@ struct Recording {
   bool is_over() const { return stage != Stage::starting && stage != Stage::running; }
 
   int pid = 0;
-  std::string main, path;
+  std::string main{}, path{};
   std::uint64_t files = 0;  // Under rotation, where `path` has * for their times. Otherwise 0.
-  bool kept_old = false;
+  std::string old{};        // Where the file that it has replaced is now.
+  std::string spared{};     // The file that it has not replaced after all, because it is a failure.
+  bool is_failure = false;
   Stage stage = Stage::starting;
   std::uint64_t samples = 0, lost = 0;
-  std::string problem;  // Why it was refused, failed or was cut.
+  std::string problem{};  // Why it was refused, failed or was cut.
 };
 
 class Observer {
@@ -52,8 +55,9 @@ void check_output(const Settings& settings, int pid);
 
 class Recorder {
  public:
-  // The file is created only once the agent is ready.
-  Recorder(Channel channel, Settings settings, std::string path, Observer& observer);
+  // The file is named and created only once the agent is ready.
+  Recorder(Channel channel, Settings settings, std::function<std::string()> choose_path,
+           Observer& observer);
 
   const Recording& recording() const { return recording_; }
   int fd() const { return channel_ ? channel_->fd() : -1; }
@@ -67,6 +71,9 @@ class Recorder {
 
   void request_stop();
 
+  // Last of all: decides whether the recording takes the place of the earlier one.
+  void settle(bool command_has_failed);
+
  private:
   void await(bool (Recording::*reached)() const);
   void handle(const Message& message);
@@ -76,10 +83,12 @@ class Recorder {
 
   std::optional<Channel> channel_;
   Settings settings_;
+  std::function<std::string()> choose_path_;
   Observer& observer_;
   std::optional<OutputFile> file_;
   std::optional<Series> series_;
   Recording recording_;
+  Nanos started_at_{}, ended_at_{};
   int notices_ = 0;
 };
 

@@ -43,11 +43,13 @@ Recording record_running(const Process& process, const Settings& settings, Obser
   const Jvm jvm = await_attachable(process);
   const Signals signals(ending_signals());
   AgentCall call = call_agent(process, jvm, "");
-  Recorder recorder(std::move(call.channel), settings, path, observer);
+  Recorder recorder(
+      std::move(call.channel), settings, [&] { return path; }, observer);
   // Compiling again takes seconds, in which Ctrl-C has to work.
   if (settings.detach || !settings.recompile) recorder.await_start();
   if (!settings.detach) follow(recorder, signals);
   if (recorder.recording().stage == Stage::running) read_attach_reply(call.load_reply, patience);
+  recorder.settle(false);
   if (recorder.recording().stage == Stage::running && settings.limits.rotate) {
     // Someone has to make the next files.
     run_in_background([&] { follow(recorder, signals); });

@@ -1,6 +1,7 @@
 // The parts of the JSON report for sites and for waits.
 #include <nlohmann/json.hpp>
 
+#include "analysis/live.h"
 #include "export/json_parts.h"
 
 namespace jitsight::exports {
@@ -34,6 +35,10 @@ void add_sites(Json& entry, const Report& report, const profile::Event& event,
                const analysis::Summary& summary, const analysis::Sites& sites) {
   entry[std::string(name_of(event.unit))] = summary.samples;
   entry["count"] = sites.count;
+  if (event.name == "live") {
+    entry["examined"] = analysis::is_examined(event);
+    for (const auto& [name, value] : event.counts) entry["counts"][name] = value;
+  }
   Json types = Json::array(), places = Json::array();
   for (const auto& type : sites.types) types.push_back(total_of(type, event, summary.samples));
   std::size_t listed_frames = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/live.h"
 #include "export/overview.h"
 
 namespace jitsight::exports {
@@ -144,6 +145,10 @@ std::string describe_verdicts(const profile::Event& event, const Waste& waste) {
 }
 
 std::vector<std::string> describe_counts(const profile::Event& event) {
+  if (event.name == "live") {
+    const std::string seen = analysis::describe_collections(event);
+    return seen.empty() ? std::vector<std::string>() : std::vector{"saw " + seen};
+  }
   std::string ticks, watches, others;
   const auto add = [](std::string& list, std::string_view name, std::uint64_t value) {
     list += fmt::format("{}{} {}", list.empty() ? "" : ", ", name, grouped(value));

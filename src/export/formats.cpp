@@ -57,15 +57,20 @@ const Format& format_named(std::string_view name) {
   throw Error("unknown format " + in_quotes(name) + ". The formats are " + choices() + ".");
 }
 
-const Format& format_of_file(std::string_view path) {
+const Format* format_by_extension(std::string_view path) {
   const std::string name = lower_case(trim(base_name(path)));
-  if (name == "agent-data") return format_named(name);
-  if (!contains(name, ".")) return formats.front();
+  if (name == "agent-data") return &format_named(name);
   for (const Format& format : formats) {
     for (const std::string_view extension : split(format.extensions, ' ')) {
-      if (name.ends_with(extension)) return format;
+      if (name.ends_with(extension)) return &format;
     }
   }
+  return nullptr;
+}
+
+const Format& format_of_file(std::string_view path) {
+  if (const Format* format = format_by_extension(path)) return *format;
+  if (!contains(base_name(path), ".")) return formats.front();
   throw Error("the extension of " + in_quotes(path) + " names no format. Change it, or add -f. " +
               "The formats are " + choices() + ".");
 }

@@ -42,6 +42,9 @@ struct Format {
 const Format& format_named(std::string_view name);
 const Format& format_of_file(std::string_view path);
 
+// Null if the extension names no format.
+const Format* format_by_extension(std::string_view path);
+
 // Narrows the request to the events that the format can express, and returns a note on each that
 // is left out. Throws if that is all of them, or one that the request names.
 std::vector<std::string> fit_request(analysis::Request& request, const Format& format,

@@ -197,19 +197,14 @@ Json recording_of(const profile::Source& source) {
 }
 
 Json cost_of(const std::vector<profile::Source>& sources) {
-  double process = 0, agent = 0, handler = 0;
-  std::uint64_t signals = 0;
-  for (const profile::Source& source : sources) {
-    process += to_seconds(source.progress.process_cpu);
-    agent += to_seconds(source.progress.agent_cpu);
-    handler += to_seconds(source.progress.handler_time);
-    signals += source.progress.signals;
-  }
+  const recording::Progress total = profile::total_cost(sources);
   Json cost;
-  cost["process_cpu_seconds"] = process;
-  cost["agent_cpu_seconds"] = agent;
-  cost["handler_seconds"] = handler;
-  cost["signals"] = signals;
+  cost["process_cpu_seconds"] = to_seconds(total.process_cpu);
+  cost["agent_cpu_seconds"] = to_seconds(total.agent_cpu);
+  cost["handler_seconds"] = to_seconds(total.handler_time);
+  cost["watchpoint_seconds"] = to_seconds(total.watchpoint_time);
+  cost["signals"] = total.signals;
+  cost["timer_signals"] = total.timer_signals;
   return cost;
 }
 

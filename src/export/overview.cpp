@@ -41,6 +41,17 @@ std::string describe_pauses(const std::vector<profile::Source>& sources) {
                      rough_duration(sum), rough_duration(longest));
 }
 
+// Only the events that use watchpoints cost enough to be worth a line.
+std::string describe_watch_cost(std::span<const profile::Source> sources) {
+  const recording::Progress total = profile::total_cost(sources);
+  if (total.watchpoint_time == Nanos{} || total.process_cpu == Nanos{}) return "";
+  const auto part = [&](Nanos time) { return percent(time.count(), total.process_cpu.count()); };
+  return fmt::format(
+      "Recording took {} of the CPU time: watchpoints {}, handlers {}, the agent's threads {}",
+      part(total.watchpoint_time + total.handler_time + total.agent_cpu),
+      part(total.watchpoint_time), part(total.handler_time), part(total.agent_cpu));
+}
+
 std::string describe_filters(const analysis::Request& request) {
   std::string options;
   const auto add = [&](std::string_view option, std::string_view value) {
@@ -107,6 +118,7 @@ std::vector<std::string> describe_run(const analysis::Report& report) {
                                 rough_duration(unlisted_seconds)));
   }
   lines.push_back(describe_pauses(report.profile.sources));
+  lines.push_back(describe_watch_cost(report.profile.sources));
   lines.push_back(describe_filters(report.request));
   std::erase(lines, "");
   return lines;

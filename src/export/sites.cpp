@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/live.h"
 #include "export/overview.h"
 
 namespace jitsight::exports {
@@ -45,9 +46,10 @@ std::string describe_total(const profile::Event& event, const analysis::Summary&
                        counted(rounded(sites.count), "wait"));
   }
   return fmt::format("about {} {}, in {}", weight,
-                     event.name == "live"
+                     event.name != "live" ? "allocated"
+                     : analysis::is_examined(event)
                          ? "allocated during the recording and reachable at its end"
-                         : "allocated",
+                         : "outlived a collection, and not yet examined",
                      counted(rounded(sites.count), "object"));
 }
 
@@ -58,7 +60,8 @@ std::string describe_sites(const analysis::Report& report, const profile::Event&
   const auto add_table = [&](std::string_view title, std::string_view heading, const auto& rows,
                              std::size_t limit, auto name_of_row) {
     constexpr std::string_view columns = "{:>8}{:>12}{:>16}{:>9}  {}\n";
-    text += fmt::format("\n{} ({})\n", title, event.name);
+    text += fmt::format("\n{} ({}{})\n", title, event.name,
+                        analysis::is_examined(event) ? "" : ", not yet examined");
     text += fmt::format(columns, "share", is_lock ? "time" : "bytes", is_lock ? "waits" : "objects",
                         "samples", heading);
     for (const auto& row : std::span(rows).first(std::min(limit, rows.size()))) {

@@ -206,6 +206,8 @@ void write_text(const Report& report, Output& out) {
     const analysis::Summary& summary = report.summaries[i];
     out.print("\n{}: {}\n  {}\n", events[i].name, describe_sampling(events[i], summary),
               describe_quality(events[i], summary));
+    for (const std::string& line : describe_counts(events[i]))
+      out.write(wrapped(line, "  ", "    "));
     if (summary.samples == 0 || is_collapsed(events[i])) continue;
     if (const auto& sites = report.sites[i]) {
       out.print("  {}\n", describe_total(events[i], summary, *sites));

@@ -12,7 +12,7 @@ Offset require(const VmStructs& structs, std::string_view field) {
   const auto offset = structs.offset_of(field);
   if (offset) return *offset;
   throw Error("this JVM's code cannot be listed, because it does not export " + std::string(field) +
-              ". jitsight knows HotSpot in JDK 8, 11, 17, 21 and 25.");
+              ". jitsight knows HotSpot in " + tested_versions_text + ".");
 }
 
 // HotSpot: nmethod::metadata_end, share/code/nmethod.hpp. Only JVMCI puts more behind it.

@@ -5,6 +5,9 @@
 
 namespace jitsight::hotspot {
 
+// The size of an object's header: 8, 12 or 16.
+std::uint8_t object_header_bytes(const VmStructs& structs);
+
 struct Heap {
   // Throws if the JVM is not understood.
   static Heap read(const Memory& memory, const VmStructs& structs, const Vm& vm);

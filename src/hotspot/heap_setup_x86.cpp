@@ -40,11 +40,11 @@ void read_zgc(Statics& vm, const VmStructs& structs, Heap& heap) {
 }
 
 void read_classes(Statics& vm, const VmStructs& structs, Heap& heap) {
-  const bool compact = structs.flag_is_on("UseCompactObjectHeaders");
-  heap.narrow_classes = compact || structs.flag_is_on("UseCompressedClassPointers");
+  heap.header_bytes = object_header_bytes(structs);
+  const bool compact = heap.header_bytes == 8;
+  heap.narrow_classes = heap.header_bytes < 16;
   heap.class_word_at = compact ? 0 : 8;
   heap.class_in_word = compact ? 42 : 0;
-  heap.header_bytes = compact ? 8 : heap.narrow_classes ? 12 : 16;
   std::string prefix = "CompressedKlassPointers::";
   for (const char* older :
        {"CompressedKlassPointers::_narrow_klass.", "Universe::_narrow_klass."}) {
@@ -58,6 +58,13 @@ void read_classes(Statics& vm, const VmStructs& structs, Heap& heap) {
 }
 
 }  // namespace
+
+// From JDK 27 on a header has no field for a whole class pointer, and no option for one.
+std::uint8_t object_header_bytes(const VmStructs& structs) {
+  if (structs.flag_is_on("UseCompactObjectHeaders")) return 8;
+  const bool may_be_wide = structs.offset_of("oopDesc::_metadata._klass").has_value();
+  return may_be_wide && !structs.flag_is_on("UseCompressedClassPointers") ? 16 : 12;
+}
 
 Heap Heap::read(const Memory& memory, const VmStructs& structs, const Vm& vm) {
   Statics statics(memory, structs);

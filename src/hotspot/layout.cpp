@@ -89,8 +89,10 @@ void resolve_code(const Resolver& vm, Layout& layout) {
     nmethod.deopt_handler = vm.distance("nmethod::_deoptimize_offset");
     nmethod.deopt_mh_handler = vm.distance("nmethod::_deoptimize_mh_offset");
   } else {
-    nmethod.deopt_handler =
-        vm.pointer_or_distance("nmethod::_deopt_handler_begin", "nmethod::_deopt_handler_offset");
+    nmethod.deopt_handler = vm.has("nmethod::_deopt_handler_entry_offset")  // From JDK 26.
+                                ? vm.distance("nmethod::_deopt_handler_entry_offset")
+                                : vm.pointer_or_distance("nmethod::_deopt_handler_begin",
+                                                         "nmethod::_deopt_handler_offset");
     nmethod.deopt_mh_handler = nmethod.deopt_handler;
     if (vm.has("nmethod::_deopt_mh_handler_begin") || vm.has("nmethod::_deopt_mh_handler_offset")) {
       nmethod.deopt_mh_handler = vm.pointer_or_distance("nmethod::_deopt_mh_handler_begin",
@@ -127,6 +129,7 @@ void resolve_threads(const Resolver& vm, Layout& layout) {
                    .stack_size = vm.at("JavaThread::_stack_size"),
                    .os_thread = vm.at("JavaThread::_osthread"),
                    .tid = vm.at("OSThread::_thread_id"),
+                   .pthread = vm.at("OSThread::_pthread_id"),
                    .unpacking = vm.at("JavaThread::_vframe_array_head")};
   layout.anchor = {vm.at("JavaFrameAnchor::_last_Java_sp"), vm.at("JavaFrameAnchor::_last_Java_pc"),
                    vm.at("JavaFrameAnchor::_last_Java_fp")};

@@ -71,7 +71,7 @@ struct Layout {
     Offset length, body, hash;
   } symbol;
   struct {
-    Offset state, anchor, stack_base, stack_size, os_thread, tid, unpacking;
+    Offset state, anchor, stack_base, stack_size, os_thread, tid, pthread, unpacking;
   } thread;
   struct {
     Offset sp, pc, fp;

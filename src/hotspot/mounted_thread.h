@@ -7,8 +7,8 @@ namespace jitsight::hotspot {
 
 // Thread.setCurrentThread writes these fields. HotSpot: share/runtime/javaThread.hpp.
 struct MountedThread {
-  // For the calling thread. Its Thread.getId if it is virtual, 0 if it is not, and empty if that
-  // cannot be told now.
+  // For a thread that stands still. Its Thread.getId if it is virtual, 0 if it is not, and empty if
+  // that cannot be told now.
   std::optional<std::int64_t> id(const Memory& memory, const Vm& vm, Address thread) const noexcept;
 
   std::optional<Offset> id_in_thread;  // JavaThread::_monitor_owner_id, from JDK 24.

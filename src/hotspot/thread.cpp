@@ -2,10 +2,10 @@
 
 namespace jitsight::hotspot {
 
-// HotSpot: JavaThreadState, share/utilities/globalDefinitions.hpp. An odd value is a transition.
+// An odd value is a transition.
 ThreadState thread_state(const Memory& memory, const Vm& vm, Address thread) noexcept {
   switch (memory.read<std::int32_t>(thread + vm.layout.thread.state).value_or(0) & ~1) {
-    case 4: return ThreadState::native;
+    case thread_in_native: return ThreadState::native;
     case 6: return ThreadState::vm;
     case 8: return ThreadState::java;
     case 10: return ThreadState::blocked;
@@ -22,6 +22,12 @@ AddressRange thread_stack(const Memory& memory, const Vm& vm, Address thread) no
 std::optional<int> thread_tid(const Memory& memory, const Vm& vm, Address thread) noexcept {
   const auto os_thread = memory.address_at(thread + vm.layout.thread.os_thread);
   return os_thread && *os_thread ? memory.read<int>(*os_thread + vm.layout.thread.tid)
+                                 : std::nullopt;
+}
+
+std::optional<Address> thread_pthread(const Memory& memory, const Vm& vm, Address thread) noexcept {
+  const auto os_thread = memory.address_at(thread + vm.layout.thread.os_thread);
+  return os_thread && *os_thread ? memory.address_at(*os_thread + vm.layout.thread.pthread)
                                  : std::nullopt;
 }
 

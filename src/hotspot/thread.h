@@ -10,9 +10,16 @@ namespace jitsight::hotspot {
 
 enum class ThreadState : std::uint8_t { none, java, native, vm, blocked };
 
+// HotSpot: JavaThreadState, share/utilities/globalDefinitions.hpp.
+constexpr std::int32_t thread_in_native = 4;
+
+// A JavaThread has its anchor, one more word, and then its JNIEnv.
+constexpr Offset anchor_to_jni_env = 32;
+
 ThreadState thread_state(const Memory& memory, const Vm& vm, Address thread) noexcept;
 AddressRange thread_stack(const Memory& memory, const Vm& vm, Address thread) noexcept;
 std::optional<int> thread_tid(const Memory& memory, const Vm& vm, Address thread) noexcept;
+std::optional<Address> thread_pthread(const Memory& memory, const Vm& vm, Address thread) noexcept;
 
 // The last Java frame before a call into the JVM or native code, if the anchor is set.
 std::optional<x86::Frame> read_anchor(const Memory& memory, const Vm& vm, Address anchor) noexcept;

@@ -1,6 +1,7 @@
 // The facts about a running JVM that never change, read once so that handlers need not.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@
 #include "hotspot/layout.h"
 
 namespace jitsight::hotspot {
+
+inline constexpr std::array tested_versions = {8, 11, 17, 21, 25, 26, 27};
+inline constexpr const char* tested_versions_text = "JDK 8, 11, 17, 21, 25, 26 and 27";
 
 struct CodeHeap {
   AddressRange memory;

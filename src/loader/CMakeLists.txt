@@ -1,8 +1,24 @@
-# It names no C library, so that it binds to whichever one the JVM has.
+# These name no C library, so that they bind to whichever one the process has.
 set(CMAKE_CXX_STANDARD_LIBRARIES "")
-add_library(agent_loader MODULE loader.cpp)
-set_target_properties(agent_loader PROPERTIES OUTPUT_NAME jitsight-loader)
-target_compile_options(agent_loader PRIVATE
-  -fno-exceptions -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
-target_link_options(agent_loader PRIVATE -nostdlib -fno-sanitize=all)
-add_dependencies(agent_library agent_loader)
+function(freestanding_library target name source)
+  add_library(${target} MODULE ${source})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_include_directories(${target} PRIVATE ..)
+  target_compile_options(${target} PRIVATE
+    -fno-exceptions -fno-builtin -fno-stack-protector -fno-sanitize=all ${ARGN})
+  target_link_options(${target} PRIVATE -nostdlib -fno-sanitize=all ${ARGN})
+  add_dependencies(agent_library ${target})
+endfunction()
+
+freestanding_library(agent_loader jitsight-loader loader.cpp)
+
+# One for each value that glibc gives to $PLATFORM.
+foreach(platform x86_64 haswell xeon_phi i686)
+  set(bits -m64)
+  if(platform STREQUAL i686)
+    set(bits -m32)
+  endif()
+  freestanding_library(guard_${platform} jitsight-guard-${platform} guard.cpp ${bits})
+  list(APPEND guards guard_${platform})
+endforeach()
+set(JITSIGHT_GUARDS ${guards} PARENT_SCOPE)

@@ -198,8 +198,12 @@ class RuleBuilder {
   std::size_t depth_ = 0;
 };
 
-// The index is a sorted table of (function, entry) pairs, each counted from the index itself.
-std::optional<Address> find_entry(const Memory& memory, Address index, Address pc) {
+struct IndexRow {
+  Address function, entry;
+};
+
+// The index is a sorted table of these, each counted from the index itself.
+std::optional<IndexRow> find_row(const Memory& memory, Address index, Address pc) {
   constexpr std::uint32_t usual_header = 0x3b'03'1b'01;
   Reader reader(memory);
   if (reader.read<std::uint32_t>(index) != usual_header) return std::nullopt;
@@ -214,19 +218,26 @@ std::optional<Address> find_entry(const Memory& memory, Address index, Address p
     }
   }
   if (low == 0) return std::nullopt;
-  const Address entry = index + reader.read<std::int32_t>(table.plus_words(low) - 4);
-  return reader.ok() ? std::optional(entry) : std::nullopt;
+  const IndexRow row{index + reader.read<std::int32_t>(table.plus_words(low - 1)),
+                     index + reader.read<std::int32_t>(table.plus_words(low) - 4)};
+  return reader.ok() ? std::optional(row) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<Address> find_function_start(const Memory& memory, Address index,
+                                           Address pc) noexcept {
+  const auto row = find_row(memory, index, pc);
+  return row ? std::optional(row->function) : std::nullopt;
+}
+
 Rule find_rule(const Memory& memory, Address index, Address pc) noexcept {
-  const auto entry = index ? find_entry(memory, index, pc) : std::nullopt;
-  if (!entry) return {};
-  Dwarf in(memory, *entry);
+  const auto row = index ? find_row(memory, index, pc) : std::nullopt;
+  if (!row) return {};
+  Dwarf in(memory, row->entry);
   const Address end = in.entry_end();
-  const auto cie = read_cie(memory, *entry + 4 - in.little_endian<std::uint32_t>());
-  const Address function = *entry + 8 + in.little_endian<std::int32_t>();
+  const auto cie = read_cie(memory, row->entry + 4 - in.little_endian<std::uint32_t>());
+  const Address function = row->entry + 8 + in.little_endian<std::int32_t>();
   const Address function_end = function + in.little_endian<std::uint32_t>();
   in.skip(in.number());
   if (!cie || !in.ok() || pc < function || pc >= function_end) return {};

@@ -28,4 +28,8 @@ struct Rule {
 // `index` is the address of .eh_frame_hdr.
 Rule find_rule(const Memory& memory, Address index, Address pc) noexcept;
 
+// For a pc that has a rule.
+std::optional<Address> find_function_start(const Memory& memory, Address index,
+                                           Address pc) noexcept;
+
 }  // namespace jitsight::native

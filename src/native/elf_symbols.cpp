@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -92,18 +93,33 @@ class ElfFile {
     return {text.data(), std::strcspn(text.data(), "@")};
   }
 
-  std::optional<std::uint64_t> offset_of(std::string_view name) const {
+  // 0 for each that is missing. The tables are mapped for a moment, since they are megabytes.
+  std::vector<std::uint64_t> offsets_of(std::span<const std::string_view> names) const {
+    std::vector<std::uint64_t> offsets(names.size());
     const Elf64_Shdr* symbols = table(SHT_SYMTAB);
-    if (!symbols) return std::nullopt;
-    const Elf64_Shdr& names = sections_[symbols->sh_link];
-    const auto text = read<char>(names.sh_offset, names.sh_size);
-    const std::size_t at =
-        std::string_view(text.data(), text.size()).find(std::string(name) + '\0');
+    if (!symbols) return offsets;
+    const Elf64_Shdr& texts = sections_[symbols->sh_link];
+    const std::size_t size =
+        std::max(symbols->sh_offset + symbols->sh_size, texts.sh_offset + texts.sh_size);
+    void* mapped = off_t(size) <= ::lseek(file_.get(), 0, SEEK_END)
+                       ? ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file_.get(), 0)
+                       : MAP_FAILED;
+    if (mapped == MAP_FAILED) return offsets;
+    const char* file = static_cast<const char*>(mapped);
+    const std::string_view text(file + texts.sh_offset, texts.sh_size);
     for (const Elf64_Sym& symbol :
-         read<Elf64_Sym>(symbols->sh_offset, symbols->sh_size / sizeof(Elf64_Sym))) {
-      if (symbol.st_name == at && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) return symbol.st_value;
+         std::span(reinterpret_cast<const Elf64_Sym*>(file + symbols->sh_offset),
+                   symbols->sh_size / sizeof(Elf64_Sym))) {
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        const std::size_t end = symbol.st_name + names[i].size();
+        if (end < text.size() && text[end] == '\0' &&
+            text.substr(symbol.st_name).starts_with(names[i])) {
+          offsets[i] = symbol.st_value;
+        }
+      }
     }
-    return std::nullopt;
+    ::munmap(mapped, size);
+    return offsets;
   }
 
   // The first page of a loaded library has its headers, and the note with its build id.
@@ -126,6 +142,11 @@ class ElfFile {
   Fd file_;
   std::vector<Elf64_Shdr> sections_;
 };
+
+std::string debug_file_of(const std::string& build_id) {
+  if (build_id.size() <= 2) return "";
+  return "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
+}
 
 // For an image with no file: the vdso, or a library that was unpacked, loaded and deleted.
 std::vector<Symbol> exported_symbols(const ImageFile& image,
@@ -167,18 +188,25 @@ std::string find_build_id(std::string_view notes) {
   return "";
 }
 
-std::optional<Address> find_function(const std::string& path, Address base, std::string_view name) {
-  const ElfFile elf(path);
-  const auto offset = elf.is_loaded_at(base) ? elf.offset_of(name) : std::nullopt;
-  return offset ? std::optional(Address{base.value + *offset}) : std::nullopt;
+std::vector<Address> find_by_name(Address inside, std::span<const std::string_view> names) {
+  std::vector<Address> found(names.size());
+  Dl_info library{};
+  if (!::dladdr(reinterpret_cast<void*>(inside.value), &library)) return found;
+  const Address base = Address::of(library.dli_fbase);
+  const ElfFile elf(library.dli_fname);
+  if (!elf.is_loaded_at(base)) return found;
+  const auto offsets = elf.table(SHT_SYMTAB)
+                           ? elf.offsets_of(names)
+                           : ElfFile(debug_file_of(elf.build_id())).offsets_of(names);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (offsets[i] != 0) found[i] = {base.value + offsets[i]};
+  }
+  return found;
 }
 
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
                                  SymbolCache& cache) {
-  const std::string debug_file = file.build_id.size() > 2
-                                     ? "/usr/lib/debug/.build-id/" + file.build_id.substr(0, 2) +
-                                           "/" + file.build_id.substr(2) + ".debug"
-                                     : "";
+  const std::string debug_file = debug_file_of(file.build_id);
   const std::array<std::pair<std::string, std::uint32_t>, 3> sources{
       {{file.path, SHT_SYMTAB}, {debug_file, SHT_SYMTAB}, {file.path, SHT_DYNSYM}}};
   for (const auto& [path, type] : sources) {

@@ -32,8 +32,8 @@ struct SymbolCache {
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
                                  SymbolCache& cache);
 
-// Where a function of a loaded library starts. Empty if the library's file has been stripped, or
-// has been replaced since.
-std::optional<Address> find_function(const std::string& path, Address base, std::string_view name);
+// Where functions and variables of the loaded library that holds `inside` are, exported or not. 0
+// for one that is missing, and for all if the library's file is stripped or has been replaced.
+std::vector<Address> find_by_name(Address inside, std::span<const std::string_view> names);
 
 }  // namespace jitsight::native

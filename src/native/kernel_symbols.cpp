@@ -5,54 +5,52 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/file.h"
 #include "base/text.h"
 
 namespace jitsight::native {
-namespace {
 
-constexpr std::uint64_t high_half = 0xffff'ffff'0000'0000;
-
-}  // namespace
-
-KernelSymbols::KernelSymbols(const std::string& path) {
+// The file gives no sizes, so a function ends where the next symbol starts. Only the kernel's own
+// symbols come in order. Those of its modules follow, each with a tab and the module's name.
+std::vector<Symbol> find_kernel_symbols(std::span<const std::uint64_t> addresses,
+                                        const std::string& path) {
+  constexpr std::size_t type_at = 17, name_at = 19;  // "ffffffff81000000 T name\t[module]\n"
+  constexpr std::uint64_t none = ~std::uint64_t{0};
+  // Of the symbols that lie between one address and the next: the first, and the last.
+  struct Gap {
+    std::uint64_t first = none, last = 0;
+    std::string last_name;  // Empty if it is no function.
+  };
+  std::vector<Gap> gaps(addresses.size() + 1);
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  for (std::array<char, 1024> line; file && std::fgets(line.data(), line.size(), file.get());) {
-    add(line.data());
+  for (std::array<char, 1024> text; file && std::fgets(text.data(), text.size(), file.get());) {
+    const std::string_view line = text.data();
+    if (line.size() <= name_at || line.substr(name_at).starts_with("__pfx_")) continue;
+    const auto start = parse_integer<std::uint64_t>(line.substr(0, type_at - 1), 16).value_or(0);
+    const bool is_function = contains("tTwW", line.substr(type_at, 1));
+    if (start == 0 && is_function) return {};
+    Gap& gap = gaps[std::ranges::lower_bound(addresses, start) - addresses.begin()];
+    gap.first = std::min(gap.first, start);
+    const std::size_t name_end = line.find_first_of("\t\n", name_at);
+    if (start >= gap.last) {
+      gap.last = start;
+      gap.last_name = is_function ? line.substr(name_at, name_end - name_at) : "";
+    }
+    if (&gap == &gaps.back() && !contains(line, "\t")) break;
   }
-  // The kernel's own come in order, and only its modules' do not.
-  const auto unsorted = std::ranges::is_sorted_until(entries_, {}, &Entry::address);
-  std::ranges::stable_sort(unsorted, entries_.end(), {}, &Entry::address);
-  std::ranges::inplace_merge(entries_, unsorted, {}, &Entry::address);
+
+  std::vector<Symbol> found;
+  for (auto gap = gaps.begin(); gap + 1 != gaps.end(); ++gap) {
+    if (gap->last_name.empty()) continue;
+    const auto next =
+        std::find_if(gap + 1, gaps.end(), [](const Gap& g) { return g.first != none; });
+    if (next != gaps.end()) found.push_back({gap->last, next->first - gap->last, gap->last_name});
+  }
+  return found;
 }
 
-// "ffffffff81000000 T name\t[module]\n"
-void KernelSymbols::add(std::string_view line) {
-  constexpr std::size_t type_at = 17, name_at = 19;
-  if (line.size() <= name_at || line.substr(name_at).starts_with("__pfx_")) return;
-  const auto address = parse_integer<std::uint64_t>(line.substr(0, type_at - 1), 16);
-  const std::string_view name =
-      line.substr(name_at, std::min(line.find('\t'), line.find('\n')) - name_at);
-  if (!address || *address < high_half) return;
-
-  // The file gives no sizes, so a run of data symbols is kept as one nameless end mark.
-  if (contains("tTwW", line.substr(type_at, 1))) {
-    entries_.push_back({std::uint32_t(*address), std::uint32_t(names_.size())});
-    names_.insert(names_.end(), name.begin(), name.end());
-    names_.push_back('\0');
-  } else if (!entries_.empty() && entries_.back().name != 0) {
-    entries_.push_back({std::uint32_t(*address), 0});
-  }
-}
-
-std::optional<Symbol> KernelSymbols::find(std::uint64_t address) const {
-  const auto next = std::ranges::upper_bound(entries_, std::uint32_t(address), {}, &Entry::address);
-  if (address < high_half || next == entries_.begin() || next == entries_.end())
-    return std::nullopt;
-  const Entry& entry = next[-1];
-  if (entry.name == 0) return std::nullopt;
-  const auto name = names_.begin() + entry.name;
-  return Symbol{high_half | entry.address, next->address - entry.address,
-                std::string(name, std::find(name, names_.end(), '\0'))};
+std::string boot_id() {
+  return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
 }
 
 }  // namespace jitsight::native

@@ -1,32 +1,20 @@
+// The kernel's functions, from /proc/kallsyms. Producing that file takes the kernel tens of
+// milliseconds, so ask for many addresses at once.
 #pragma once
 
-#include <deque>
-#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "native/symbol.h"
 
 namespace jitsight::native {
 
-// The kernel's functions, from /proc/kallsyms. Producing that file takes the kernel tens of
-// milliseconds, so it is read once and kept, tightly packed.
-class KernelSymbols {
- public:
-  // Stays empty where the kernel hides its addresses.
-  explicit KernelSymbols(const std::string& path = "/proc/kallsyms");
+// The functions that cover the sorted `addresses`, each once. None where the kernel hides them.
+std::vector<Symbol> find_kernel_symbols(std::span<const std::uint64_t> addresses,
+                                        const std::string& path = "/proc/kallsyms");
 
-  std::optional<Symbol> find(std::uint64_t address) const;
-
- private:
-  // Kernel code and modules lie in the top 2 GiB, so the low half of an address is enough.
-  struct Entry {
-    std::uint32_t address, name;
-  };
-
-  void add(std::string_view line);
-
-  std::deque<Entry> entries_;
-  std::deque<char> names_{'\0'};
-};
+// The kernel's addresses mean the same for as long as this does. Empty if it is not known.
+std::string boot_id();
 
 }  // namespace jitsight::native

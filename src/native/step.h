@@ -15,6 +15,11 @@ std::optional<x86::Frame> step_by_rule(const Memory& memory, Rule rule,
 std::optional<x86::Frame> step_by_code(const Memory& memory, AddressRange code,
                                        const x86::Registers& at) noexcept;
 
+// The rbp of a frame that is making a call, where no callee has saved it. It follows from what the
+// function does to the stack between its start and its first call.
+std::optional<Address> find_frame_pointer(const Memory& memory, AddressRange code, Address function,
+                                          Address sp) noexcept;
+
 // The registers that the kernel saved when it entered a signal handler.
 std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp) noexcept;
 

@@ -39,6 +39,28 @@ std::optional<Frame> step_by_code(const Memory& memory, AddressRange code,
   return caller;
 }
 
+std::optional<Address> find_frame_pointer(const Memory& memory, AddressRange code, Address function,
+                                          Address sp) noexcept {
+  using Event = x86::DryRun::Event;
+  constexpr int limit = 300;
+  // At a function's start the stack is one word short of aligned.
+  x86::DryRun run(memory, x86::Registers(Frame{function, sp.plus_words(-1), {}}), code);
+  for (int steps = 0; steps < limit; ++steps) {
+    Event event = run.step();
+    if (event == Event::returned || event == Event::left) event = run.try_another_path();
+    if (event == Event::stuck) break;
+    if (event != Event::called) continue;
+    const Frame at_call = run.registers().frame();
+    if (at_call.fp != sp.plus_words(-2) || !at_call.sp) break;
+    // The function may have moved its stack pointer since, as alloca does.
+    const Address fp = sp + (at_call.fp - at_call.sp);
+    const auto caller = memory.address_at(fp.plus_words(1));
+    if (caller && x86::follows_call(memory, *caller)) return fp;
+    break;
+  }
+  return std::nullopt;
+}
+
 std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp) noexcept {
   const Address saved = sp + offsetof(ucontext_t, uc_mcontext.gregs);
   Reader reader(memory);

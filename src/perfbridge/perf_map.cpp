@@ -25,12 +25,15 @@ void append_hex(std::string& text, std::uint64_t number) {
 std::string map_path(int pid) { return "/tmp/perf-" + std::to_string(pid) + ".map"; }
 
 Fd create_map_file(const std::string& path, const std::string& shown_as) {
+  struct stat earlier {};
+  const bool replaces = ::lstat(path.c_str(), &earlier) == 0 && S_ISREG(earlier.st_mode);
   if (::unlink(path.c_str()) != 0 && (errno == EPERM || errno == EISDIR)) {
     throw Error("cannot replace " + in_quotes(shown_as) + ": " + describe_errno() +
                 ". Have its owner, or root, remove it.");
   }
   // O_EXCL refuses a link that has been planted since.
-  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                 replaces ? earlier.st_mode & 0644 : 0644));
   if (!file) {
     throw Error("cannot create " + in_quotes(shown_as) + ": " + describe_errno() +
                 ". perf looks nowhere else, so make that folder writable, with room in it.");

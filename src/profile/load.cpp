@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "profile/collapsed.h"
 #include "profile/holds.h"
+#include "profile/kernel_names.h"
 #include "profile/limits.h"
 #include "profile/merge.h"
 #include "profile/names.h"
@@ -170,6 +171,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   Profile profile;
   profile.warnings = warnings_of(contents, path);
   const Source& source = profile.sources.emplace_back(source_of(contents, path));
+  add_kernel_symbols(contents);
   PlaceLoader places(contents, profile);
   const StackLoader stacks(contents.stacks, places, profile);
   auto threads = add_threads(contents.threads, profile);

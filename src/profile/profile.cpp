@@ -55,6 +55,23 @@ std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
   return bits;
 }
 
+recording::Progress total_cost(std::span<const Source> sources) {
+  // A damaged file may hold any time.
+  const auto add = [](Nanos& sum, Nanos time) {
+    sum = std::min(sum + std::clamp(time, Nanos{}, Nanos::max() / 8), Nanos::max() / 8);
+  };
+  recording::Progress total;
+  for (const Source& source : sources) {
+    add(total.process_cpu, source.progress.process_cpu);
+    add(total.agent_cpu, source.progress.agent_cpu);
+    add(total.handler_time, source.progress.handler_time);
+    add(total.watchpoint_time, source.progress.watchpoint_time);
+    total.signals += source.progress.signals;
+    total.timer_signals += source.progress.timer_signals;
+  }
+  return total;
+}
+
 void check_total_weight(const Event& event, double scale) {
   auto total = double(event.lost);
   for (const Sample& sample : event.samples) total += double(sample.weight);

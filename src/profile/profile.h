@@ -240,6 +240,9 @@ void renumber_methods(recording::Code& code, NewId new_id) {
 std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
                                          std::span<const std::uint8_t> bits_of_place);
 
+// The times and the signals of all the files.
+recording::Progress total_cost(std::span<const Source> sources);
+
 // Throws if the event's weights add up to more than `max_total_weight` after scaling.
 void check_total_weight(const Event& event, double scale);
 

@@ -211,9 +211,14 @@ void take(const Record<PauseField>& r, Contents& contents) {
 
 void take(const Record<ProgressField>& r, Contents& contents) {
   using F = ProgressField;
-  contents.progress = {r.time(F::time),      r.time(F::process_cpu),
-                       r.time(F::agent_cpu), r.time(F::handler_time),
-                       r.number(F::signals), r.number<bool>(F::finished)};
+  contents.progress = {r.time(F::time),
+                       r.time(F::process_cpu),
+                       r.time(F::agent_cpu),
+                       r.time(F::handler_time),
+                       r.number(F::signals),
+                       r.number<bool>(F::finished),
+                       r.number(F::timer_signals),
+                       r.time(F::watchpoint_time)};
 }
 
 void take(const Record<NoticeField>& r, Contents& contents) {

@@ -174,6 +174,8 @@ struct Progress {
   Nanos time{}, process_cpu{}, agent_cpu{}, handler_time{};
   std::uint64_t signals = 0;
   bool finished = false;
+  std::uint64_t timer_signals = 0;  // Of `signals`. They cost less than a perf event's.
+  Nanos watchpoint_time{};          // What the access events cost outside the handlers.
 };
 
 struct Notice {

@@ -161,7 +161,9 @@ void Writer::add(const Progress& progress) {
       .time(F::agent_cpu, progress.agent_cpu)
       .time(F::handler_time, progress.handler_time)
       .number(F::signals, progress.signals)
-      .number(F::finished, progress.finished);
+      .number(F::finished, progress.finished)
+      .number(F::timer_signals, progress.timer_signals)
+      .time(F::watchpoint_time, progress.watchpoint_time);
 }
 
 void Writer::add(const Notice& notice) {

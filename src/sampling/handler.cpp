@@ -1,7 +1,6 @@
 #include "sampling/handler.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,7 +10,7 @@
 #include "hotspot/code_cache.h"
 #include "sampling/lookout.h"
 #include "sampling/perf_ring.h"
-#include "sampling/spans.h"
+#include "sampling/thread_sample.h"
 #include "sampling/waste.h"
 #include "sampling/watches.h"
 #include "x86/interruption.h"
@@ -25,76 +24,104 @@ using x86::Interruption;
 std::atomic<Sampler*> active_sampler = nullptr;
 std::atomic<int> running_handlers = 0;
 
+// Which of a thread's tickers has sent a signal.
+struct Sender {
+  ThreadSlot* slot = nullptr;       // Null for someone else, or an earlier user of the slot.
+  std::size_t role = ticker_count;  // That is none, as for a watchpoint.
+  bool is_timer = false;
+  std::uint32_t ticks = 1;
+};
+
 // Works out what a signal stands for. It may be several ticks, which share one walk.
 class Ticks {
  public:
   Ticks(const Visit& visit, Nanos slowest_step)
-      : visit_(visit),
-        sampler_(visit.sampler),
-        slot_(visit.slot),
-        slowest_step_(slowest_step),
-        interruption_(x86::classify_interruption(visit.memory, visit.context)) {}
+      : visit_(visit), sampler_(visit.sampler), slot_(visit.slot), slowest_step_(slowest_step) {}
 
-  void serve(const siginfo_t& info) {
-    if (info.si_code == SI_TIMER) {
-      timer_ticks(std::bit_cast<SignalValue>(info.si_value).role, 1 + info.si_overrun);
-    } else if (info.si_code != SI_QUEUE) {
-      const auto* ticker = std::ranges::find(slot_.tickers, info.si_fd, &Ticker::event);
-      if (ticker != slot_.tickers.end()) event_ticks(ticker - slot_.tickers.begin());
+  void serve(const Sender& sender) {
+    switch (sender.role) {
+      case for_cpu: cpu_ticks(sender); break;
+      case for_wall: wall_ticks(sender); break;
+      case for_watch_cost: probe_watch_cost(visit_, interruption(sender), sender.ticks); break;
+      case for_new_tlab:
+      case for_outside_tlab: sample_tlab_hook(visit_, *sampler_.tlab_hooks); break;
+      case for_waste:
+      case for_more_waste:
+      case for_objects: access_ticks(sender.role); break;
+      default: break;
     }
-    // Signals of one number merge while they wait, so any of them pays what is owed.
-    if (slot_.wall.owed != 0) wall_ticks(slot_.wall.owed.exchange(0));
     // Before the search for accesses, which uses the same scratch memory for stacks of its own.
     if (sampler_.counter_count > 0) named_counter_ticks();
     if (sampler_.waste) look_at_accesses(visit_, waste_tick_, object_tick_);
-    let_fork_finish();
   }
 
  private:
-  bool came_from_kernel() const { return interruption_ != Interruption::user_code; }
+  Interruption interruption(const Sender& sender) const {
+    return sender.is_timer ? x86::classify_interruption(visit_.memory, visit_.context)
+                           : Interruption::user_code;
+  }
 
-  // The kernel drops an ordinary user's cpu-clock ticks that land in it. A timer's ticks do arrive,
-  // on the way out of the kernel, so beside an event the timer counts for those alone.
-  void timer_ticks(std::size_t role, std::uint32_t count) {
-    if (role != for_cpu) {
-      access_tick(role);
-    } else if (slot_.tickers[for_cpu].event < 0 || came_from_kernel()) {
-      send(Event::cpu, count, came_from_kernel());
+  bool came_from_kernel(const Sender& sender) const {
+    return interruption(sender) >= Interruption::page_fault;
+  }
+
+  // The event's ticks that land in the kernel are dropped. The timer's arrive on the way out of it,
+  // so beside an event the timer counts for those alone.
+  void cpu_ticks(const Sender& sender) {
+    if (came_from_kernel(sender)) return kernel_ticks(sender.ticks);
+    if (sender.is_timer && slot_.tickers[for_cpu].event >= 0) return;
+    send(Event::cpu, sender.ticks, false);
+    if (!sampler_.timers_see_kernel) send_unticked_time(sender.ticks);
+  }
+
+  // A long system call collects many ticks, each with its own kernel frames. If the ring holds
+  // fewer samples of the call than that, they share the ticks.
+  void kernel_ticks(std::uint32_t ticks) {
+    KernelFrames frames(slot_.kernel_ring, visit_.memory, x86::Registers(visit_.context).frame());
+    KernelFrames::Buffer& buffer = visit_.scratch.kernel_record;
+    std::uint32_t found = 0;
+    for (KernelFrames counting = frames; found < ticks && !counting.next(buffer).empty();) ++found;
+    if (found == 0) return send(Event::cpu, ticks, true);
+    for (; found > 0; --found) {
+      const std::uint32_t weight = ticks / found;
+      ticks -= weight;
+      send_with_chain(Event::cpu, weight, true, frames.next(buffer));
     }
   }
 
-  void access_tick(std::size_t role) {
-    (role == for_objects ? object_tick_.is_due : waste_tick_.is_due) = true;
+  // The thread's clock runs in the kernel too, so what the ticks leave over was spent there.
+  void send_unticked_time(std::uint32_t ticks) {
+    const Nanos period(sampler_.periods[for_cpu]), clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const Nanos before = std::exchange(slot_.cpu_at_tick, clock);
+    if (before != 0ns) slot_.unticked += clock - before - ticks * period;
+    if (slot_.unticked < period) return;
+    const auto weight = std::uint32_t(slot_.unticked / period);
+    slot_.unticked %= period;
+    send_unknown_stack(
+        sampler_, slot_,
+        {.time = visit_.time, .weight = weight, .event = Event::cpu, .in_kernel = true});
   }
 
-  void event_ticks(std::size_t role) {
-    if (role >= for_counter) return;
-    if (role >= for_new_tlab) return sample_tlab_hook(visit_, *sampler_.tlab_hooks);
-    void* ring = slot_.tickers[role].ring;
-    if (!ring) {
-      role == for_cpu ? void(send(Event::cpu, 1, false)) : access_tick(role);
-      return;
+  void wall_ticks(const Sender& sender) {
+    if (const std::uint32_t owed = slot_.wall.owed.exchange(0))
+      send(Event::wall, owed, came_from_kernel(sender));
+  }
+
+  void access_ticks(std::size_t role) {
+    if (void* ring = slot_.tickers[role].ring) {
+      PerfRing(ring).read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
+        counter_record(role, record, words);
+      });
+    } else {
+      (role == for_objects ? object_tick_.is_due : waste_tick_.is_due) = true;
     }
-    PerfRing(ring).read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
-      role == for_cpu ? cpu_record(record, words) : counter_record(role, record, words);
-    });
   }
 
-  // A long system call collects many ticks, each with its own kernel frames.
-  void cpu_record(perf_event_header record, std::span<std::uint64_t> words) {
-    if (record.type == PERF_RECORD_LOST && words.size() >= 2) {
-      sampler_.counters.lost[raw(Event::cpu)] += words[1];
-    } else if (record.type == PERF_RECORD_SAMPLE && !words.empty()) {
-      send_with_chain(Event::cpu, 1, record, words.subspan(1));
-    }
-  }
-
-  void send_with_chain(Event event, std::uint32_t weight, perf_event_header record,
+  void send_with_chain(Event event, std::uint32_t weight, bool in_kernel,
                        std::span<std::uint64_t> chain) {
     if (!chain.empty() && chain.front() == PERF_CONTEXT_KERNEL) chain = chain.subspan(1);
     // All but the first are return addresses, which may lie just past their function.
     for (std::size_t i = 1; i < chain.size(); ++i) --chain[i];
-    const bool in_kernel = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     send(event, weight, in_kernel, std::as_bytes(chain));
   }
 
@@ -112,7 +139,7 @@ class Ticks {
 
   // A sample holds the instruction's address, the number of kernel frames, and those.
   void named_counter_ticks(std::size_t index, Ticker& ticker) {
-    const auto event = Event(raw(Event::counter) + index);
+    const Event event = sampler_.named_counters[index].event;
     std::uint32_t taken = 0;
     PerfRing(ticker.ring)
         .read(visit_.scratch.kernel_record, [&](perf_event_header record, auto words) {
@@ -121,8 +148,10 @@ class Ticks {
             sampler_.counters.lost[raw(event)] += words[1] * ticker.pace.stride;
           if (record.type != PERF_RECORD_SAMPLE) return;
           ++taken;
-          const bool moved = sampler_.is_precise[index] && move_leaf_to({words[0]});
-          send_with_chain(event, ticker.pace.stride, record, words.subspan(2));
+          const bool moved = sampler_.named_counters[index].is_precise && move_leaf_to({words[0]});
+          const bool in_kernel =
+              (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+          send_with_chain(event, ticker.pace.stride, in_kernel, words.subspan(2));
           if (moved) stack_.reset();
         });
     if (taken == 0 || !ticker.pace.note(taken, visit_.time)) return;
@@ -163,30 +192,6 @@ class Ticks {
     }
   }
 
-  void wall_ticks(std::uint32_t count) {
-    const bool waiting = interruption_ == Interruption::waiting_call;
-    rusage usage{};
-    if (send(Event::wall, count, came_from_kernel() && !waiting) && waiting &&
-        ::getrusage(RUSAGE_THREAD, &usage) == 0) {
-      slot_.wall.sleeps = usage.ru_nvcsw;
-    }
-  }
-
-  // Before Linux 4.19 any signal restarts a fork, so a slow one would never finish.
-  void let_fork_finish() {
-    if (interruption_ != Interruption::restarted_fork) {
-      if (slot_.fork_restarts != 0) slot_.fork_restarts = 0;
-    } else if (++slot_.fork_restarts >= 3) {
-      const itimerspec never{};
-      for (const Ticker& ticker : slot_.tickers) {
-        if (ticker.event >= 0) ::ioctl(ticker.event, PERF_EVENT_IOC_DISABLE, 0);
-        if (ticker.timer >= 0) ::syscall(SYS_timer_settime, ticker.timer, 0, &never, nullptr);
-      }
-      slot_.paused = true;
-      sampler_.sources.ring.wake();
-    }
-  }
-
   // A walk that outlasts the interval would set off the next, and the thread would never get on.
   // The bound keeps time in which the thread was preempted from counting.
   void rest_after_long_walk(std::size_t frames) {
@@ -206,57 +211,50 @@ class Ticks {
     return *stack_;
   }
 
-  bool send(Event event, std::uint32_t weight, bool in_kernel, Bytes kernel_frames = {}) {
-    const Address thread = slot_.java_thread;
-    const SampleMessage sample{
-        .time = visit_.time,
-        .thread = slot_.id,
-        .weight = weight,
-        .slot = visit_.slot_index(),
-        .event = event,
-        .state = thread ? hotspot::thread_state(visit_.memory, sampler_.sources.vm, thread)
-                        : hotspot::ThreadState::none,
-        .waiting = event == Event::wall && interruption_ == Interruption::waiting_call,
-        .in_kernel = in_kernel,
-        .on_monitor = event == Event::wall && thread && sampler_.monitors &&
-                      sampler_.monitors->pending(visit_.memory, thread),
-        .span = spans.sample(visit_.memory, sampler_.sources.vm, thread)};
-    const bool sent = !stack().empty() && sampler_.sources.ring.write(
-                                              MessageKind::sample, {bytes_of(sample), kernel_frames,
-                                                                    std::as_bytes(stack())});
-    slot_.sampled.store(true, std::memory_order_relaxed);
-    if (!sent) sampler_.counters.lost[raw(event)] += weight;
-    return sent;
+  void send(Event event, std::uint32_t weight, bool in_kernel, Bytes kernel_frames = {}) {
+    SampleMessage sample =
+        describe_thread(sampler_, slot_, visit_.memory, event, weight, visit_.time);
+    sample.in_kernel = in_kernel;
+    send_sample(sampler_, slot_, sample, stack(), kernel_frames);
   }
 
   const Visit& visit_;
   Sampler& sampler_;
   ThreadSlot& slot_;
   const Nanos slowest_step_;
-  const Interruption interruption_;
   std::optional<std::span<const FrameWord>> stack_;
   WasteTick waste_tick_;
   ObjectTick object_tick_;
 };
 
-// Null for a signal that someone else sent, or that was meant for an earlier user of the slot.
-ThreadSlot* slot_for(Sampler& sampler, const siginfo_t& info) {
-  std::size_t index = max_threads;
-  if (info.si_code == SI_TIMER || info.si_code == SI_QUEUE) {
-    const auto value = std::bit_cast<SignalValue>(info.si_value);
-    if (value.tag == SignalValue::ours) index = value.slot;
-  } else if ((info.si_code == POLL_IN || info.si_code == POLL_HUP) &&
-             std::size_t(info.si_fd) < sampler.slot_of_descriptor.size()) {
-    index = sampler.slot_of_descriptor[info.si_fd];
-  }
-  if (index >= sampler.slots.size()) return nullptr;
+bool is_running_thread(ThreadSlot& slot) {
   // Asking the kernel which thread this is takes as long as a short walk, so it is done once.
-  ThreadSlot& slot = sampler.slots[index];
   const void* self = __builtin_thread_pointer();
   if (slot.tid == 0 || (slot.thread_pointer != self && slot.tid != ::syscall(SYS_gettid)))
-    return nullptr;
+    return false;
   slot.thread_pointer = self;
-  return &slot;
+  return true;
+}
+
+Sender sender_of(Sampler& sampler, const siginfo_t& info) {
+  Sender sender;
+  const bool is_trap = info.si_signo == SIGTRAP;
+  if (is_trap || info.si_code == SI_TIMER) {
+    // A trap's data follows its address, where older headers have no name for it.
+    const auto value = std::bit_cast<SignalValue>(is_trap ? (&info.si_addr)[1] : info.si_ptr);
+    if (value.tag != SignalValue::ours || value.generation != sampler.generation ||
+        value.slot >= sampler.slots.size()) {
+      return {};
+    }
+    sender = {&sampler.slots[value.slot], value.role, !is_trap};
+    if (!is_trap) sender.ticks += info.si_overrun;
+  } else if ((info.si_code == POLL_IN || info.si_code == POLL_HUP) &&
+             std::size_t(info.si_fd) < sampler.slot_of_descriptor.size()) {
+    sender.slot = &sampler.slots[sampler.slot_of_descriptor[info.si_fd]];
+    const auto& tickers = sender.slot->tickers;
+    sender.role = std::ranges::find(tickers, info.si_fd, &Ticker::event) - tickers.begin();
+  }
+  return sender.slot && is_running_thread(*sender.slot) ? sender : Sender{};
 }
 
 // The deepest calls of a visit take about 7 KiB.
@@ -273,18 +271,13 @@ Room room_on_stack(const ucontext_t& context) {
   return left >= visit_stack_bytes ? Room::for_visit : Room::none;
 }
 
-void lose_ticks(Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
-  const Ticker& cpu = slot.tickers[for_cpu];
+// Samples in a perf ring wait for the next signal.
+void lose_ticks(Sampler& sampler, const Sender& sender) {
+  ThreadSlot& slot = *sender.slot;
   auto& lost = sampler.counters.lost;
-  lost[raw(Event::wall)] += slot.wall.owed.exchange(0);
-  if (cpu.ring) {
-    PerfRing(cpu.ring).read({}, [&](perf_event_header, auto) { ++lost[raw(Event::cpu)]; });
-  } else if (info.si_code == SI_TIMER) {
-    const bool is_cpu = cpu.event < 0 && std::bit_cast<SignalValue>(info.si_value).role == for_cpu;
-    if (is_cpu) lost[raw(Event::cpu)] += 1 + info.si_overrun;
-  } else if (info.si_code != SI_QUEUE && info.si_fd == cpu.event) {
-    ++lost[raw(Event::cpu)];
-  }
+  if (sender.role == for_wall) lost[raw(Event::wall)] += slot.wall.owed.exchange(0);
+  if (sender.role == for_cpu && (!sender.is_timer || slot.tickers[for_cpu].event < 0))
+    lost[raw(Event::cpu)] += sender.ticks;
 }
 
 // For the running thread's own CPU clock, which moves between any two reads unless it has stopped.
@@ -297,43 +290,36 @@ bool has_stopped_itself(const Ticker& clock) {
 
 // An event stops itself at its first tick, so it is started again even if that tick is lost, or its
 // signal has merged with another.
-void end_first_periods(const Sampler& sampler, ThreadSlot& slot, const siginfo_t& info) {
-  const bool from_event = info.si_code != SI_TIMER && info.si_code != SI_QUEUE;
+void end_first_periods(const Sampler& sampler, const Sender& sender) {
   for (std::size_t role = for_cpu; role <= for_objects; ++role) {
-    Ticker& ticker = slot.tickers[role];
+    Ticker& ticker = sender.slot->tickers[role];
     if (!ticker.in_first_period) continue;
-    const bool ticked = (from_event && info.si_fd == ticker.event) ||
-                        (ticker.ring ? PerfRing(ticker.ring).has_records()
-                                     : !slot.paused && has_stopped_itself(ticker));
+    const bool ticked =
+        (role == sender.role && !sender.is_timer) ||
+        (ticker.ring ? PerfRing(ticker.ring).has_records() : has_stopped_itself(ticker));
     if (ticked && ticker.in_first_period.exchange(false))
       start_full_periods(ticker, sampler.periods[role]);
   }
 }
 
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {
-  ThreadSlot* slot = slot_for(sampler, info);
+  const Sender sender = sender_of(sampler, info);
+  ThreadSlot* slot = sender.slot;
   if (!slot) return;
-  end_first_periods(sampler, *slot, info);
+  end_first_periods(sampler, sender);
   const Room room = room_on_stack(context);
-  if (room == Room::none) return lose_ticks(sampler, *slot, info);
-  const auto index = claim_bit(sampler.scratches_in_use);
-  if (!index) {
-    // Ticks in a perf ring and owed wall ticks wait for the next signal.
-    const Ticker& cpu = slot->tickers[for_cpu];
-    if (info.si_code != SI_QUEUE && !cpu.ring && (cpu.event >= 0 || cpu.timer >= 0)) {
-      ++sampler.counters.lost[raw(Event::cpu)];
-    }
-    return;
-  }
+  const auto index = room == Room::none ? std::nullopt : claim_bit(sampler.scratches_in_use);
+  if (!index) return lose_ticks(sampler, sender);
 
   look_out(sampler, time);
   // A fault whose signal is blocked ends the process, whatever the handler.
   constexpr unsigned long faults = 1UL << (SIGSEGV - 1) | 1UL << (SIGBUS - 1);
   Scratch& scratch = sampler.scratches[*index];
   if (sampler.may_fault && room == Room::for_fault && (context.uc_sigmask.__val[0] & faults) == 0) {
-    Ticks({sampler, *slot, scratch, GuardedMemory(), context, time}, 500ns).serve(info);
+    Ticks({sampler, *slot, scratch, GuardedMemory(), context, time}, 500ns).serve(sender);
   } else {
-    Ticks({sampler, *slot, scratch, KernelMemory(scratch.lines), context, time}, 50us).serve(info);
+    Ticks({sampler, *slot, scratch, KernelMemory(scratch.lines), context, time}, 50us)
+        .serve(sender);
   }
   sampler.scratches_in_use &= ~(std::uint64_t{1} << *index);
 }
@@ -365,6 +351,8 @@ void handle_signal(int, siginfo_t* info, void* context) noexcept {
     const Nanos clock_at_start = sampler->waste ? read_clock(clock) : start;
     visit(*sampler, *info, *static_cast<ucontext_t*>(context), start);
     sampler->counters.signals.fetch_add(1, std::memory_order_relaxed);
+    if (info->si_code == SI_TIMER)
+      sampler->counters.timer_signals.fetch_add(1, std::memory_order_relaxed);
     sampler->counters.handler_nanos.fetch_add((read_clock(clock) - clock_at_start).count(),
                                               std::memory_order_relaxed);
   }

@@ -1,6 +1,9 @@
 // The code in this target interrupts the application at any instruction, even inside malloc or the
 // dynamic linker. So it allocates nothing, takes no lock, never waits, uses no thread-local, and
 // calls neither JNI nor JVMTI. It reads the JVM only through a Memory, and takes little stack.
+// No signal may become pending while its thread is in the kernel, or a system call would end early.
+// So only three kinds of sender are used: perf events that exclude the kernel, and CPU timers and
+// perf's SIGTRAP on the kernels that hold them back until the thread leaves.
 // tests/e2e/agent-library.test.js checks which outside functions it can reach.
 #pragma once
 
@@ -10,6 +13,7 @@
 #include "sampling/access_picker.h"
 #include "sampling/catalog.h"
 #include "sampling/guarded_memory.h"
+#include "sampling/kernel_frames.h"
 #include "sampling/thread_slot.h"
 #include "sampling/tlab_sample.h"
 
@@ -20,9 +24,7 @@ struct Waste;
 
 // One running handler's working memory.
 struct Scratch {
-  static constexpr std::size_t max_kernel_frames = 64;
-
-  std::array<std::uint64_t, max_kernel_frames + 4> kernel_record;
+  KernelFrames::Buffer kernel_record;
   std::array<FrameWord, max_depth + 1> frames;
   CatalogScratch catalog;
   PickerScratch picker;
@@ -30,7 +32,7 @@ struct Scratch {
 };
 
 struct Counters {
-  std::atomic<std::uint64_t> signals = 0;
+  std::atomic<std::uint64_t> signals = 0, timer_signals = 0;
   std::atomic<std::int64_t> handler_nanos = 0;
   std::array<std::atomic<std::uint64_t>, event_count> lost{};
 };
@@ -42,14 +44,18 @@ struct Sampler {
   // So that the event's signals find their thread.
   bool claim_descriptor(int event, const ThreadSlot& slot) noexcept {
     if (std::size_t(event) >= slot_of_descriptor.size()) return false;
-    slot_of_descriptor[event] = &slot - slots.data();
+    slot_of_descriptor[event] = index_of(slot);
     return true;
   }
+
+  SlotIndex index_of(const ThreadSlot& slot) const { return &slot - slots.data(); }
 
   CatalogSources sources;
   std::uint32_t depth;
   Nanos shortest_interval;
   int signal;
+  std::uint8_t generation;  // Tells its signals from those of earlier recordings.
+  bool timers_see_kernel;
   std::span<ThreadSlot> slots;
   std::span<SlotIndex> slot_of_descriptor;
   std::span<Scratch> scratches;
@@ -59,22 +65,27 @@ struct Sampler {
   ObjectTables* objects = nullptr;
   std::optional<hotspot::Monitors> monitors{};
   std::optional<TlabHooks> tlab_hooks{};
+  struct Counter {
+    Event event;
+    bool is_precise;
+  };
   std::size_t counter_count = 0;
-  std::array<bool, max_counters> is_precise{};
-  std::atomic<std::size_t> slots_used = 0;  // No later slot has ever had a thread.
-  std::atomic<bool> may_fault = false;      // Whether GuardedMemory is safe to use.
+  std::array<Counter, max_counters> named_counters{};  // For the tickers from `for_counter` on.
+  std::atomic<std::size_t> slots_used = 0;             // No later slot has ever had a thread.
+  std::atomic<bool> may_fault = false;                 // Whether GuardedMemory is safe to use.
   std::atomic<Nanos> next_look{};
   std::atomic<std::size_t> known_threads = 0;
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};
 };
 
-// Travels with the signals that timers and the agent's threads send.
+// Travels with the signals of timers, and with perf's SIGTRAP.
 struct SignalValue {
   static constexpr std::uint32_t ours = 0x6a69'7473;
 
   SlotIndex slot;
-  std::uint16_t role = for_cpu;
+  TickerRole role;
+  std::uint8_t generation;
   std::uint32_t tag = ours;
 };
 
@@ -89,6 +100,9 @@ struct SamplerLease {
 
   Sampler* sampler = nullptr;  // Null if none is active.
 };
+
+// The `si_code` of a perf event's SIGTRAP.
+constexpr int perf_trap_code = 6;
 
 void handle_signal(int signal, siginfo_t* info, void* context) noexcept;
 

@@ -7,7 +7,7 @@
 namespace jitsight::sampling {
 
 // At each wall tick, notes who holds the monitor that a thread waits for. It is done from outside,
-// because a thread that sleeps on is not signalled again, while the monitor changes hands.
+// because a thread that sleeps on is not sampled again, while the monitor changes hands.
 class Holders {
  public:
   explicit Holders(Sampler& sampler) : sampler_(sampler) {}

@@ -117,17 +117,17 @@ struct SiteMessage {
   bool is_innermost;  // No Java code was running above it.
 };
 
-// Followed by FrameWords, leaf first. As a `repeat` it has none: the thread's last wall sample
-// holds.
+// Followed by FrameWords, leaf first. As a `repeat` it has none: the thread's last repeatable
+// sample holds.
 struct SampleMessage {
-  Nanos time;
-  ThreadId thread;
-  std::uint32_t weight;
-  std::uint16_t slot;
-  Event event;
-  hotspot::ThreadState state;
-  bool waiting, in_kernel, on_monitor;
-  SpanKey span;
+  Nanos time{};
+  ThreadId thread{};
+  std::uint32_t weight = 0;
+  std::uint16_t slot = 0;
+  Event event{};
+  hotspot::ThreadState state{};
+  bool waiting = false, in_kernel = false, on_monitor = false, is_repeatable = false;
+  SpanKey span{};
 };
 
 // An allocation, or a wait for a lock. Followed by FrameWords, and then by a type's descriptor.

@@ -15,25 +15,36 @@ class PerfRing {
   static constexpr std::size_t page_bytes = 4096, data_bytes = 2 * page_bytes;
   static constexpr std::size_t mapped_bytes = page_bytes + data_bytes;
 
-  explicit PerfRing(void* mapping) : header_(static_cast<perf_event_mmap_page*>(mapping)) {}
+  explicit PerfRing(const void* mapping)
+      : header_(static_cast<perf_event_mmap_page*>(const_cast<void*>(mapping))) {}
 
-  bool has_records() const noexcept {
-    return std::atomic_ref(header_->data_head).load(std::memory_order_acquire) > header_->data_tail;
+  std::uint64_t head() const noexcept {
+    return std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
   }
 
-  // Calls `use(header, words)` for each record. Words that do not fit in `buffer` are left out.
+  bool has_records() const noexcept { return head() > header_->data_tail; }
+
+  // Words that do not fit in `buffer` are left out.
+  std::pair<perf_event_header, std::span<std::uint64_t>> record_at(
+      std::uint64_t position, std::span<std::uint64_t> buffer) const noexcept {
+    const auto record = std::bit_cast<perf_event_header>(word_at(position));
+    if (record.size < sizeof record) return {record, {}};
+    const auto words = buffer.first(std::min<std::size_t>(record.size / 8 - 1, buffer.size()));
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = word_at(position + 8 + 8 * i);
+    return {record, words};
+  }
+
+  // Calls `use(header, words)` for each record, and takes it out.
   template <typename Use>
   void read(std::span<std::uint64_t> buffer, Use&& use) const noexcept {
-    const std::uint64_t head = std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
-    for (std::uint64_t tail = header_->data_tail; tail < head;) {
-      const auto record = std::bit_cast<perf_event_header>(word_at(tail));
+    const std::uint64_t end = head();
+    for (std::uint64_t tail = header_->data_tail; tail < end;) {
+      const auto [record, words] = record_at(tail, buffer);
       if (record.size < sizeof record) break;
-      const auto words = buffer.first(std::min<std::size_t>(record.size / 8 - 1, buffer.size()));
-      for (std::size_t i = 0; i < words.size(); ++i) words[i] = word_at(tail + 8 + 8 * i);
       use(record, words);
       tail += record.size;
     }
-    std::atomic_ref(header_->data_tail).store(head, std::memory_order_release);
+    std::atomic_ref(header_->data_tail).store(end, std::memory_order_release);
   }
 
  private:

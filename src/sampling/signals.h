@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "base/time.h"
 #include "sampling/fault_guard.h"
 
 namespace jitsight::sampling {
@@ -12,6 +13,13 @@ namespace jitsight::sampling {
 // Throws if that is taken.
 int claim_signal(std::optional<int> wanted);
 
+// Also takes the SIGTRAP of perf events, and passes on any other. Throws if that is not possible.
+void claim_perf_traps();
+
 bool still_handles(int signal);
+
+// What one watchpoint's signal takes from the calling thread, without the handler's work. No
+// sampler may be active.
+Nanos measure_trap_cost(int signal);
 
 }  // namespace jitsight::sampling

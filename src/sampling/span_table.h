@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/address.h"
 #include "base/ids.h"
 #include "base/time.h"
 
@@ -18,11 +19,9 @@ enum class SpanKey : std::uint64_t {};
 // A platform thread or a virtual one.
 enum class SpanOwner : std::uint64_t {};
 
-inline SpanOwner this_platform_thread() noexcept {
-  return SpanOwner(reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer()));
-}
+constexpr SpanOwner platform_thread(Address pthread) { return SpanOwner(pthread.value); }
 
-// Odd, which a thread pointer never is.
+// Odd, which a pthread id never is.
 constexpr SpanOwner virtual_thread(std::int64_t id) { return SpanOwner(2 * std::uint64_t(id) + 1); }
 
 struct OpenSpan {
@@ -56,7 +55,8 @@ class SpanTable {
   void close(SpanKey key, Ended ended) noexcept;
   void close_all(SpanOwner owner, Ended ended) noexcept;
 
-  // For the owner alone: its innermost span. That and those around it now count as sampled.
+  // The innermost span of a thread that stands still. That and those around it now count as
+  // sampled.
   SpanKey sample(SpanOwner owner) noexcept;
 
   // Empty if it is closed.

@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "base/settings.h"
 #include "sampling/counter_pace.h"
+#include "sampling/watch_cost.h"
 
 namespace jitsight::sampling {
 
@@ -28,6 +29,8 @@ enum TickerRole : std::uint8_t {
   for_objects,
   for_new_tlab,
   for_outside_tlab,
+  for_wall,
+  for_watch_cost,
   for_counter
 };
 constexpr std::size_t ticker_count = for_counter + max_counters;
@@ -35,7 +38,7 @@ constexpr std::size_t ticker_count = for_counter + max_counters;
 // What signals one thread for one purpose.
 struct Ticker {
   int event = -1;        // A perf event.
-  int timer = -1;        // On CPU time: alone, or beside an event that may not see the kernel.
+  int timer = -1;        // On CPU time: alone, or for the time that the event does not see.
   void* ring = nullptr;  // The event's, if its samples say more than that it ticked.
   std::uint64_t first_period = 0;
   std::atomic<bool> in_first_period = false;
@@ -57,27 +60,28 @@ struct alignas(64) ThreadSlot {
   const void* thread_pointer = nullptr;
   Nanos quiet_until{};  // After a deep stack, so that the thread gets on between samples.
 
+  struct {
+    std::atomic<std::uint32_t> owed = 0;  // Ticks that found it running, and have no sample yet.
+    std::atomic<Nanos> last_owed{};
+  } wall;
+  std::atomic<bool> sampled = false;  // Since its name was last read.
+
   std::array<Ticker, ticker_count> tickers;
+  void* kernel_ring = nullptr;  // See KernelFrames.
+
+  // Where no timer may tick in the kernel: its clock at the last cpu tick, and the time without
+  // one.
+  Nanos cpu_at_tick{}, unticked{};
 
   std::atomic<WatchSet*> watches = nullptr;
   std::atomic<Nanos> last_waste_tick{};
   Nanos waste_quiet_until{};
+  WatchCost watch_cost;
   std::atomic<bool> watches_in_use = false;  // Whoever sets it may use or take them.
-
-  struct {
-    std::atomic<std::uint32_t> owed = 0;  // Ticks since the last sample.
-    // If that sample found it asleep: how often it had gone to sleep by then.
-    std::atomic<std::int64_t> sleeps = -1;
-  } wall;
-
-  // Signals that made the kernel start a fork again, with no other sample in between.
-  std::atomic<std::uint8_t> fork_restarts = 0;
-  std::atomic<bool> paused = false;
-
-  std::atomic<bool> sampled = false;  // Since its name was last read.
 };
 
 // The kernel's clock for the CPU time of any thread (MAKE_THREAD_CPUCLOCK, linux/posix-timers.h).
 constexpr clockid_t cpu_clock_of(int tid) { return clockid_t(~unsigned(tid) << 3 | 6); }
+constexpr clockid_t user_time_clock_of(int tid) { return clockid_t(~unsigned(tid) << 3 | 5); }
 
 }  // namespace jitsight::sampling

@@ -17,6 +17,7 @@ class Tickers {
   Tickers(Sampler& sampler, DescriptorBudget& budget, const Settings& settings);
 
   std::string_view cpu_sampler() const { return notice_.empty() ? "cpu-clock" : "cpu-timer"; }
+  bool uses_traps() const { return uses_traps_; }
   bool counts_accesses() const { return counts_accesses_; }
 
   // What objects and numa are weighted by: time, cache-misses or page-faults.
@@ -30,8 +31,11 @@ class Tickers {
 
   // False if the thread is alive and cannot be sampled.
   bool start(ThreadSlot& slot);
-  void resume(ThreadSlot& slot);
   void stop(ThreadSlot& slot);
+
+  // Has a running thread take the wall sample that it owes, when it next can without harm.
+  void request_wall_sample(ThreadSlot& slot, Nanos cpu_time);
+  void end_wall_request(ThreadSlot& slot);
 
   // The signal that ends an event's first period may have merged with another.
   void check_first_periods(ThreadSlot& slot);
@@ -48,9 +52,13 @@ class Tickers {
   void plan_objects(const Settings& settings);
   void plan_tlab_hooks(const TlabHooks& hooks);
   void plan_counter(const EventRequest& request);
-  bool start_event(ThreadSlot& slot, const Plan& plan);
-  bool start_timer(ThreadSlot& slot, TickerRole role);
-  void set_timer(const ThreadSlot& slot, TickerRole role);
+  bool start_event(ThreadSlot& slot, TickerRole role, perf_event_attr wanted,
+                   std::uint64_t first_period);
+  bool start_timer(ThreadSlot& slot, TickerRole role, std::uint64_t first_period,
+                   std::uint64_t period);
+  void map_kernel_ring(ThreadSlot& slot);
+  void stop_event(Ticker& ticker);
+  SignalValue signal_value(const ThreadSlot& slot, TickerRole role) const;
   std::uint64_t first_period(TickerRole role);
 
   Sampler& sampler_;
@@ -58,7 +66,8 @@ class Tickers {
   const long kept_for_watchpoints_;
   std::vector<Plan> plans_;
   std::string notice_;
-  bool counts_accesses_ = false;
+  std::optional<perf_event_attr> kernel_event_;
+  bool counts_accesses_ = false, uses_traps_ = false;
   std::string_view object_weighting_ = "time";
   std::array<double, ticker_count> phases_{};
 };

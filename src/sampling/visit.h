@@ -15,8 +15,6 @@ struct Visit {
     return frames.first(catalog.ran_out_of_room() ? 0 : frames.size());
   }
 
-  SlotIndex slot_index() const { return &slot - sampler.slots.data(); }
-
   Sampler& sampler;
   ThreadSlot& slot;
   Scratch& scratch;
@@ -32,5 +30,29 @@ inline std::optional<int> claim_bit(std::atomic<std::uint64_t>& in_use) noexcept
   }
   return std::nullopt;
 }
+
+// Working memory for a walk outside a signal handler.
+class ScratchLease {
+ public:
+  explicit ScratchLease(Sampler& sampler) noexcept : sampler_(sampler) {
+    if (const auto index = claim_bit(sampler.scratches_in_use))
+      scratch = &sampler.scratches[*index];
+  }
+  ScratchLease(const ScratchLease&) = delete;
+  ~ScratchLease() {
+    if (scratch)
+      sampler_.scratches_in_use &= ~(std::uint64_t{1} << (scratch - sampler_.scratches.data()));
+  }
+
+  template <typename Use>
+  auto with_memory(Use use) const {
+    return sampler_.may_fault ? use(GuardedMemory()) : use(KernelMemory(scratch->lines));
+  }
+
+  Scratch* scratch = nullptr;  // Null if all are in use.
+
+ private:
+  Sampler& sampler_;
+};
 
 }  // namespace jitsight::sampling

@@ -106,7 +106,7 @@ class Walk {
       case native::Rule::Kind::outermost: return false;
       case native::Rule::Kind::signal_frame: return leave_signal_handler();
       case native::Rule::Kind::unknown: break;
-      default: caller = by_rule(site->rule);
+      default: caller = by_rule(*site);
     }
     if (!caller) {
       rbx_slot_.reset();
@@ -118,8 +118,19 @@ class Walk {
     return go(*caller, Arrival::from_leaf);
   }
 
-  std::optional<Frame> by_rule(native::Rule rule) {
+  // The kernel tells only the sp and pc of a sleeping thread.
+  std::optional<Address> lost_frame_pointer(const NativeSite& site) const {
+    const auto& image = catalog_.sources().tables.images[site.image];
+    const auto function =
+        native::find_function_start(memory_, image.unwind_index, image.base + site.offset);
+    return function ? native::find_frame_pointer(memory_, image.code, *function, at_.sp)
+                    : std::nullopt;
+  }
+
+  std::optional<Frame> by_rule(const NativeSite& site) {
+    const native::Rule rule = site.rule;
     x86::Registers known = registers();
+    if (rule.base == Reg::rbp && !at_.fp) known.set(Reg::rbp, lost_frame_pointer(site));
     if (is_interrupted()) rbx_slot_ = Address{};
     if (rule.base == Reg::rbx && rbx_slot_)
       known.set(Reg::rbx, *rbx_slot_ ? memory_.address_at(*rbx_slot_) : interrupted_.get(Reg::rbx));

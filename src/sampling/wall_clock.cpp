@@ -1,82 +1,150 @@
 #include "sampling/wall_clock.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/text.h"
+#include "sampling/task_state.h"
+#include "sampling/thread_sample.h"
+#include "sampling/visit.h"
 
 namespace jitsight::sampling {
+namespace {
 
-WallClock::Sleep& WallClock::sleep_of(const ThreadSlot& slot) {
-  const std::size_t index = &slot - sampler_.slots.data();
-  if (index >= sleeps_.size()) sleeps_.resize(index + 1);
-  return sleeps_[index];
+using namespace std::chrono_literals;
+
+Nanos cpu_time_of(const ThreadSlot& slot) { return read_clock(cpu_clock_of(slot.tid)); }
+
+// Empty if only the thread itself could tell where it is.
+std::optional<std::pair<x86::Frame, Arrival>> start_of_walk(const Sampler& sampler,
+                                                            const ThreadSlot& slot,
+                                                            const Memory& memory,
+                                                            const TaskState& task) {
+  if (task.frame) return std::pair(*task.frame, Arrival::interrupted);
+  const Address thread = slot.java_thread;
+  const hotspot::Vm& vm = sampler.sources.vm;
+  // A blocked thread that is not asleep is on its way into a wait, or out of one and has no CPU
+  // yet.
+  if (!thread || (!task.is_asleep &&
+                  hotspot::thread_state(memory, vm, thread) != hotspot::ThreadState::blocked))
+    return std::nullopt;
+  const auto anchor = hotspot::read_anchor(memory, vm, thread + vm.layout.thread.anchor);
+  return anchor ? std::optional(std::pair(*anchor, Arrival::from_anchor)) : std::nullopt;
 }
 
-// The signal itself makes a sleeping thread run for a moment, so its CPU time cannot tell whether
-// it then went straight back to sleep. The count of its sleeps can. From there on, CPU time will
-// do.
-bool WallClock::has_slept_through(ThreadSlot& slot) {
-  Nanos& asleep_at = sleep_of(slot).cpu_time;
-  const std::int64_t sleeps = slot.wall.sleeps.exchange(-1);
-  if (sleeps < 0 && asleep_at == Nanos{}) return false;
-  const Nanos cpu_time = read_clock(cpu_clock_of(slot.tid));
-  if (sleeps >= 0) {
-    const std::string status =
-        read_file("/proc/self/task/" + std::to_string(slot.tid) + "/status").value_or("");
-    if (status_field(status, "State").starts_with('S') &&
-        parse_integer<std::int64_t>(status_field(status, "voluntary_ctxt_switches")) ==
-            sleeps + 1) {
-      asleep_at = cpu_time;
-    }
-  }
-  if (cpu_time != asleep_at) asleep_at = {};
-  return asleep_at != Nanos{};
+}  // namespace
+
+WallClock::Look& WallClock::look_at(const ThreadSlot& slot) {
+  const std::size_t index = sampler_.index_of(slot);
+  if (index >= looks_.size()) looks_.resize(index + 1);
+  return looks_[index];
+}
+
+WallClock::Whereabouts WallClock::whereabouts_of(const ThreadSlot& slot,
+                                                 const Memory& memory) const {
+  const Address thread = slot.java_thread;
+  if (!thread) return {};
+  const hotspot::Vm& vm = sampler_.sources.vm;
+  const Address anchor = thread + vm.layout.thread.anchor;
+  Reader reader(memory);
+  return {hotspot::thread_state(memory, vm, thread),
+          reader.address_at(anchor + vm.layout.anchor.sp),
+          reader.address_at(anchor + vm.layout.anchor.pc)};
+}
+
+// A long sleeper's clock is read less often, where there are so many threads that it matters. It
+// can then only be missed between two waits at the same depth and the same call.
+bool WallClock::may_skip(const ThreadSlot& slot, Look& look) const {
+  if (look.ticks_to_skip == 0) return false;
+  --look.ticks_to_skip;
+  // Without the guard, reading its memory would cost more than its clock.
+  return sampler_.may_fault && whereabouts_of(slot, GuardedMemory()) == look.whereabouts;
 }
 
 void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
-  if (slot.wall.owed == 0 && has_slept_through(slot)) {
-    Sleep& sleep = sleep_of(slot);
-    if (sleep.repeats == 0) sleep.first_repeat = time;
-    sleep.repeats += count;
-    sleep.last_repeat = time;
-    if (time - sleep.first_repeat >= std::chrono::milliseconds(300)) settle(slot);
-    return;
+  Look& look = look_at(slot);
+  if (may_skip(slot, look)) return repeat(slot, count, time);
+  if (slot.wall.owed == 0) tickers_.end_wall_request(slot);
+
+  const Nanos cpu_time = cpu_time_of(slot);
+  if (cpu_time == 0ns) return;  // It has ended, or has yet to run.
+  const bool has_moved = std::exchange(look.cpu_time, cpu_time) != cpu_time;
+  if (!has_moved && look.is_repeatable) {
+    constexpr std::uint32_t share_of_sleep = 16, threads_for_each_skip = 256;
+    look.ticks_to_skip = std::min(look.ticks_unmoved / share_of_sleep,
+                                  std::uint32_t(sampler_.known_threads / threads_for_each_skip));
+    return repeat(slot, count, time);
   }
   settle(slot);
-  slot.wall.owed += count;
-  if (!slot.paused) signal(slot);
+  look = {.cpu_time = cpu_time, .whereabouts = {}};
+  if (has_moved && sample_from_outside(slot, count)) return;
+  slot.wall.last_owed = time;
+  if (slot.wall.owed.fetch_add(count) == 0) tickers_.request_wall_sample(slot, cpu_time);
 }
 
-void WallClock::signal(const ThreadSlot& slot) const {
-  siginfo_t info{};
-  info.si_code = SI_QUEUE;
-  info.si_value = std::bit_cast<sigval>(SignalValue{SlotIndex(&slot - sampler_.slots.data())});
-  ::syscall(SYS_rt_tgsigqueueinfo, ::getpid(), slot.tid.load(), sampler_.signal, &info);
+// A walk counts if the thread's CPU time is the same after it. A thread that was asleep and has
+// moved is tried again, or the shortest sleeps would count as running.
+bool WallClock::sample_from_outside(ThreadSlot& slot, std::uint32_t count) {
+  constexpr int most_tries = 8;
+  Look& look = look_at(slot);
+  const ScratchLease lease(sampler_);
+  if (!lease.scratch) return false;
+  bool was_asleep = false;
+  for (int tries = 0; tries == 0 || (was_asleep && tries < most_tries); ++tries) {
+    if (tries > 0) look.cpu_time = cpu_time_of(slot);
+    const TaskState task = read_task_state(slot.tid);
+    was_asleep |= task.is_asleep;
+    const bool is_done = lease.with_memory([&](const Memory& memory) {
+      const auto start = start_of_walk(sampler_, slot, memory, task);
+      if (!start && !task.is_asleep) return false;
+      Catalog catalog(memory, sampler_.sources, lease.scratch->catalog);
+      auto frames = std::span(lease.scratch->frames).first(sampler_.depth + 1);
+      frames.front() = FrameWord(FrameWord::Kind::unknown);
+      frames = start ? walk(memory, catalog,
+                            {x86::Registers(start->first), slot.java_thread, start->second}, frames)
+                     : frames.first(1);
+      SampleMessage sample = describe_thread(sampler_, slot, memory, Event::wall, count, now());
+      sample.waiting = task.is_asleep;
+      sample.is_repeatable = true;
+      look.whereabouts = whereabouts_of(slot, memory);
+      if (cpu_time_of(slot) != look.cpu_time) return false;
+      look.is_repeatable = send_sample(sampler_, slot, sample,
+                                       frames.first(catalog.ran_out_of_room() ? 0 : frames.size()));
+      // One that is lost must not make the thread pass for a running one.
+      if (!look.is_repeatable) look.cpu_time = {};
+      return true;
+    });
+    if (is_done) return true;
+  }
+  return false;
+}
+
+void WallClock::repeat(ThreadSlot& slot, std::uint32_t count, Nanos time) {
+  Look& look = look_at(slot);
+  if (look.repeats == 0) look.first_repeat = time;
+  look.repeats += count;
+  ++look.ticks_unmoved;
+  look.last_repeat = time;
+  if (time - look.first_repeat >= 300ms) settle(slot);
 }
 
 void WallClock::settle(ThreadSlot& slot) {
-  Sleep& sleep = sleep_of(slot);
-  if (sleep.repeats == 0) return;
-  SampleMessage repeat{};
-  repeat.time = sleep.last_repeat;
-  repeat.thread = slot.id;
-  repeat.weight = std::exchange(sleep.repeats, 0);
-  repeat.slot = &slot - sampler_.slots.data();
-  repeat.event = Event::wall;
+  Look& look = look_at(slot);
+  if (look.repeats == 0) return;
+  const SampleMessage repeat{.time = look.last_repeat,
+                             .thread = slot.id,
+                             .weight = std::exchange(look.repeats, 0),
+                             .slot = sampler_.index_of(slot),
+                             .event = Event::wall};
   if (!sampler_.sources.ring.write(MessageKind::repeat, {bytes_of(repeat)})) {
     sampler_.counters.lost[raw(Event::wall)] += repeat.weight;
   }
 }
 
-void WallClock::stop(ThreadSlot& slot, int tid) {
+void WallClock::stop(ThreadSlot& slot) {
   settle(slot);
-  sleep_of(slot) = {};
-  // One tick may be on its way. More than that, and a living thread was not taking the signal.
+  look_at(slot) = {};
+  // One tick may be on its way. More than that, and no signal has found the thread running.
   const std::uint32_t owed = slot.wall.owed.exchange(0);
-  if (owed > 1 && read_clock(cpu_clock_of(tid)) != Nanos{}) {
-    sampler_.counters.lost[raw(Event::wall)] += owed;
+  if (owed > 1) {
+    send_unknown_stack(sampler_, slot,
+                       {.time = slot.wall.last_owed, .weight = owed, .event = Event::wall});
   }
 }
 

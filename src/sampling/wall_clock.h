@@ -1,38 +1,54 @@
-// Samples every thread at each tick of the clock on the wall. A thread that has slept through since
-// its last sample is not woken: that sample is repeated.
+// Samples every thread at each tick of the clock on the wall, and wakes none. A sleeping thread is
+// walked from outside, and that sample is repeated until its CPU time moves. A running thread owes
+// the tick, until a timer on its CPU time has it take its own sample.
 #pragma once
 
 #include <vector>
 
-#include "sampling/handler.h"
+#include "sampling/tickers.h"
 
 namespace jitsight::sampling {
 
-// Not for use by two threads at once.
+// Not for use by two threads at once, or beside another user of the tickers.
 class WallClock {
  public:
-  explicit WallClock(Sampler& sampler) : sampler_(sampler) {}
+  WallClock(Sampler& sampler, Tickers& tickers) : sampler_(sampler), tickers_(tickers) {}
 
   // `count` is more than 1 if the caller is late.
   void tick(ThreadSlot& slot, std::uint32_t count, Nanos time);
 
   // Sends what has not been sent, before the thread is renamed or goes.
   void settle(ThreadSlot& slot);
-  void stop(ThreadSlot& slot, int tid);
+  void stop(ThreadSlot& slot);
 
  private:
-  struct Sleep {
-    Nanos cpu_time{};  // 0: the thread is not known to be asleep.
+  // What a Java thread changes when it goes anywhere else. Reading it takes no system call.
+  struct Whereabouts {
+    hotspot::ThreadState state{};
+    Address sp, pc;
+
+    bool operator==(const Whereabouts&) const = default;
+  };
+
+  // The last look at a thread.
+  struct Look {
+    Nanos cpu_time{};
+    bool is_repeatable = false;
+    Whereabouts whereabouts;
+    std::uint32_t ticks_unmoved = 0, ticks_to_skip = 0;
     Nanos first_repeat{}, last_repeat{};
     std::uint32_t repeats = 0;
   };
 
-  Sleep& sleep_of(const ThreadSlot& slot);
-  bool has_slept_through(ThreadSlot& slot);
-  void signal(const ThreadSlot& slot) const;
+  Look& look_at(const ThreadSlot& slot);
+  Whereabouts whereabouts_of(const ThreadSlot& slot, const Memory& memory) const;
+  bool may_skip(const ThreadSlot& slot, Look& look) const;
+  void repeat(ThreadSlot& slot, std::uint32_t count, Nanos time);
+  bool sample_from_outside(ThreadSlot& slot, std::uint32_t count);
 
   Sampler& sampler_;
-  std::vector<Sleep> sleeps_;
+  Tickers& tickers_;
+  std::vector<Look> looks_;
 };
 
 }  // namespace jitsight::sampling

@@ -41,6 +41,10 @@ class Searcher {
 
   void run(WasteTick tick, const std::optional<FollowUp>& follow_up) {
     if (watcher_.handle_hits()) search();
+    if (visit_.slot.watch_cost.must_back_off()) {
+      give_up(Count::tick_backed_off);
+      watcher_.drop_all();
+    }
     if (tick.is_due) start(tick);
     if (follow_up) {
       watcher_.age_object_watches();
@@ -148,6 +152,27 @@ FollowUp sample_object(const Visit& visit, const WatchSet* set, ObjectTick tick)
 
 }  // namespace
 
+void probe_watch_cost(const Visit& visit, x86::Interruption where, std::uint32_t ticks) noexcept {
+  ThreadSlot& slot = visit.slot;
+  Nanos length = ticks * WatchCost::probe_interval;
+  Nanos exposed = where == x86::Interruption::user_code ? Nanos{} : length;
+  if (!visit.sampler.timers_see_kernel) {
+    const Nanos clock = read_clock(CLOCK_THREAD_CPUTIME_ID),
+                before = std::exchange(slot.watch_cost.cpu_at_probe, clock);
+    const Nanos in_kernel =
+        before == Nanos{} ? Nanos{} : std::max(clock - before - length, Nanos{});
+    length += in_kernel;
+    exposed += in_kernel;
+  }
+  if (slot.watches_in_use.exchange(true)) return;
+  const WatchSet* set = slot.watches;
+  const bool is_armed = set && std::ranges::any_of(set->watches, [](const Watch& watch) {
+                          return watch.point.is_armed();
+                        });
+  slot.watches_in_use = false;
+  visit.sampler.waste->slowdown_nanos += slot.watch_cost.note(length, exposed, is_armed).count();
+}
+
 void look_at_accesses(const Visit& visit, WasteTick tick, ObjectTick object_tick) noexcept {
   Waste& waste = *visit.sampler.waste;
   ThreadSlot& slot = visit.slot;
@@ -161,6 +186,11 @@ void look_at_accesses(const Visit& visit, WasteTick tick, ObjectTick object_tick
   std::optional<FollowUp> follow_up;
   if (object_tick.is_due)
     follow_up = sample_object(visit, owns ? slot.watches.load() : nullptr, object_tick);
+  if (slot.watch_cost.must_back_off()) {
+    if (std::exchange(tick.is_due, false)) waste.count(all_events, Count::tick_backed_off);
+    if (follow_up && follow_up->instruction) waste.count(object_events, Count::tick_backed_off);
+    follow_up.reset();
+  }
   const bool awaits = follow_up && follow_up->instruction;
   const bool needs_set = tick.is_due || ((awaits || (follow_up && follow_up->probe)) &&
                                          visit.sampler.objects->has_watchpoints);
@@ -174,7 +204,7 @@ void look_at_accesses(const Visit& visit, WasteTick tick, ObjectTick object_tick
     if (awaits) waste.count(object_events, Count::tick_no_descriptor);
   }
   if (owns) slot.watches_in_use = false;
-  if (!has_set && !follow_up) return;
+  if (!has_set && !follow_up && !object_tick.is_due) return;
 
   // At a high rate this work sets off the next tick, before the thread has come to the picks.
   const Nanos end = now();

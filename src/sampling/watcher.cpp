@@ -114,6 +114,12 @@ void Watcher::drop_unconfirmed() noexcept {
   }
 }
 
+void Watcher::drop_all() noexcept {
+  for (Watch& watch : set_.watches) {
+    watch.is_on_the_side() ? drop_side_watch(watch) : end(watch, Count::watch_backed_off);
+  }
+}
+
 // Every new sample gets a watchpoint until the next tick. After that, the two lightest watches
 // become one: either stays with a chance in proportion to its weight, and then stands for both. So
 // each watch's expected weight stays what it was, however long its pair takes.

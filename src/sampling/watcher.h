@@ -40,6 +40,9 @@ class Watcher {
   // Drops the breakpoint, and the predictions that have not come true.
   void drop_unconfirmed() noexcept;
 
+  // For a thread that backs off.
+  void drop_all() noexcept;
+
   // Switches off the watchpoints that were freed and not used again.
   void finish() noexcept;
 

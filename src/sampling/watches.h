@@ -34,15 +34,32 @@ enum class Count : std::uint8_t {
   watch_open,
   java_ticks,
   java_ticks_armed,
-  tick_sampled,  // From here on for objects and numa only.
+  tick_sampled,  // These three are for objects and numa only.
   tick_allocating,
   tick_no_node,
+  tick_backed_off,  // These two are for all events.
+  watch_backed_off,
 };
-inline constexpr auto count_names = std::to_array<std::string_view>(
-    {"tick-outside-java", "tick-armed", "tick-no-access", "tick-unmodelled",
-     "tick-during-collection", "tick-no-descriptor", "watch-judged", "watch-unconfirmed",
-     "watch-collected", "watch-merged", "watch-expired", "watch-undecoded", "watch-open",
-     "java-ticks", "java-ticks-armed", "tick-sampled", "tick-allocating", "tick-no-node"});
+inline constexpr auto count_names = std::to_array<std::string_view>({"tick-outside-java",
+                                                                     "tick-armed",
+                                                                     "tick-no-access",
+                                                                     "tick-unmodelled",
+                                                                     "tick-during-collection",
+                                                                     "tick-no-descriptor",
+                                                                     "watch-judged",
+                                                                     "watch-unconfirmed",
+                                                                     "watch-collected",
+                                                                     "watch-merged",
+                                                                     "watch-expired",
+                                                                     "watch-undecoded",
+                                                                     "watch-open",
+                                                                     "java-ticks",
+                                                                     "java-ticks-armed",
+                                                                     "tick-sampled",
+                                                                     "tick-allocating",
+                                                                     "tick-no-node",
+                                                                     "tick-backed-off",
+                                                                     "watch-backed-off"});
 
 struct Watch {
   enum class State : std::uint8_t {
@@ -106,6 +123,7 @@ struct Waste {
   bool tolerates_rounding = false;
 
   std::atomic<std::uint64_t> pauses = 0;
+  std::atomic<std::int64_t> slowdown_nanos = 0;  // See WatchCost.
   std::atomic<bool> short_of_sets = false;
   std::atomic<std::uint64_t> sets_in_use = 0;
   std::array<WatchSet, set_count> sets{};

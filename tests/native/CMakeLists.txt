@@ -7,10 +7,13 @@ add_executable(take_watchpoints take_watchpoints.cpp)
 target_link_libraries(take_watchpoints PRIVATE base)
 
 # They run beside the JDK's own, possibly older, C++ runtime.
-foreach(library merge_first_ticks own_sigprof own_sigsegv own_stacks take_signals)
+foreach(library merge_first_ticks own_sigprof own_sigsegv own_stacks system_calls take_signals)
   add_library(${library} MODULE ${library}.cpp)
   target_link_options(${library} PRIVATE LINKER:--as-needed,-z,now)
 endforeach()
+
+target_include_directories(system_calls SYSTEM PRIVATE ${JVMTI_INCLUDE} ${JVMTI_INCLUDE}/linux)
+target_compile_options(system_calls PRIVATE -fno-omit-frame-pointer)
 
 add_library(impostor_agent MODULE impostor_agent.cpp)
 target_link_libraries(impostor_agent PRIVATE base)

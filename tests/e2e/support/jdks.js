@@ -6,7 +6,7 @@ import path from 'node:path';
 
 /** @typedef {{home: string, java: string, version: number, name: string}} Jdk */
 
-export const supportedVersions = [8, 11, 17, 21, 25];
+export const supportedVersions = [8, 11, 17, 21, 25, 26, 27];
 
 /** Set by `scripts/test --full`. */
 export const full = process.env.JITSIGHT_TEST_FULL === '1';
