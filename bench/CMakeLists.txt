@@ -6,9 +6,6 @@ target_link_libraries(signal_cost PRIVATE base)
 add_executable(large_recording large_recording.cpp)
 target_link_libraries(large_recording PRIVATE recording)
 
-add_executable(trap_cost trap_cost.cpp)
-target_link_libraries(trap_cost PRIVATE base)
-
 add_library(process_clock MODULE process_clock.cpp)
 set_target_properties(process_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(process_clock PRIVATE base ${CMAKE_DL_LIBS})

@@ -12,8 +12,8 @@ const count = 5,
 async function ourMicros(name) {
   const { file, option } = ourAgent(interval);
   await succeed(workload(jdk, name, seconds, [option]));
-  const { cost } = await reportJson(file);
-  return (1e6 * cost.handler_seconds) / cost.signals;
+  const { cost, events } = await reportJson(file);
+  return (1e6 * cost.handler_seconds) / events.cpu.walks;
 }
 
 /**

@@ -2,7 +2,7 @@
 // overhead.js, with traps counted as well as ticks.
 import path from 'node:path';
 import {
-  agent, crossCheck, estimate, jdk, median, printTable, reportJson, scratch, secondsEach, succeed,
+  agent, crossCheck, estimate, jdk, median, printTable, reportJson, scratch, succeed,
   verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
@@ -10,9 +10,6 @@ const count = 3,
   seconds = 4,
   checkSeconds = 2,
   targetPercent = 5;
-
-const tickSeconds = await secondsEach('signal_cost');
-const trapSeconds = await secondsEach('trap_cost');
 
 /**
  * @param {string} name
@@ -33,9 +30,7 @@ async function profiled(name, events, length) {
   const file = path.join(scratch(), 'bench.data');
   const units = await unitsOfWork(name, length, `-agentpath:${agent}=event=${events},file=${file}`);
   const { cost, events: { objects } } = await reportJson(file);
-  const ticks = objects.counts['java-ticks'] + (objects.counts['tick-outside-java'] ?? 0);
-  const delivery = ticks * tickSeconds + Math.max(0, cost.signals - ticks) * trapSeconds;
-  const spent = delivery + cost.handler_seconds + cost.agent_cpu_seconds;
+  const spent = cost.watchpoint_seconds + cost.handler_seconds + cost.agent_cpu_seconds;
   return {
     units,
     percent: (100 * spent) / cost.process_cpu_seconds,
@@ -64,6 +59,5 @@ for (const name of ['clojure', 'compress']) {
   const unprofiled = () => unitsOfWork(name, checkSeconds);
   checks.push(await crossCheck(name, count, unprofiled, () => profiled(name, tenfold, checkSeconds)));
 }
-const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
-printTable(`-e objects at the default rate: ${jdk.name}, ${count} runs of ${seconds} s, ${costs}`, rows);
+printTable(`-e objects at the default rate: ${jdk.name}, ${count} runs of ${seconds} s`, rows);
 printTable('Overhead in percent at ten times both rates', checks);

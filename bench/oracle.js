@@ -6,7 +6,7 @@ const wanted = Number(process.env.JITSIGHT_ORACLE_SAMPLES ?? 1_000_000);
 const firstSeed = Number(process.env.JITSIGHT_ORACLE_SEED ?? 1);
 if (!(wanted > 0) || !Number.isInteger(firstSeed) || firstSeed < 0)
   throw new Error('JITSIGHT_ORACLE_SAMPLES and JITSIGHT_ORACLE_SEED must be whole numbers');
-const versions = [11, 17, 21, 25];
+const versions = [11, 17, 21, 25, 26, 27];
 const jdks = versions.flatMap((version) => jdkOf(version) ?? []);
 if (jdks.length === 0) throw new Error(`this needs one of JDK ${versions.join(', ')}`);
 

@@ -2,16 +2,20 @@
 //
 // Throughput varies by more than that between identical runs, so the share is added up from its
 // parts. bench/throughput.js looks for what the sum misses.
+import path from 'node:path';
 import {
-  besidePeer, clocked, estimate, interleave, java, jdk, median, ourAgent, peerAgent, peerVariant,
-  printTable, reportJson, secondsEach, succeed, verdict, withInterval, workload, workloadNames,
+  besidePeer, binary, clocked, estimate, interleave, java, jdk, measureTicks, median, ourAgent,
+  peerAgent, peerVariant, printTable, reportJson, scratch, secondsEach, verdict, withInterval,
+  workload, workloadNames,
 } from './support/index.js';
 
 const count = 3,
   seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 30),
   interval = '10ms';
+const targets = { sum: 0.5, threads: 0.1, ofPeer: 0.6 };
 const longRun = { lifeMs: (seconds + 90) * 1000 };
-const signalSeconds = await secondsEach('signal_cost');
+const ticks = await measureTicks();
+const signalSeconds = await secondsEach();
 
 /** @param {string[]} options */
 const shortRun = async (...options) =>
@@ -29,55 +33,63 @@ const startSeconds = (variant) => estimate(starts, (round) => round[variant] - r
 /** @typedef {Record<string, number>} Parts In percent. */
 
 /**
- * @param {import('./support/clock.js').Clock & {agent_cpu_seconds?: number}} cost
- * @param {string} variant
+ * @param {Record<string, number>} spent In seconds.
+ * @param {number} whole
  * @returns {Parts}
  */
-function partsOf(cost, variant) {
-  const percent = 100 / cost.process_cpu_seconds;
-  return {
-    signals: percent * cost.signals * signalSeconds,
-    handler: percent * cost.handler_seconds,
-    threads: percent * (cost.agent_cpu_seconds ?? 0),
-    start: percent * startSeconds(variant),
-  };
-}
+const inPercent = (spent, whole) =>
+  Object.fromEntries(Object.entries(spent).map(([part, time]) => [part, (100 * time) / whole]));
 
 /** @param {Parts} parts */
 const total = (parts) => Object.values(parts).reduce((sum, part) => sum + part);
+
+/** @param {string} name */
+async function ourParts(name) {
+  const file = path.join(scratch(), 'bench.data');
+  const command = await clocked([binary, 'record', '-o', file, '--', ...workload(jdk, name, seconds)], longRun);
+  const { cost, events } = await reportJson(file);
+  return inPercent({
+    signals: ticks.of(cost, events.cpu.interval_seconds),
+    handler: cost.handler_seconds,
+    threads: cost.agent_cpu_seconds,
+    command: command.process_cpu_seconds,
+    start: startSeconds('ours'),
+  }, cost.process_cpu_seconds);
+}
+
+/** @param {string} name */
+async function peerParts(name) {
+  const cost = await clocked(workload(jdk, name, seconds, [peerAgent(interval)]), longRun);
+  return inPercent(
+    { signals: cost.signals * signalSeconds, handler: cost.handler_seconds, start: startSeconds('peer') },
+    cost.process_cpu_seconds,
+  );
+}
 
 /** @param {string} name */
 async function measure(name) {
   /** @type {Parts[]} */
   const ours = [];
   const rounds = await interleave(count, {
-    ours: async () => {
-      const { file, option } = ourAgent(interval);
-      await succeed(workload(jdk, name, seconds, [option]), longRun);
-      const parts = partsOf((await reportJson(file)).cost, 'ours');
-      ours.push(parts);
-      return total(parts);
-    },
-    ...peerVariant(async () =>
-      total(partsOf(await clocked(workload(jdk, name, seconds, [peerAgent(interval)]), longRun), 'peer')),
-    ),
+    ours: async () => total(ours[ours.push(await ourParts(name)) - 1]),
+    ...peerVariant(async () => total(await peerParts(name))),
   });
   const sum = estimate(rounds, (round) => round.ours);
-  const { ratio, result, 'async-profiler': peer } = besidePeer(rounds, 'ours', 1);
+  const { ratio, result, 'async-profiler': peer } = besidePeer(rounds, 'ours', targets.ofPeer);
   return {
     workload: name,
     ...Object.fromEntries(
       Object.keys(ours[0]).map((part) => [part, median(ours.map((run) => run[part])).toFixed(2)]),
     ),
+    [`threads and command at most ${targets.threads}`]: verdict(estimate(ours, (run) => run.threads + run.command), targets.threads),
     'sum': withInterval(sum, 2),
-    'at most 0.5': verdict(sum, 0.5),
+    [`at most ${targets.sum}`]: verdict(sum, targets.sum),
     'async-profiler': peer,
     ratio,
-    'less than it': result,
+    [`at most ${targets.ofPeer}`]: result,
   };
 }
 
 const rows = [];
 for (const name of workloadNames) rows.push(await measure(name));
-const signal = `${(1e6 * signalSeconds).toFixed(1)} µs for a signal`;
-printTable(`Overhead in percent: ${jdk.name}, ${count} runs of ${seconds} s, ${signal}`, rows);
+printTable(`Overhead in percent: ${jdk.name}, ${count} runs of ${seconds} s, ${ticks.text}`, rows);

@@ -1,18 +1,15 @@
-// What `-e waste` costs and yields at its default rate. The overhead is added up and cross-checked
-// as in overhead.js, with traps counted as well as ticks.
+// What `-e waste` costs and yields at its default rate. The overhead is the one that the report
+// prints, cross-checked against the throughput that is lost.
 import path from 'node:path';
 import {
   agent, crossCheck, estimate, interleave, jdk, median, printTable, reportJson, residentMebibytes,
-  scratch, secondsEach, succeed, verdict, withInterval, workload, workloadNames,
+  scratch, succeed, verdict, withInterval, workload, workloadNames,
 } from './support/index.js';
 
 const count = 3,
   seconds = 3,
   yieldSeconds = 10;
 const targets = { percent: 3, verdicts: 200, mebibytes: 8 };
-
-const tickSeconds = await secondsEach('signal_cost');
-const trapSeconds = await secondsEach('trap_cost');
 
 /** @param {string} event */
 function agentFor(event) {
@@ -38,9 +35,7 @@ async function profiled(name, event, length = seconds) {
   const units = await unitsOfWork(name, length, option);
   const { cost, events } = await reportJson(file);
   const { counts } = events['dead-store'];
-  const ticks = counts['java-ticks'] + counts['tick-outside-java'];
-  const delivery = ticks * tickSeconds + Math.max(0, cost.signals - ticks) * trapSeconds;
-  const spent = delivery + cost.handler_seconds + cost.agent_cpu_seconds;
+  const spent = cost.watchpoint_seconds + cost.handler_seconds + cost.agent_cpu_seconds;
   const verdicts = Object.values(events).reduce((sum, { verdicts }) => sum + verdicts, 0);
   return {
     units,
@@ -89,6 +84,5 @@ for (const name of workloadNames) {
   const tenfold = `waste@${Math.round(1e5 * interval)}us`;
   checks.push(await crossCheck(name, count, () => unitsOfWork(name, seconds), () => profiled(name, tenfold)));
 }
-const costs = `${(1e6 * tickSeconds).toFixed(1)} µs for a tick, ${(1e6 * trapSeconds).toFixed(1)} for a trap`;
-printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${yieldSeconds} s, ${costs}`, yields);
+printTable(`-e waste at the default rate: ${jdk.name}, ${count} runs of ${yieldSeconds} s`, yields);
 printTable('Overhead in percent at ten times the rate', checks);

@@ -1,6 +1,6 @@
 // Costs that are measured from outside a profiler.
 import path from 'node:path';
-import { buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
+import { binary, buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
 
 /** @typedef {{signals: number, handler_seconds: number, process_cpu_seconds: number}} Clock */
 
@@ -13,18 +13,35 @@ import { buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
 export async function clocked(command, options) {
   const library = path.join(buildFolder, 'bench/libprocess_clock.so');
   const { stdout, stderr } = await succeed(['env', `LD_PRELOAD=${library}`, ...command], options);
-  const printed = /^clock: (.*)$/m.exec(stderr)?.[1];
+  // A command that starts the JVM ends last.
+  const printed = [...stderr.matchAll(/^clock: (.*)$/gm)].at(-1)?.[1];
   if (!printed) throw new Error(`the preloaded clock printed nothing:\n${stderr}`);
   return { ...JSON.parse(printed), output: stdout + stderr };
 }
 
 /**
- * What an empty signal or trap takes. Where the machine has none, the benchmark is skipped.
- * @param {'signal_cost' | 'trap_cost'} program
+ * What one tick takes, by bench/signal_cost.cpp. Where the machine has none, the benchmark is skipped.
+ * @param {string[]} kind
  */
-export async function secondsEach(program) {
-  const probe = await run([path.join(buildFolder, 'bench', program)]);
+export async function secondsEach(...kind) {
+  const probe = await run([path.join(buildFolder, 'bench/signal_cost'), ...kind]);
   if (probe.status === 0) return Number(probe.stdout) / 1e9;
   console.log(`\nSkipped: ${probe.stderr}`);
   process.exit(0);
+}
+
+/**
+ * Measures what delivering the `cpu` event's ticks costs here, outside the handler.
+ * @returns {Promise<{text: string, of: (cost: Clock & {timer_signals: number}, interval: number) => number}>}
+ */
+export async function measureTicks() {
+  const signal = await secondsEach(), timer = await secondsEach('timer');
+  const hasKernelFrames = /kernel frames +yes/.test((await run([binary, 'doctor'])).stdout);
+  const silent = hasKernelFrames ? await secondsEach('silent') : 0;
+  const micros = (/** @type {number} */ seconds) => (1e6 * seconds).toFixed(1);
+  return {
+    text: `${micros(signal)} µs for an event's signal, ${micros(timer)} for a timer's, ${micros(silent)} for a tick of kernel frames`,
+    of: (cost, interval) =>
+      (cost.signals - cost.timer_signals) * signal + cost.timer_signals * timer + (cost.process_cpu_seconds / interval) * silent,
+  };
 }

@@ -35,7 +35,7 @@ if grep -qsx 'ID=ubuntu' /etc/os-release; then
 else
   test_wishes=(chromium=chromium golang-go=go linux-perf=perf)
 fi
-test_wishes+=(patchelf=patchelf musl-tools=musl-gcc zsh=zsh groff-base=groff "${deb_needs[@]}")
+test_wishes+=(patchelf=patchelf musl-tools=musl-gcc libc6-i386=/usr/lib32/libc.so.6 zsh=zsh groff-base=groff "${deb_needs[@]}")
 
 is_present() {
   case $1 in

@@ -22,6 +22,9 @@ class Drain {
 
   bool has_enough_for_a_chunk() const { return writer_.pending_bytes() > chunk_bytes_; }
 
+  // `flush` does this too. It can take long at the end of a file.
+  void write_last_symbols() { libraries_.write_symbols(true); }
+
   // `totals` count from the start of the recording. Throws if the file cannot be written.
   void flush(const recording::Progress& totals);
 

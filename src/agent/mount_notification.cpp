@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/text.h"
 #include "hotspot/thread.h"
 #include "native/elf_symbols.h"
 
@@ -53,11 +54,11 @@ jvmtiEnv* MountNotification::create_environment(const Client& client) {
 jvmtiEnv* MountNotification::create_directly() const {
   const auto anchor = structs_.offset_of("JavaThread::_anchor"),
              state = structs_.offset_of("JavaThread::_thread_state");
-  // A debug build, which alone has this option, asserts that the caller is in the VM.
-  if (!create_function_ || !function_table_ || !flag_ || !anchor || !state ||
-      structs_.flag("CheckUnhandledOops")) {
+  if (!create_function_ || !function_table_ || !flag_ || !anchor || !state) return nullptr;
+  // A debug build asserts that the caller is in the VM.
+  const auto build = structs_.address_of("Abstract_VM_Version::_s_internal_vm_info_string");
+  if (!build || contains(*reinterpret_cast<const char* const*>(build->value), "debug"))
     return nullptr;
-  }
   JNIEnv* jni = nullptr;
   java_vm_.GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6);
   // There is no thread yet in Agent_OnLoad.

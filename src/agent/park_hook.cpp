@@ -6,6 +6,7 @@
 
 #include "agent/local_frame.h"
 #include "agent/safe_memory.h"
+#include "hotspot/boot_classes.h"
 
 namespace jitsight::agent {
 namespace {
@@ -59,15 +60,14 @@ class ParkMethod {
             jni.FindClass(jvm.vm().version > 8 ? "jdk/internal/misc/Unsafe" : "sun/misc/Unsafe")),
         id_(unsafe_ ? jni.GetMethodID(unsafe_, "park", "(ZJ)V") : nullptr) {}
 
-  // An id points at its Method, and a native Method is followed by its function
-  // (Method::native_function_addr, share/oops/method.hpp).
+  // A native Method is followed by its function (Method::native_function_addr,
+  // share/oops/method.hpp).
   Park function() const {
     const auto size = jvm_.structs().size_of("Method");
     if (!id_ || !size) return nullptr;
     return with_safe_memory([&](const Memory& memory) {
-      Reader reader(memory);
-      const Address found = reader.address_at(reader.address_at(Address::of(id_)) + *size);
-      return reader.ok() ? reinterpret_cast<Park>(found.value) : nullptr;
+      const auto found = memory.address_at(method(memory) + *size);
+      return reinterpret_cast<Park>(found.value_or(Address{}).value);
     });
   }
 
@@ -86,6 +86,15 @@ class ParkMethod {
   }
 
  private:
+  // Up to JDK 25 an id points at its Method. From then on it is a number.
+  Address method(const Memory& memory) const try {
+    if (jvm_.vm().version < 26) return memory.address_at(Address::of(id_)).value_or(Address{});
+    hotspot::BootClasses classes(memory, jvm_.structs(), jvm_.vm());
+    return classes.method(classes.named("jdk/internal/misc/Unsafe"), "park");
+  } catch (const Error&) {
+    return {};
+  }
+
   const Jvm& jvm_;
   JNIEnv& jni_;
   const LocalFrame frame_;

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "agent/known_faults.h"
+#include "agent/own_sample.h"
 #include "agent/own_thread.h"
 #include "agent/status_file.h"
 #include "agent/tlab_hooks.h"
@@ -269,13 +270,16 @@ bool RecordingJob::stop(Reason reason, Nanos patience) {
 void RecordingJob::tick_wall(Nanos interval) {
   CpuMeter meter(agent_cpu_nanos_);
   try {
-    for (Nanos due = now() + interval / 2;; meter.update()) {
+    // Each tick comes at a random point of its interval, so that no period of the program's own
+    // meets it in the same place each time.
+    for (Nanos begin = now();; meter.update()) {
+      const Nanos due = begin + Nanos(std::int64_t(random_share() * double(interval.count())));
       {
         std::unique_lock lock(mutex_);
         if (changed_.wait_for(lock, due - now(), [&] { return !sampling_; })) return;
       }
       const std::int64_t ticks = 1 + std::max(now() - due, 0ns) / interval;
-      due += ticks * interval;
+      begin += ticks * interval;
       threads_.tick_wall(ticks);
     }
   } catch (const std::exception& error) {

@@ -117,6 +117,7 @@ void RecordingJob::drain() {
       }
     }
     drain_.read_ring();
+    drain_.write_last_symbols();  // So that their time is in the totals.
     meter.update();
     flush(!settings_.wants(Event::live));
     drained_ = true;

@@ -10,6 +10,16 @@ bool holds_many_stubs(std::string_view blob_name) {
          blob_name == "MethodHandles adapters";
 }
 
+// JDK 26 and 27 dress the names of generated stubs, each in its own way.
+std::string_view plain_name(std::string_view name) {
+  constexpr std::string_view prefix = "Stub Generator ", suffix = " (stub gen)", tail = "_stub";
+  const std::string_view dressed = name;
+  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  if (name != dressed && name.ends_with(tail)) name.remove_suffix(tail.size());
+  return name;
+}
+
 }  // namespace
 
 void StubNames::add(std::string_view name, AddressRange code) {
@@ -18,7 +28,7 @@ void StubNames::add(std::string_view name, AddressRange code) {
   auto old = by_end_.upper_bound(code.begin);
   while (old != by_end_.end() && old->second.code.begin < code.end) old = by_end_.erase(old);
   if (by_end_.size() >= max_stubs) return void(++left_out_);
-  by_end_.emplace(code.end, Stub{code, std::string(name)});
+  by_end_.emplace(code.end, Stub{code, std::string(plain_name(name))});
 }
 
 std::string StubNames::name_at(Address pc, std::string_view blob_name) const {

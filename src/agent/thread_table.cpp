@@ -191,12 +191,12 @@ bool ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
 
 void ThreadTable::tick_wall(std::uint32_t count) {
   holders_.begin_tick();
+  const Nanos time = now();
   // One slot at a time, so that a starting thread never waits for a whole round.
   for (std::size_t index = 0;; ++index) {
     const std::lock_guard lock(mutex_);
     if (index >= sampler_.slots_used) break;
     if (sampler_.slots[index].tid == 0) continue;
-    const Nanos time = now();
     holders_.tick(sampler_.slots[index], count, time);
     wall_->tick(sampler_.slots[index], count, time);
   }

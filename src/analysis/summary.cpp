@@ -9,14 +9,13 @@ namespace {
 using profile::Kind;
 using recording::PlaceKind;
 
-// Linux keeps 15 characters of a thread's name.
-constexpr std::string_view jit_threads[] = {"C1 Compiler", "C2 Compiler", "JVMCI",
-                                            "Sweeper thread"};
+// Linux keeps 15 characters of a thread's name. From JDK 26 on those are its first 7 and last 6.
+constexpr std::string_view jit_threads[] = {"C1 Comp", "C2 Comp", "JVMCI", "Sweeper thread"};
 constexpr std::string_view gc_threads[] = {
-    "GC Thread", "GC task thread", "Gang worker",  "ParGC ",      "G1 ",
-    "CMS ",      "Shenandoah",     "ZWorker",      "ZDriver",     "ZDirector",
-    "ZStat",     "ZUnmapper",      "ZUncommitter", "XWorker",     "XDriver",
-    "XDirector", "XStat",          "XUnmapper",    "XUncommitter"};
+    "GC Thread", "GC task thread", "Gang worker", "ParGC ",       "G1 ",           "CMS ",
+    "Shenand",   "ShenWorker",     "ShenControl", "ShenUncommit", "ShenRegulator", "ZWorker",
+    "ZDriver",   "ZDirector",      "ZStat",       "ZUnmapper",    "ZUncommitter",  "XWorker",
+    "XDriver",   "XDirector",      "XStat",       "XUnmapper",    "XUncommitter"};
 
 // JDK 8 does not name its threads, and the VM thread does more than collect.
 constexpr std::string_view jit_functions[] = {"CompileBroker::compiler_thread_loop",

@@ -80,7 +80,7 @@ void warn_about_watches(profile::Profile& profile, bool filtered) {
     profile.warnings.push_back(
         {"backed-off",
          "Armed watchpoints slowed system calls or string copies, so some ticks in Java code were "
-         "skipped to keep that under 3% of each thread's time: " +
+         "skipped to keep that near 4% of each thread's time: " +
              list + ". Those threads, and their pairs that lie far apart, count for too little."});
   }
 }

@@ -193,7 +193,8 @@ int launch(const std::vector<std::string>& command, const Settings& settings,
   }
   std::signal(SIGPIPE, SIG_IGN);  // The command's status counts, even if nobody reads our words.
   if (launched.recordings.empty()) {
-    say("nothing was recorded, because no JVM reached jitsight. If the command hands its work to "
+    say("nothing was recorded, because no JVM loaded the agent and reached jitsight. If the "
+        "command hands its work to "
         "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
   }
   say_outcomes(launched.recordings, report ? &*report : nullptr, told);

@@ -86,7 +86,9 @@ void inspect_hotspot(Jvm& jvm, const Process& process, const Names& mapped, cons
     if (jvm.main.empty()) jvm.main = counters->command.substr(0, counters->command.find(' '));
   } else {
     // The thread starts a little before the JVM is ready to load an agent.
-    jvm.started = has_named(threads, "Signal Dispatch") && jvm.age > 1s;
+    jvm.started =
+        (has_named(threads, "Signal Dispatch") || has_named(threads, "Signal ..atcher")) &&
+        jvm.age > 1s;
   }
   if (counters && counters->attach_enabled) {
     jvm.attach = *counters->attach_enabled ? AttachSetting::enabled : AttachSetting::disabled;

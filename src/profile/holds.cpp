@@ -12,10 +12,10 @@ void add_holds(Event& wall, std::span<const recording::Hold> holds) {
   for (auto& [thread, samples] : of_thread) std::ranges::stable_sort(samples, {}, &Sample::time);
 
   // A sample comes at or after the ticks that it stands for, and one tick's round takes a while.
+  const Nanos round = std::min<Nanos>(wall.interval / 2, std::chrono::milliseconds(2));
   const auto sample_at = [&](ThreadId thread, Nanos time) -> const Sample* {
     const auto& samples = of_thread[thread];
-    const auto found =
-        std::ranges::lower_bound(samples, time - wall.interval / 2, {}, &Sample::time);
+    const auto found = std::ranges::lower_bound(samples, time - round, {}, &Sample::time);
     return thread == ThreadId{} || found == samples.end() ? nullptr : *found;
   };
   std::uint64_t total = 0;

@@ -52,13 +52,21 @@ class Ticks {
     }
     // Before the search for accesses, which uses the same scratch memory for stacks of its own.
     if (sampler_.counter_count > 0) named_counter_ticks();
-    if (sampler_.waste) look_at_accesses(visit_, waste_tick_, object_tick_);
+    if (!sampler_.waste) return;
+    look_at_accesses(visit_, waste_tick_, object_tick_);
+    if (sender.is_timer) return;
+    slot_.event_pc = x86::Registers(visit_.context).pc;
+    slot_.event_handled_at = now();
   }
 
  private:
   Interruption interruption(const Sender& sender) const {
-    return sender.is_timer ? x86::classify_interruption(visit_.memory, visit_.context)
-                           : Interruption::user_code;
+    // A timer that ticked during another signal of ours finds the flags of that one's trap.
+    const bool follows_event = x86::Registers(visit_.context).pc == slot_.event_pc &&
+                               visit_.time - slot_.event_handled_at < 30us;
+    return sender.is_timer && !follows_event
+               ? x86::classify_interruption(visit_.memory, visit_.context)
+               : Interruption::user_code;
   }
 
   bool came_from_kernel(const Sender& sender) const {
@@ -302,11 +310,20 @@ void end_first_periods(const Sampler& sampler, const Sender& sender) {
   }
 }
 
+void jitter_clock(const Sampler& sampler, const Sender& sender, Nanos time) {
+  if (sender.is_timer || sender.role > for_objects) return;
+  Ticker& clock = sender.slot->tickers[sender.role];
+  if (clock.ring) return;  // It counts something other than time.
+  if (auto period = clock.jitter.next_period(sampler.periods[sender.role], time))
+    ::ioctl(clock.event, PERF_EVENT_IOC_PERIOD, &*period);
+}
+
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {
   const Sender sender = sender_of(sampler, info);
   ThreadSlot* slot = sender.slot;
   if (!slot) return;
   end_first_periods(sampler, sender);
+  jitter_clock(sampler, sender, time);
   const Room room = room_on_stack(context);
   const auto index = room == Room::none ? std::nullopt : claim_bit(sampler.scratches_in_use);
   if (!index) return lose_ticks(sampler, sender);

@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "base/settings.h"
 #include "sampling/counter_pace.h"
+#include "sampling/jitter.h"
 #include "sampling/watch_cost.h"
 
 namespace jitsight::sampling {
@@ -43,6 +44,7 @@ struct Ticker {
   std::uint64_t first_period = 0;
   std::atomic<bool> in_first_period = false;
   CounterPace pace;
+  Jitter jitter;
 };
 
 // An event starts with one short period, and then waits for this.
@@ -68,6 +70,10 @@ struct alignas(64) ThreadSlot {
 
   std::array<Ticker, ticker_count> tickers;
   void* kernel_ring = nullptr;  // See KernelFrames.
+
+  // Of the last signal from a perf event: where it found the thread, and when its handler ended.
+  Address event_pc;
+  Nanos event_handled_at{};
 
   // Where no timer may tick in the kernel: its clock at the last cpu tick, and the time without
   // one.

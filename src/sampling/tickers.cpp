@@ -52,11 +52,6 @@ bool needs_trap(const perf_event_attr& event) {
   return !event.exclude_kernel || (!is_prompt && perf_traps_wait_for_user_mode());
 }
 
-// Ticks that fall together give one signal, and one of them is lost. With equal or multiple periods
-// that could go on for a thread's whole life, so these two clocks drift against each other and cpu.
-std::uint64_t waste_clock_period(std::uint64_t nanos) { return nanos + nanos / 163; }
-std::uint64_t objects_clock_period(std::uint64_t nanos) { return nanos - nanos / 151; }
-
 }  // namespace
 
 Fd warm_up_perf_events() { return Fd(open_perf_event(cpu_clock(), 0)); }
@@ -103,7 +98,7 @@ void Tickers::plan_waste(const Settings& settings) {
   const std::uint64_t nanos = settings.waste_interval()->count();
   const auto pmu = access_counters(settings, find_pmu_events);
   if (!pmu) {
-    sampler_.periods[for_waste] = waste_clock_period(nanos);
+    sampler_.periods[for_waste] = nanos;
     plans_.push_back({for_waste, cpu_clock(), false, true});
     return;
   }
@@ -118,7 +113,7 @@ void Tickers::plan_objects(const Settings& settings) {
   const std::uint64_t nanos = settings.object_interval()->count();
   const auto pmu = access_counters(settings, find_miss_event);
   if (!pmu) {
-    sampler_.periods[for_objects] = objects_clock_period(nanos);
+    sampler_.periods[for_objects] = nanos;
     plans_.push_back({for_objects, cpu_clock(), false, true});
     return;
   }

@@ -48,32 +48,33 @@ WallClock::Whereabouts WallClock::whereabouts_of(const ThreadSlot& slot,
           reader.address_at(anchor + vm.layout.anchor.pc)};
 }
 
-// A long sleeper's clock is read less often, where there are so many threads that it matters. It
-// can then only be missed between two waits at the same depth and the same call.
-bool WallClock::may_skip(const ThreadSlot& slot, Look& look) const {
-  if (look.ticks_to_skip == 0) return false;
-  --look.ticks_to_skip;
-  // Without the guard, reading its memory would cost more than its clock.
-  return sampler_.may_fault && whereabouts_of(slot, GuardedMemory()) == look.whereabouts;
+// Its CPU time alone can hide a short run, since time that a hypervisor takes is left out of it.
+bool WallClock::seems_in_place(const ThreadSlot& slot, const Look& look) const {
+  return !sampler_.may_fault || whereabouts_of(slot, GuardedMemory()) == look.whereabouts;
 }
 
 void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
   Look& look = look_at(slot);
-  if (may_skip(slot, look)) return repeat(slot, count, time);
+  const bool may_repeat = look.is_repeatable && seems_in_place(slot, look);
+  if (may_repeat && look.ticks_to_skip > 0) {
+    --look.ticks_to_skip;
+    return repeat(slot, count, time);
+  }
   if (slot.wall.owed == 0) tickers_.end_wall_request(slot);
 
   const Nanos cpu_time = cpu_time_of(slot);
   if (cpu_time == 0ns) return;  // It has ended, or has yet to run.
-  const bool has_moved = std::exchange(look.cpu_time, cpu_time) != cpu_time;
-  if (!has_moved && look.is_repeatable) {
-    constexpr std::uint32_t share_of_sleep = 16, threads_for_each_skip = 256;
+  if (may_repeat && cpu_time == look.cpu_time) {
+    // A long sleeper's clock is read less often, where there are so many threads that it matters.
+    // A Java thread can then only be missed between two waits at the same depth and the same call.
+    constexpr std::size_t share_of_sleep = 16, threads_for_each_skip = 256;
     look.ticks_to_skip = std::min(look.ticks_unmoved / share_of_sleep,
-                                  std::uint32_t(sampler_.known_threads / threads_for_each_skip));
+                                  sampler_.known_threads / threads_for_each_skip);
     return repeat(slot, count, time);
   }
   settle(slot);
   look = {.cpu_time = cpu_time, .whereabouts = {}};
-  if (has_moved && sample_from_outside(slot, count)) return;
+  if (sample_from_outside(slot, count)) return;
   slot.wall.last_owed = time;
   if (slot.wall.owed.fetch_add(count) == 0) tickers_.request_wall_sample(slot, cpu_time);
 }
@@ -93,6 +94,7 @@ bool WallClock::sample_from_outside(ThreadSlot& slot, std::uint32_t count) {
     const bool is_done = lease.with_memory([&](const Memory& memory) {
       const auto start = start_of_walk(sampler_, slot, memory, task);
       if (!start && !task.is_asleep) return false;
+      look.whereabouts = whereabouts_of(slot, memory);
       Catalog catalog(memory, sampler_.sources, lease.scratch->catalog);
       auto frames = std::span(lease.scratch->frames).first(sampler_.depth + 1);
       frames.front() = FrameWord(FrameWord::Kind::unknown);
@@ -102,12 +104,11 @@ bool WallClock::sample_from_outside(ThreadSlot& slot, std::uint32_t count) {
       SampleMessage sample = describe_thread(sampler_, slot, memory, Event::wall, count, now());
       sample.waiting = task.is_asleep;
       sample.is_repeatable = true;
-      look.whereabouts = whereabouts_of(slot, memory);
-      if (cpu_time_of(slot) != look.cpu_time) return false;
+      memory.look_again();
+      if (whereabouts_of(slot, memory) != look.whereabouts || cpu_time_of(slot) != look.cpu_time)
+        return false;
       look.is_repeatable = send_sample(sampler_, slot, sample,
                                        frames.first(catalog.ran_out_of_room() ? 0 : frames.size()));
-      // One that is lost must not make the thread pass for a running one.
-      if (!look.is_repeatable) look.cpu_time = {};
       return true;
     });
     if (is_done) return true;

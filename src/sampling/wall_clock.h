@@ -42,7 +42,7 @@ class WallClock {
 
   Look& look_at(const ThreadSlot& slot);
   Whereabouts whereabouts_of(const ThreadSlot& slot, const Memory& memory) const;
-  bool may_skip(const ThreadSlot& slot, Look& look) const;
+  bool seems_in_place(const ThreadSlot& slot, const Look& look) const;
   void repeat(ThreadSlot& slot, std::uint32_t count, Nanos time);
   bool sample_from_outside(ThreadSlot& slot, std::uint32_t count);
 

@@ -30,6 +30,9 @@ WatchSet* open_watch_set(const Visit& visit) {
       return nullptr;
     }
   }
+  // Only a few, since a program may start threads without end.
+  constexpr int credited_threads = 8;
+  if (waste.sets_opened++ < credited_threads) visit.slot.watch_cost.give_credit();
   set.random.state = visit.time.count();
   return &set;
 }

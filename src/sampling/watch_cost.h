@@ -16,34 +16,41 @@ class WatchCost {
  public:
   static constexpr Nanos probe_interval = std::chrono::milliseconds(4);
 
-  // Takes a stretch of the thread's CPU time, and returns how much of it the watchpoints caused.
+  // Takes a stretch of the thread's CPU time, and returns how the estimate of the total has
+  // changed.
   Nanos note(Nanos length, Nanos exposed, bool is_armed) noexcept {
-    (is_armed ? armed_ : unarmed_).add(length, exposed);
-    // The thread is held to the most that the samples so far allow.
-    const Nanos at_most = is_armed ? part_of(exposed, excess(1 + noise())) : Nanos{};
-    debt_ = std::max(debt_ + at_most - part_of(length, budget), -most_credit);
-    return is_armed ? part_of(exposed, excess(1)) : Nanos{};
+    Tally& tally = is_armed ? armed_ : unarmed_;
+    if (armed_.all() + unarmed_.all() > remembered_probes) armed_.fade(), unarmed_.fade();
+    const Nanos before = estimate();
+    tally.exposed += to_seconds(exposed) / to_seconds(probe_interval);
+    tally.other += to_seconds(length - exposed) / to_seconds(probe_interval);
+    // What was charged earlier is corrected too, as the estimate gets better.
+    const Nanos change = estimate() - before;
+    debt_ = std::max(debt_ + change - part_of(length, budget), -most_credit);
+    // The more that could be lost, the more probes must be unarmed, to compare with. They come in
+    // runs, since each break ends the watches.
+    lacks_comparison_ = armed_.exposed > budget * armed_.all() &&
+                        unarmed_.all() * (lacks_comparison_ ? 2 : 3) < armed_.exposed;
+    return change;
   }
 
+  // Lets the thread start as if it had run for long without any cost.
+  void give_credit() { debt_ = -most_credit; }
+
   // Until enough time has gone by to pay for the cost.
-  bool must_back_off() const { return debt_ > Nanos{}; }
+  bool must_back_off() const { return debt_ > Nanos{} || lacks_comparison_; }
 
   Nanos cpu_at_probe{};
 
  private:
-  static constexpr double budget = 0.03;
-  static constexpr Nanos most_credit = 6 * probe_interval;
+  static constexpr double budget = 0.04, remembered_probes = 2000;
+  static constexpr Nanos most_credit = 10 * probe_interval;
 
   // In probes. Older ones fade, since a thread's work changes.
   struct Tally {
-    void add(Nanos length, Nanos in_exposed) {
-      constexpr double remembered = 1000;
-      const double fade = exposed + other > remembered ? 0.5 : 1;
-      exposed = fade * exposed + to_seconds(in_exposed) / to_seconds(probe_interval);
-      other = fade * other + to_seconds(length - in_exposed) / to_seconds(probe_interval);
-    }
+    void fade() { exposed /= 2, other /= 2; }
+    double all() const { return exposed + other; }
     double odds() const { return exposed / (other + 1); }
-    double variance() const { return 1 / (exposed + 1) + 1 / (other + 1); }
 
     double exposed = 0, other = 0;
   };
@@ -52,22 +59,17 @@ class WatchCost {
     return Nanos(std::int64_t(double(time.count()) * share));
   }
 
-  // The relative error of the ratio of the odds. Newton's method, as handlers link no libm.
-  double noise() const {
-    const double variance = armed_.variance() + unarmed_.variance();
-    double root = 1;
-    for (int i = 0; i < 6; ++i) root = (root + variance / root) / 2;
-    return root;
-  }
-
-  // The share of the exposed time while armed that would not be there otherwise.
-  double excess(double margin) const {
-    const double armed = armed_.odds() * margin;
-    return armed > unarmed_.odds() ? 1 - unarmed_.odds() / armed : 0;
+  // The share of the exposed time while armed that would not be there otherwise is 1 less the ratio
+  // of the odds. With no exposed probe while unarmed, all of it counts, so the thread backs off and
+  // gets some.
+  Nanos estimate() const {
+    const double excess = armed_.odds() > unarmed_.odds() ? 1 - unarmed_.odds() / armed_.odds() : 0;
+    return part_of(probe_interval, armed_.exposed * excess);
   }
 
   Tally armed_, unarmed_;
   Nanos debt_ = -probe_interval;
+  bool lacks_comparison_ = false;
 };
 
 }  // namespace jitsight::sampling

@@ -125,7 +125,7 @@ struct Waste {
   std::atomic<std::uint64_t> pauses = 0;
   std::atomic<std::int64_t> slowdown_nanos = 0;  // See WatchCost.
   std::atomic<bool> short_of_sets = false;
-  std::atomic<std::uint64_t> sets_in_use = 0;
+  std::atomic<std::uint64_t> sets_in_use = 0, sets_opened = 0;
   std::array<WatchSet, set_count> sets{};
   std::array<std::array<std::atomic<std::uint64_t>, count_names.size()>, event_count> counts{};
 };

@@ -24,10 +24,10 @@ testOnEachJdk('-agentpath records with no launcher', async (t, jdk) => {
 
 test('with no options it records cpu to jitsight.data, and keeps an earlier file', async () => {
   const cwd = scratch();
-  fs.writeFileSync(path.join(cwd, 'jitsight.data'), 'earlier');
+  fs.writeFileSync(path.join(cwd, 'jitsight.data'), 'JITSIGHT earlier');
   await runWith('', defaultJdk, cwd);
   await assertHoldsWork(path.join(cwd, 'jitsight.data'), 0.3);
-  assert.equal(fs.readFileSync(path.join(cwd, 'jitsight.data.old'), 'utf8'), 'earlier');
+  assert.equal(fs.readFileSync(path.join(cwd, 'jitsight.data.old'), 'utf8'), 'JITSIGHT earlier');
 });
 
 test('letter case and spaces in the options do not matter', async () => {

@@ -7,10 +7,10 @@ import {
 } from './support/index.js';
 
 const MiB = 1 << 20;
-const modern = [11, 17, 21, 25];
+const modern = [11, 17, 21, 25, 26, 27];
 
-async function recordCase(events, command) {
-  const result = await record(['-e', events], command);
+async function recordCase(events, command, flags = []) {
+  const result = await record(['-e', events, ...flags], command);
   assert.equal(result.status, 0, result.stderr);
   assert.equal(result.stdout, '');
   return result.file;
@@ -67,9 +67,10 @@ async function assertKept(t, file, units) {
   return report;
 }
 
-for (const [collector, versions] of [['G1', modern], ['Parallel', modern], ['Z', [17, 21, 25]]]) {
-  testOnJdks(inRotation(1, versions), `live has what is reachable at the exit, under ${collector}`, async (t, jdk) => {
-    const file = await recordCase('live@16k,alloc', java(jdk, `-XX:+Use${collector}GC`, '-Xmx512m', 'Events', 'live'));
+const withZ = modern.slice(1), fullGc = ['--full-gc'];
+for (const [collector, versions, flags] of [['G1', modern, []], ['Parallel', modern, fullGc], ['Z', withZ, []], ['Z', withZ, fullGc]]) {
+  testOnJdks(inRotation(1, versions), `live has what is reachable at the exit, under ${collector} ${flags}`, async (t, jdk) => {
+    const file = await recordCase('live@16k,alloc', java(jdk, `-XX:+Use${collector}GC`, '-Xmx512m', 'Events', 'live'), flags);
     const report = await assertKept(t, file, 1);
     assertNear(siteIn(report.events.alloc, 'keptAWhile').bytes / MiB, 32, 6, 'the MiB that were let go');
   });
@@ -82,7 +83,7 @@ testOnJdks(inRotation(1, modern), 'tracking keeps no object alive', async (t, jd
 });
 
 testOnJdks(inRotation(1, modern), 'a full table is thinned, and the estimates hold', async (t, jdk) => {
-  const file = await recordCase('live@1k', java(jdk, '-XX:+UseSerialGC', '-Xmx1g', '-Xmn600m', 'Events', 'crowd'));
+  const file = await recordCase('live@1k', java(jdk, '-XX:+UseSerialGC', '-Xmx1g', '-Xmn600m', 'Events', 'crowd'), fullGc);
   const report = await assertKept(t, file, 4);
   assert.ok(report.events.live.samples <= 1 << 17, `${report.events.live.samples} objects are in the table`);
   assert.deepEqual(warningCodes(report).filter((code) => code.startsWith('live')), ['live-thinned']);

@@ -10,7 +10,7 @@ import {
   succeed, testOnJdks, weight, workload, workloads,
 } from './support/index.js';
 
-const versions = [11, 17, 21, 25];
+const versions = [11, 17, 21, 25, 26, 27];
 const programs = path.join(projectFolder, 'tests/programs');
 const oneOfEachKind = 'root chase copy curve bits follow publish zero duplicate test reflect handle'.split(' ');
 

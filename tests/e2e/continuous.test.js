@@ -13,7 +13,7 @@ import { lackOfContainers, rootless, startContainer } from './support/containers
 import { assertWhole, awaitFiles, bytesIn, filesIn, statusOf } from './support/series.js';
 
 const MiB = 1 << 20;
-const modern = [11, 17, 21, 25];
+const modern = [11, 17, 21, 25, 26, 27];
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const withAgent = (options) => `-agentpath:${agent}=${options}`;
 const mustRun = (...args) => succeed([binary, ...args.map(String)]);
@@ -135,7 +135,7 @@ testOnJdks(inRotation(1, modern), 'objects that were made during an earlier file
 
 testOnJdks(inRotation(1, modern), 'live has each surviving object in one file', async (t, jdk) => {
   const folder = scratch();
-  const options = withAgent(`event=live@16k,event=alloc,event=lock,rotate=500ms,file=${folder}/a.data`);
+  const options = withAgent(`event=live@16k,event=alloc,event=lock,full-gc,rotate=500ms,file=${folder}/a.data`);
   const program = new Service(start(t, java(jdk, options, '-XX:+UseSerialGC', '-Xmx512m', 'Events', 'serve')));
   await program.process.printed(/ready/);
   await awaitFiles(program.pid, 1);

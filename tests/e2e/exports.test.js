@@ -56,7 +56,7 @@ test("pprof's and drcctprof's totals of a real recording are jitsight's own", { 
   }
 });
 
-const jfrVersions = full ? [11, 17, 21, 25] : [17, 25];
+const jfrVersions = full ? [11, 17, 21, 25, 26, 27] : [17, 27];
 
 testOnJdks(jfrVersions, 'the jfr tool reads frames, threads and times', async (t, jdk) => {
   const jfr = await exported(file, 'a.jfr');
@@ -155,7 +155,7 @@ test('an export that a signal ends leaves the folder as it was', { skip: lackOfN
   for (const signal of ['SIGINT', 'SIGKILL']) {
     const cwd = scratch();
     fs.writeFileSync(path.join(cwd, 'a.jfr'), 'earlier');
-    const report = start(t, [binary, 'report', large, '-o', 'a.jfr'], { cwd });
+    const report = start(t, [binary, 'report', large, '--force', '-o', 'a.jfr'], { cwd });
     const folder = `/proc/${report.pid}/fd`;
     const isOutput = (fd) => {
       try {

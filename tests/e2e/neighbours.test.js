@@ -166,7 +166,7 @@ for (const mode of ['cpu', 'itimer', 'ctimer', 'wall']) {
 
 const allocated = 1000 * 2 ** 20; // By the case "alloc".
 
-testOnJdks(inRotation(1, [11, 17, 21, 25]), "alloc is refused while async-profiler has the JVM's sampler, and cpu is not", async (t, jdk) => {
+testOnJdks(inRotation(1, [11, 17, 21, 25, 26, 27]), "alloc is refused while async-profiler has the JVM's sampler, and cpu is not", async (t, jdk) => {
   if (lackOfPeer) return t.skip(lackOfPeer);
   const events = await serveEvents(t, jdk, 'Events');
   const stopPeer = await attachPeer(events.process.pid, '--alloc', '128k');
@@ -177,7 +177,7 @@ testOnJdks(inRotation(1, [11, 17, 21, 25]), "alloc is refused while async-profil
   assert.ok(weight(await stopPeer('--total'), 'Events.allocate') > allocated / 2);
 });
 
-testOnJdks(inRotation(1, [11, 17, 21, 25]), "async-profiler's alloc does not change an alloc that is running", async (t, jdk) => {
+testOnJdks(inRotation(1, [11, 17, 21, 25, 26, 27]), "async-profiler's alloc does not change an alloc that is running", async (t, jdk) => {
   if (lackOfPeer) return t.skip(lackOfPeer);
   const events = await serveEvents(t, jdk, 'Events');
   const file = await events.record('alloc@128k', async () => {

@@ -8,7 +8,7 @@ import {
   record, reportJson, reportStacks, scenarios, scratch, succeed, testOnJdks, testWithWatchpoints, weight,
 } from './support/index.js';
 
-const samplingAllocations = [11, 17, 21, 25];
+const samplingAllocations = [11, 17, 21, 25, 26, 27];
 const line = (/** @type {string} */ mark) => lineOf('ObjectCases', `// ${mark}`);
 const zgc = ['-XX:+UnlockExperimentalVMOptions', '-XX:+UseZGC'];
 
@@ -41,12 +41,12 @@ const heaps = {
   G1: { flags: ['-XX:+UseG1GC'] },
   Parallel: { flags: ['-XX:+UseParallelGC'] },
   ZGC: { flags: zgc },
-  'compact headers': { flags: ['-XX:+UseCompactObjectHeaders'], versions: [25] },
-  'ZGC and compact headers': { flags: [...zgc, '-XX:+UseCompactObjectHeaders'], versions: [25], fullOnly: true },
+  'compact headers': { flags: ['-XX:+UseCompactObjectHeaders'], versions: [25, 26, 27] },
+  'ZGC and compact headers': { flags: [...zgc, '-XX:+UseCompactObjectHeaders'], versions: [25, 26, 27], fullOnly: true },
   'plain references': { flags: ['-XX:-UseCompressedOops'], fullOnly: true },
   'a heap base': { flags: ['-XX:HeapBaseMinAddress=40g', '-XX:ObjectAlignmentInBytes=16'], fullOnly: true },
   Serial: { flags: ['-XX:+UseSerialGC'], fullOnly: true },
-  Shenandoah: { flags: ['-XX:+UseShenandoahGC'], versions: [17, 21, 25], fullOnly: true },
+  Shenandoah: { flags: ['-XX:+UseShenandoahGC'], versions: [17, 21, 25, 26, 27], fullOnly: true },
 };
 
 for (const [name, { flags, versions = samplingAllocations, fullOnly }] of Object.entries(heaps)) {

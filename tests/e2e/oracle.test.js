@@ -6,7 +6,7 @@ import { generateProgram } from './support/oracle-program.js';
 import { recordGenerated, Tally } from './support/oracle.js';
 
 for (const seed of [1, 2, 3]) {
-  testOnJdks(inRotation(1, [11, 17, 21, 25]), `program ${seed} has no impossible exact frame`, async (t, jdk) => {
+  testOnJdks(inRotation(1, [11, 17, 21, 25, 26, 27]), `program ${seed} has no impossible exact frame`, async (t, jdk) => {
     const { program, stacks, run } = await recordGenerated(jdk, seed, 1, '250us');
     const { samples, broken, faults } = new Tally().add(program, stacks, run);
     assert.ok(samples > 150, `only ${samples} samples`);

@@ -11,7 +11,7 @@ import {
   startMapped, tidyMap,
 } from './support/perf.js';
 
-const versions = [8, 17, 25];
+const versions = [8, 17, 25, 27];
 const record = ['record', ...cpuClock, '-k', '1', '-F', '2000', '-B'];
 
 /** @type {Record<string, (pid: string) => string[]>} */

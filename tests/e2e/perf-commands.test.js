@@ -31,7 +31,7 @@ function wrappedPerf(lines) {
 testOnJdks(inRotation(1), 'perf record runs a command, injects, and unpacks sources', async (t, jdk) => {
   if (noPerf) return t.skip(noPerf);
   const cwd = scratch();
-  fs.writeFileSync(`${cwd}/perf.data`, 'earlier');
+  fs.writeFileSync(`${cwd}/perf.data`, 'PERFILE2 earlier');
   const words = ['perf', 'record', ...cpuClock, '--source', programs, ...java(jdk, 'HotLine', 1)];
   const { stdout, stderr } = await succeed([binary, ...words], { cwd, env: perfEnv });
   assert.match(stdout, /done/);

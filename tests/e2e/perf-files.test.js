@@ -55,7 +55,7 @@ testOnEachJdk('a map and a jitdump stay current beside a recording', async (t, j
   await service.finishUnharmed();
 });
 
-testOnJdks(inRotation(2, [17, 21, 25]), "the map agrees with the JVM's own", async (t, jdk) => {
+testOnJdks(inRotation(2, [17, 21, 25, 26, 27]), "the map agrees with the JVM's own", async (t, jdk) => {
   const service = await startService(t, { jdk, flags: ['-XX:-UseCodeCacheFlushing'] });
   await service.obey('overflow 20');
   const jcmd = [path.join(jdk.home, 'bin/jcmd'), `${service.pid}`, 'Compiler.perfmap'];

@@ -51,7 +51,7 @@ for (const tier of [1, 4]) {
   });
 }
 
-testOnJdks(inRotation(1, [21, 25]), "cpu asks for no event of virtual threads, and for no method's id", async (t, jdk) => {
+testOnJdks(inRotation(1, [21, 25, 26, 27]), "cpu asks for no event of virtual threads, and for no method's id", async (t, jdk) => {
   const log = path.join(scratch(), 'jvmti.log');
   const tracing = [`-Xlog:jvmti=trace:file=${log}::filecount=0`, '-XX:TraceJVMTI=all+i,ec+'];
   assert.equal((await record([], java(jdk, ...tracing, 'Stress', 'vthreads', 1))).status, 0);

@@ -15,13 +15,13 @@ const needsRoot = { skip: !isRoot && 'needs root' };
 /** Checks the message, and that an earlier recording is left just as it was. */
 async function assertRefused(args, message, options) {
   const cwd = scratch();
-  fs.writeFileSync(path.join(cwd, 'jitsight.data'), 'earlier');
+  fs.writeFileSync(path.join(cwd, 'jitsight.data'), 'JITSIGHT earlier');
   const result = await jitsight(args, { cwd, ...options });
   assert.match(result.stderr, message);
   assert.ok(result.status > 0, `status ${result.status}`);
   assert.equal(result.stdout, '');
   assert.deepEqual(fs.readdirSync(cwd), ['jitsight.data']);
-  assert.equal(fs.readFileSync(path.join(cwd, 'jitsight.data'), 'utf8'), 'earlier');
+  assert.equal(fs.readFileSync(path.join(cwd, 'jitsight.data'), 'utf8'), 'JITSIGHT earlier');
   return result;
 }
 
@@ -117,7 +117,7 @@ testOnEachJdk('a socket that was cleaned out of /tmp causes no thread dump', asy
   await service.finishUnharmed();
 });
 
-testOnJdks([21, 25], 'a JVM that forbids loading agents says so', async (t, jdk) => {
+testOnJdks([21, 25, 27], 'a JVM that forbids loading agents says so', async (t, jdk) => {
   const service = await Service.start(t, { jdk, flags: ['-XX:-EnableDynamicAgentLoading'] });
   await assertNoAttach(service.pid, /EnableDynamicAgentLoading/);
   await service.finishUnharmed();
@@ -228,12 +228,12 @@ test('a command that starts no JVM is explained, and its status passes through',
 
 test('an existing output file is kept as FILE.old', async () => {
   const cwd = scratch();
-  fs.writeFileSync(path.join(cwd, 'my run.data'), 'earlier');
+  fs.writeFileSync(path.join(cwd, 'my run.data'), 'JITSIGHT earlier');
   const { stderr } = await jitsight(
     ['record', '-o', 'my run.data', ...java(defaultJdk, 'Split', 0.2)],
     { cwd },
   );
-  assert.equal(fs.readFileSync(path.join(cwd, 'my run.data.old'), 'utf8'), 'earlier');
+  assert.equal(fs.readFileSync(path.join(cwd, 'my run.data.old'), 'utf8'), 'JITSIGHT earlier');
   assert.match(stderr, /as my run.data.old\n.*\n.*jitsight report 'my run.data'\n$/);
   await assertHoldsWork(path.join(cwd, 'my run.data'), 0.2);
 });

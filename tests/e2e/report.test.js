@@ -74,7 +74,7 @@ test('JSON has counts, shares, kinds, trust, stacks and the cost of recording', 
     process_cpu_seconds: 8,
     agent_cpu_seconds: 0.02,
     handler_seconds: 0.01,
-    signals: 800,
+    signals: 800, timer_signals: 0, watchpoint_seconds: 0,
   });
   const { sampler, samples, lost, broken, partial, unnamed, methods, stacks } = report.events.cpu;
   assert.deepEqual([sampler, samples, lost, broken, partial, unnamed], ['cpu-timer', 100, 0, 10, 0, 0]);
@@ -207,7 +207,7 @@ test('the extension chooses the format, and an earlier file is kept', async () =
   for (const [name, start] of Object.entries(starts)) {
     const target = path.join(folder, name);
     fs.writeFileSync(target, 'earlier');
-    assert.equal(await output('-o', target), '');
+    assert.equal(await output('--force', '-o', target), '');
     assert.ok(fs.readFileSync(target, 'utf8').startsWith(start), name);
     assert.equal(fs.readFileSync(`${target}.old`, 'utf8'), 'earlier');
   }
@@ -219,7 +219,7 @@ test('an export that fails leaves the folder as it was', async () => {
   const cwd = scratch();
   fs.writeFileSync(path.join(cwd, 'kept.html'), 'earlier');
   for (const name of ['kept.html', 'new.html']) {
-    const limited = ['sh', '-c', 'ulimit -f 4; exec "$@"', 'sh', binary, 'report', file, '-o', name];
+    const limited = ['sh', '-c', 'ulimit -f 4; exec "$@"', 'sh', binary, 'report', file, '--force', '-o', name];
     const { status, stderr } = await run(limited, { cwd });
     assert.equal(status, 1);
     assert.match(stderr, /cannot write .*File too large/);

@@ -53,7 +53,7 @@ testOnJdks(inRotation(2), 'wall, alloc, live, lock and counters have spans', asy
   for (const event of events) await assertColours(file, event.split('@')[0]);
 });
 
-for (const [collector, versions] of [['G1', [21, 25]], ['Serial', [21]], ['Z', inRotation(1, [21, 25])]]) {
+for (const [collector, versions] of [['G1', [21, 25, 26, 27]], ['Serial', [21]], ['Z', inRotation(1, [21, 25, 26, 27])]]) {
   testOnJdks(versions, `a span follows its virtual thread, with ${collector}`, async (t, jdk) => {
     const options = [`-XX:+Use${collector}GC`, '-Xmx64m', '-Djdk.virtualThreadScheduler.parallelism=3'];
     const file = await recordOrders(jdk, 'cpu@1ms,wall@2ms,alloc', ['virtual'], options);

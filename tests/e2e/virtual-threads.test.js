@@ -42,7 +42,7 @@ async function assertTrueCallers(t, jdk, flags, events = 'cpu@500us,wall@2ms,all
 
 for (const name of full ? Object.keys(collectors) : ['G1', 'Z', 'generational Z', 'Shenandoah']) {
   const flagsFor = collectors[name];
-  const versions = [21, 25].filter((version) => flagsFor(version));
+  const versions = [21, 25, 26, 27].filter((version) => flagsFor(version));
   testOnJdks(inRotation(1, versions), `saved frames are the true callers under ${name}`, (t, jdk) =>
     assertTrueCallers(t, jdk, flagsFor(jdk.version)),
   );
@@ -52,7 +52,7 @@ for (const [title, flags] of [
   ['interpreted', ['-XX:CompileCommand=exclude,SavedFrames$*::second', '-XX:-UseCompressedOops']],
   ['read through the kernel', ['-Xcheck:jni']],
 ]) {
-  testOnJdks(inRotation(1, [21, 25]), `saved frames are the true callers when ${title}`, (t, jdk) =>
+  testOnJdks(inRotation(1, [21, 25, 26, 27]), `saved frames are the true callers when ${title}`, (t, jdk) =>
     assertTrueCallers(t, jdk, flags, 'cpu@2ms'),
   );
 }

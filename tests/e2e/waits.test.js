@@ -47,7 +47,7 @@ testOnEachJdk('lock works when attached, and again', async (t, jdk) => {
   await assertLockWaits(t, file, stdout);
 });
 
-testOnJdks([...inRotation(1, [8, 11, 17]), 21, 25], 'locks that many threads fight over still exclude', async (t, jdk) => {
+testOnJdks([...inRotation(1, [8, 11, 17]), 21, ...inRotation(2, [25, 26, 27])], 'locks that many threads fight over still exclude', async (t, jdk) => {
   const { file, status, stdout } = await record(['-e', 'lock@0,wall@2ms'], java(jdk, 'Events', 'scramble'));
   assert.deepEqual([status, stdout], [0, 'counter=16000\n']);
   const report = await reportJson(file);

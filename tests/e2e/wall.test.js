@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { test } from 'node:test';
 import {
-  Service, assertHoldsWork, binary, inRotation, reportJson, reportStacks, scratch, succeed,
-  testOnEachJdk, testOnJdks, weight,
+  Service, assertHoldsWork, assertNear, binary, defaultJdk, inRotation, reportJson, reportStacks,
+  scratch, start, succeed, testOnEachJdk, testOnJdks, weight,
 } from './support/index.js';
+import { callingSystem } from './support/undisturbed.js';
 
 /**
  * Records while the service works, and returns how many seconds that took at least and at most.
@@ -42,12 +44,11 @@ testOnEachJdk('cpu and wall run together, each at its own rate', async (t, jdk) 
     assertSampledThroughout(wall, frame, 0.02, recorded);
   }
   await assertHoldsWork(recorded.file, 1, 0.002);
-  // The sleeper does run, for as long as it takes to answer a wall signal.
   const cpu = await reportStacks(recorded.file, '-e', 'cpu');
-  assert.ok(weight(cpu, 'Service.sleepForever') < 0.02 * weight(cpu));
+  assert.equal(weight(cpu, 'Service.sleepForever'), 0);
 });
 
-testOnJdks(inRotation(2), 'a thread that has not run is not woken again', async (t, jdk) => {
+testOnJdks(inRotation(2), 'a thread that has not run is not woken', async (t, jdk) => {
   const service = await Service.start(t, { jdk });
   const { folder } = service.threads().find(({ name }) => name === 'sleeper');
   const wakings = () =>
@@ -57,9 +58,23 @@ testOnJdks(inRotation(2), 'a thread that has not run is not woken again', async 
   const before = wakings();
   const recorded = await recordTimed(service, ['-e', 'wall@5ms'], () => service.obey('work 1'));
 
-  assert.ok(wakings() - before <= 5, `the kernel saw it wake ${wakings() - before} times`);
+  assert.equal(wakings(), before);
   const stacks = await reportStacks(recorded.file, '--threads');
   assertSampledThroughout(stacks, '[sleeper]', 0.005, recorded);
   assertSampledThroughout(stacks, 'Service.sleepForever', 0.005, recorded);
   await service.finishUnharmed();
+});
+
+test('among thousands of sleepers, one that wakes after long is seen at once', async (t) => {
+  const program = start(t, callingSystem(defaultJdk, 'sleepers', 3000));
+  await program.printed(/ready/);
+  let seconds = 0;
+  const recorded = await recordTimed(program, ['-e', 'wall@20ms'], async () => {
+    program.child.stdin.write('\n');
+    seconds = Number((await program.printed(/late ([\d.]+)/))[1]);
+  });
+  const stacks = await reportStacks(recorded.file);
+  assertNear(0.02 * weight(stacks, 'Undisturbed.lateWork'), seconds, 0.07, 'the late work');
+  const ofOne = [{ frames: ['sleeper'], weight: weight(stacks, 'Undisturbed.sleepLong') / 3000 }];
+  assertSampledThroughout(ofOne, 'sleeper', 0.02, recorded);
 });

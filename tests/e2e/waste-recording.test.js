@@ -16,8 +16,11 @@ const fieldsLine = lineOf('WasteCases', '// wasted: fields');
 
 testWithWatchpoints(inRotation(1), 'the three events and cpu share a recording', async (t, jdk) => {
   const file = await recordWaste('cpu,waste', java(jdk, 'WasteCases', 'fields', 3));
-  const { events } = await reportJson(file, '--include', 'WasteCases.fields');
-  assertNear(events.cpu.samples * 0.0005, 3, 0.6, 'the CPU time in the loop');
+  const { events, cost } = await reportJson(file, '--include', 'WasteCases.fields');
+  // At this rate much of the thread's time is ours, which cpu leaves out and the cost has.
+  const ours = cost.watchpoint_seconds + cost.handler_seconds;
+  t.diagnostic(`the loop ${events.cpu.samples * 0.0005} s, ours ${ours} s`);
+  assertNear(events.cpu.samples * 0.0005 + ours, 3, 0.6, "the thread's CPU time");
   assertFraction(t, events['silent-store'], 0.5);
   assertFraction(t, events['dead-store'], 1);
   assertFraction(t, events['redundant-load'], 1);
@@ -93,10 +96,10 @@ testWithWatchpoints(inRotation(1), 'the pmu path judges accesses that page fault
 
 for (const [name, { since }] of Object.entries(workloads)) {
   const versions = inRotation(1, supportedVersions.filter((version) => version >= since));
-  testWithWatchpoints(versions, `90% of ${name}'s ticks in Java code arm a watchpoint`, async (t, jdk) => {
+  testWithWatchpoints(versions, `90% of ${name}'s ticks in Java code arm a watchpoint, or back off`, async (t, jdk) => {
     const file = await recordWaste('waste', workload(jdk, name, 3), '1ms');
     for (const { counts } of Object.values((await reportJson(file)).events)) {
-      const armed = counts['java-ticks-armed'] / counts['java-ticks'];
+      const armed = counts['java-ticks-armed'] / (counts['java-ticks'] - (counts['tick-backed-off'] ?? 0));
       t.diagnostic(`${(100 * armed).toFixed(1)}% of ${counts['java-ticks']}`);
       assert.ok(armed >= 0.9, JSON.stringify(counts));
       const ticks = Object.entries(counts).filter(([key]) => /^tick-(?!outside-java)/.test(key));
@@ -144,4 +147,17 @@ test('--sampler pmu is refused without counters', { skip: lackOfWatchpoints() },
   const { status, stderr } = await jitsight(['record', '-e', 'waste', '--sampler', 'PMU', '--', 'true']);
   assert.equal(status, 1);
   assert.match(stderr, /PEBS or AMD IBS/);
+});
+
+testWithWatchpoints(inRotation(1), 'a thread that copies in the kernel backs off, and one that computes does not', async (t, jdk) => {
+  const reading = await recordWaste('waste@10ms', java(jdk, 'Undisturbed', 'file-reads', 2));
+  const { events, cost } = await reportJson(reading);
+  const { counts } = events['redundant-load'];
+  assert.ok(counts['tick-backed-off'] > 0 && counts['watch-backed-off'] > 0, JSON.stringify(counts));
+  assert.ok(cost.watchpoint_seconds > 0);
+  assert.match((await succeed([binary, 'report', reading])).stdout, /^Recording took [\d.]+% of the CPU time: watchpoints/m);
+
+  const computing = await recordWaste('waste@10ms', java(jdk, 'WasteCases', 'fields', 2));
+  const other = (await reportJson(computing)).events['redundant-load'].counts;
+  assert.ok((other['tick-backed-off'] ?? 0) < 0.2 * other['java-ticks'], JSON.stringify(other));
 });

@@ -211,9 +211,6 @@ public class Undisturbed {
       case "short-threads": shortThreads(amount); break;
       case "sleepers": sleepers(amount); break;
       case "ring": ring(amount); break;
-      case "rings":
-        while (running()) ring(1);
-        break;
       case "keep": keep(); break;
       case "no-leak": noLeak(); break;
       default: throw new IllegalArgumentException(args[0]);

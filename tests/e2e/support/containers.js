@@ -52,15 +52,16 @@ export const asConfinedRoot = [
 export const filter = ['/app/deny_perf', '--as-container'];
 
 /**
- * The JDK is at a path that the host does not have, unless it is in /usr.
+ * The JDK is at a path that the host does not have, unless it is in /usr or brings a glibc of its
+ * own, which it finds by its full path.
  * @param {Container} container
  * @param {string} root
  */
 function scriptOf(container, root) {
   const { jdk, tmp = 'rw', setup = '' } = container;
-  const prefix = jdk.home.replace(/\/lib\/jvm$/, '');
-  const java = jdk.home.startsWith('/usr/') ? jdk.java : jdk.java.replace(prefix, '/jdk');
-  
+  const ownRoot = /^(.+)\/usr\/lib\/jvm\//.exec(jdk.home)?.[1];
+  const prefix = ownRoot ?? jdk.home.replace(/\/lib\/jvm$/, ''), inside = ownRoot ?? '/jdk';
+  const java = jdk.home.startsWith('/usr/') ? jdk.java : jdk.java.replace(prefix, inside);
   const command = [
     ...(container.filtered ? filter : []),
     ...(container.uid ? asUser(container.uid) : asConfinedRoot),
@@ -69,8 +70,8 @@ function scriptOf(container, root) {
   ];
   return `set -e; PATH=$PATH:/usr/sbin:/sbin
     mount -t tmpfs -o mode=755 root '${root}'; cd '${root}'
-    mkdir -p usr etc jdk app/classes opt/jitsight proc dev tmp old
-    mount --rbind /usr usr; mount --rbind /etc etc; mount --rbind '${prefix}' jdk
+    mkdir -p usr etc '.${inside}' app/classes opt/jitsight proc dev tmp old
+    mount --rbind /usr usr; mount --rbind /etc etc; mount --rbind '${prefix}' '.${inside}'
     for name in bin sbin lib lib64; do
       if [ -L /$name ]; then cp -P /$name .
       elif [ -d /$name ]; then mkdir $name; mount --rbind /$name $name; fi

@@ -32,7 +32,7 @@ export async function readPprof(file) {
   const [heading, sampleText, locationText] = stdout.split(/^(?:Samples:|Locations|Mappings)\n/m);
   const locations = new Map(locationText.split(/^ *(?=\d+: 0x)/m).filter(Boolean).map((text) => [
     parseInt(text),
-    text.replace(/^\d+: 0x0 M=1 /, '').trimEnd().split('\n').map((line) => line.trim().replace(/ s=0.*$/, '')),
+    text.replace(/^\d+: 0x0 M=1 /, '').trimEnd().split('\n').map((line) => line.trim().replace(/ s=0.*$/, '').replace(/(:\d+):0$/, '$1')), // Go 1.22 added a column.
   ]));
   const [types, ...lines] = sampleText.trimEnd().split('\n');
   const samples = lines.join('\n').split(/^ *(?=\d[\d ]*: )/m).filter(Boolean).map((text) => {

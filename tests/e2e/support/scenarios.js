@@ -11,7 +11,7 @@ export const scenarios = {
   exceptions: {},
   reflect: {},
   megamorphic: {},
-  vthreads: { versions: [21, 25] },
+  vthreads: { versions: [21, 25, 26, 27] },
   io: { events: 'cpu@1ms,wall@1ms' },
   spawn: {},
   gc: {},

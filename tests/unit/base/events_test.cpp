@@ -137,6 +137,26 @@ TEST(Events, AnyStringIsRefusedOrSurvivesThePassageToTheAgent) {
   EXPECT_GT(accepted, 50);
 }
 
+TEST(Events, AGenericCounterIsOpenedForEachKindOfCore) {
+  const std::array<std::uint32_t, 2> cores{4, 8};
+  perf_event_attr event{};
+  event.type = PERF_TYPE_HARDWARE;
+  event.config = PERF_COUNT_HW_INSTRUCTIONS;
+  const auto events = for_each_kind_of_core(event, cores);
+  // As in the example of intel-hybrid.txt: the type goes in the upper half.
+  ASSERT_EQ(events.size(), 2U);
+  EXPECT_EQ(events[0].config, 0x4'0000'0001U);
+  EXPECT_EQ(events[1].config, 0x8'0000'0001U);
+  EXPECT_EQ(for_each_kind_of_core(event, {}).size(), 1U);
+  event.type = PERF_TYPE_SOFTWARE;
+  EXPECT_EQ(for_each_kind_of_core(event, cores).size(), 1U);
+}
+
+TEST(Events, APeriodForIbsIsAMultipleOf16) {
+  EXPECT_EQ((Counter{.name = "", .period_step = 16}.nearest_period(10'000'019)), 10'000'032U);
+  EXPECT_EQ(Counter{.name = ""}.nearest_period(10'000'019), 10'000'019U);
+}
+
 TEST(SampleChance, IsThatOfAnExponentialDraw) {
   for (const double size : {1e-8, 1e-3, 0.5, 3.0, 1e6}) {
     EXPECT_NEAR(chance_of_sample(size) / -std::expm1(-size), 1, 1e-5);
