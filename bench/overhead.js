@@ -47,9 +47,9 @@ const total = (parts) => Object.values(parts).reduce((sum, part) => sum + part);
 async function ourParts(name) {
   const file = path.join(scratch(), 'bench.data');
   const command = await clocked([binary, 'record', '-o', file, '--', ...workload(jdk, name, seconds)], longRun);
-  const { cost, events } = await reportJson(file);
+  const { cost } = await reportJson(file);
   return inPercent({
-    signals: ticks.of(cost, events.cpu.interval_seconds),
+    signals: ticks.of(cost),
     handler: cost.handler_seconds,
     threads: cost.agent_cpu_seconds,
     command: command.process_cpu_seconds,

@@ -41,32 +41,45 @@ bool start_event(bool with_signal) {
          ::fcntl(fd, F_SETFL, O_ASYNC) == 0;
 }
 
-bool start_timer() {
+bool start_timer(Nanos period) {
   sigevent delivery{};
   delivery.sigev_notify = SIGEV_SIGNAL;
   delivery.sigev_signo = SIGPROF;
   int timer = 0;
-  const itimerspec times{jitsight::to_timespec(1ms), jitsight::to_timespec(1ms)};
+  const itimerspec times{jitsight::to_timespec(period), jitsight::to_timespec(period)};
   return ::syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &delivery, &timer) == 0 &&
          ::syscall(SYS_timer_settime, timer, 0, &times, nullptr) == 0;
 }
 
-// Of the gaps with a signal, or else of all that an interrupt has made.
-Nanos median_gap(bool with_signal) {
-  constexpr std::size_t wanted = 500;
-  std::vector<Nanos> gaps;
-  gaps.reserve(wanted);
-  // The signal came after the earlier of the last two readings, and before the next.
+template <class Measure>
+Nanos median_of(Measure measure) {
+  std::vector<Nanos> values(500);
+  std::ranges::generate(values, measure);
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+Nanos next_gap_with_signal() {
+  // The signal comes after the earlier of the last two readings, and before the next.
   Nanos earlier = now(), later = earlier;
-  for (unsigned seen = signals; gaps.size() < wanted;) {
-    earlier = std::exchange(later, now());
-    if (with_signal ? signals == seen : later - earlier < 700ns) continue;
-    later = now();
-    gaps.push_back(later - earlier);
-    seen = signals;
+  for (const unsigned seen = signals; signals == seen;) earlier = std::exchange(later, now());
+  return now() - earlier;
+}
+
+// For interrupts that give no sign: in a time that holds one, it is the longest gap.
+Nanos longest_gap_within(Nanos time) {
+  Nanos longest{};
+  for (Nanos later = now(), end = later + time; later < end;) {
+    const Nanos earlier = std::exchange(later, now());
+    longest = std::max(longest, later - earlier);
   }
-  std::ranges::sort(gaps);
-  return gaps[gaps.size() / 2];
+  return longest;
+}
+
+// A tick's cost drifts by more than the signal adds, so each is set against the very next tick.
+Nanos signal_beyond_tick(Nanos kernel_tick) {
+  const Nanos with_signal = next_gap_with_signal();
+  return with_signal - longest_gap_within(kernel_tick * 3 / 2);
 }
 
 }  // namespace
@@ -74,10 +87,16 @@ Nanos median_gap(bool with_signal) {
 int main(int count, char** words) {
   const std::string_view kind = count > 1 ? words[1] : "";
   std::signal(SIGPROF, [](int) { ++signals; });
-  const Nanos anyway = kind == "timer" ? median_gap(false) : 0ns;
-  if (!(kind == "timer" ? start_timer() : start_event(kind != "silent"))) {
+  timespec resolution{};
+  ::clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  const Nanos kernel_tick(resolution.tv_nsec);
+  if (!(kind == "timer" ? start_timer(3 * kernel_tick) : start_event(kind != "silent"))) {
     std::perror("cannot start the clock");
     return 1;
   }
-  std::printf("%ld\n", long(std::max(median_gap(kind != "silent") - anyway, 0ns).count()));
+  const Nanos gap = median_of([&] {
+    if (kind == "timer") return signal_beyond_tick(kernel_tick);
+    return kind == "silent" ? longest_gap_within(1ms) : next_gap_with_signal();
+  });
+  std::printf("%ld\n", long(std::max(gap, 0ns).count()));
 }

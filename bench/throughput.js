@@ -21,7 +21,7 @@ function measure(name, program) {
     const { file, option } = ourAgent('1ms');
     const units = await unitsOfWork(program([option]));
     const { cost } = await reportJson(file);
-    const spent = ticks.of(cost, 0.001) + cost.handler_seconds + cost.agent_cpu_seconds;
+    const spent = ticks.of(cost) + cost.handler_seconds + cost.agent_cpu_seconds;
     return { units, percent: (100 * spent) / cost.process_cpu_seconds };
   };
   return crossCheck(name, count, () => unitsOfWork(program([])), profiled);

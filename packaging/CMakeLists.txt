@@ -57,7 +57,7 @@ install_link(lib/libjitsight.so jitsight/libjitsight.so)
 install(DIRECTORY ../compat DESTINATION ${private} USE_SOURCE_PERMISSIONS PATTERN CMakeLists.txt EXCLUDE)
 install_link(${private}/bin/jitsight ../../../bin/jitsight)
 
-install(FILES ../README.md ../LICENSE DESTINATION ${docs})
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${docs})
 install(DIRECTORY ../docs DESTINATION ${docs})
 install_link(${docs}/copyright LICENSE)
 install_licence(Zydis libzydis-dev)

@@ -1,6 +1,6 @@
 // Costs that are measured from outside a profiler.
 import path from 'node:path';
-import { binary, buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
+import { buildFolder, run, succeed } from '../../tests/e2e/support/index.js';
 
 /** @typedef {{signals: number, handler_seconds: number, process_cpu_seconds: number}} Clock */
 
@@ -32,16 +32,13 @@ export async function secondsEach(...kind) {
 
 /**
  * Measures what delivering the `cpu` event's ticks costs here, outside the handler.
- * @returns {Promise<{text: string, of: (cost: Clock & {timer_signals: number}, interval: number) => number}>}
+ * @returns {Promise<{text: string, of: (cost: Record<string, number>) => number}>}
  */
 export async function measureTicks() {
-  const signal = await secondsEach(), timer = await secondsEach('timer');
-  const hasKernelFrames = /kernel frames +yes/.test((await run([binary, 'doctor'])).stdout);
-  const silent = hasKernelFrames ? await secondsEach('silent') : 0;
+  const signal = await secondsEach(), timer = await secondsEach('timer'), silent = await secondsEach('silent');
   const micros = (/** @type {number} */ seconds) => (1e6 * seconds).toFixed(1);
   return {
-    text: `${micros(signal)} µs for an event's signal, ${micros(timer)} for a timer's, ${micros(silent)} for a tick of kernel frames`,
-    of: (cost, interval) =>
-      (cost.signals - cost.timer_signals) * signal + cost.timer_signals * timer + (cost.process_cpu_seconds / interval) * silent,
+    text: `${micros(signal)} µs for an event's signal, ${micros(timer)} for a timer's, ${micros(silent)} for a silent tick`,
+    of: (cost) => (cost.signals - cost.timer_signals) * signal + cost.timer_signals * timer + cost.silent_ticks * silent,
   };
 }

@@ -70,8 +70,8 @@ unpack_unstable_jdk() {
 # For the releases that only Debian's unstable suite has. It asks the mirror that this machine uses,
 # with lists of its own, so the system's apt never hears of that suite.
 install_jdks_from_unstable() (
-  missing=$(missing_jdks "$@")
-  [[ -n $missing ]] && command -v apt-get >/dev/null || exit 0
+  versions=$(missing_jdks "$@")
+  [[ -n $versions ]] && command -v apt-get >/dev/null || exit 0
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   [[ -n $mirror ]] && command -v patchelf >/dev/null || exit 0
@@ -87,7 +87,7 @@ install_jdks_from_unstable() (
     -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none
     -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false)
   apt-get -qq "${apt[@]}" update || exit 0
-  for version in $missing; do
+  for version in $versions; do
     say "installing JDK $version in $cache_folder"
     unpack_unstable_jdk "$version" "${apt[@]}" || rm -rf "$cache_folder/unstable-$version"
   done

@@ -60,6 +60,7 @@ void FileSummary::write_totals(const recording::Progress& totals) {
       .signals = totals.signals - before_.signals,
       .finished = totals.finished,
       .timer_signals = totals.timer_signals - before_.timer_signals,
+      .silent_ticks = totals.silent_ticks - before_.silent_ticks,
       .watchpoint_time = std::max(totals.watchpoint_time - before_.watchpoint_time, Nanos{})});
 }
 

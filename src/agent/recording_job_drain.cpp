@@ -250,6 +250,7 @@ void RecordingJob::flush(bool finished) {
        .signals = signals,
        .finished = finished,
        .timer_signals = timer_signals,
+       .silent_ticks = sampler_.counters.kernel_ring_ticks,
        .watchpoint_time = access_events_.watchpoint_time(signals - timer_signals)});
   client_.say(Say::progress,
               std::to_string(drain_.samples()) + " " + std::to_string(drain_.lost()));

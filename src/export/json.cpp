@@ -205,6 +205,7 @@ Json cost_of(const std::vector<profile::Source>& sources) {
   cost["watchpoint_seconds"] = to_seconds(total.watchpoint_time);
   cost["signals"] = total.signals;
   cost["timer_signals"] = total.timer_signals;
+  cost["silent_ticks"] = total.silent_ticks;
   return cost;
 }
 

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <cstring>
+#include <numeric>
 
 #include "base/file.h"
 
@@ -20,24 +20,44 @@ using Function = SymbolCache::Function;
 // libjvm has under 100,000.
 constexpr std::size_t most_symbols = 1'000'000;
 
-// For each of the sorted `offsets`. Sorting the functions would cost as much as fifty such passes.
-std::vector<Function> covering(std::span<const Function> functions,
-                               std::span<const std::uint64_t> offsets) {
-  // The blocks in which a short function may start, so that nearly all need no search.
-  constexpr std::size_t block = 4096, blocks = 8192;
-  std::bitset<blocks> near;
-  for (const std::uint64_t offset : offsets)
-    near.set(offset / block % blocks).set((offset - block) / block % blocks);
+constexpr std::uint32_t block_bytes = 4096;
 
-  std::vector<Function> best(offsets.size());
-  for (const Function& function : functions) {
-    if (function.size <= block && !near[function.offset / block % blocks]) continue;
-    for (std::size_t i = std::ranges::lower_bound(offsets, function.offset) - offsets.begin();
-         i < offsets.size() && offsets[i] - function.offset < function.size; ++i) {
+// Groups the functions by the block that they start in, which takes a twentieth of a sort's time.
+// Those that are longer than a block go last.
+SymbolCache make_cache(std::pair<std::uint64_t, std::uint64_t> table,
+                       std::span<const Function> functions) {
+  std::uint32_t blocks = 0;
+  for (const Function& function : functions)
+    blocks = std::max(blocks, function.offset / block_bytes + 1);
+  const auto group_of = [&](const Function& function) {
+    return function.size > block_bytes ? blocks : function.offset / block_bytes;
+  };
+  SymbolCache cache{table, std::vector<Function>(functions.size()),
+                    std::vector<std::uint32_t>(blocks + 1)};
+  for (const Function& function : functions) ++cache.starts[group_of(function)];
+  std::partial_sum(cache.starts.begin(), cache.starts.end(), cache.starts.begin());
+  for (auto function = functions.rbegin(); function != functions.rend(); ++function)
+    cache.functions[--cache.starts[group_of(*function)]] = *function;
+  return cache;
+}
+
+// Its size is 0 if there is none.
+Function covering(const SymbolCache& cache, std::uint64_t offset) {
+  Function best{};
+  const auto search = [&](std::size_t begin, std::size_t end) {
+    for (const Function& function : std::span(cache.functions).subspan(begin, end - begin)) {
       // Of several names for one function, the weak one is what callers use: `read`, not `__read`.
-      if (best[i].size == 0 || function.binding > best[i].binding) best[i] = function;
+      if (offset - function.offset < function.size &&
+          (best.size == 0 || function.binding > best.binding))
+        best = function;
     }
-  }
+  };
+  const auto start_of = [&](std::uint64_t block) {
+    return cache.starts[std::min(block, cache.starts.size() - 1)];
+  };
+  const std::uint64_t block = offset / block_bytes;
+  search(start_of(std::max<std::uint64_t>(block, 1) - 1), start_of(block + 1));
+  if (best.size == 0) search(cache.starts.back(), cache.functions.size());
   return best;
 }
 
@@ -215,9 +235,10 @@ std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uin
     const Elf64_Shdr* table = elf.table(type);
     if (!table || elf.build_id() != file.build_id) continue;
     const std::pair place{table->sh_offset, table->sh_size};
-    if (cache.table != place) cache = {place, elf.functions_in(*table)};
+    if (cache.table != place) cache = make_cache(place, elf.functions_in(*table));
     std::vector<Symbol> found;
-    for (const Function& function : covering(cache.functions, offsets)) {
+    for (const std::uint64_t offset : offsets) {
+      const Function function = covering(cache, offset);
       if (function.size != 0 && (found.empty() || found.back().offset != function.offset))
         found.push_back({function.offset, function.size, elf.name_of(*table, function)});
     }

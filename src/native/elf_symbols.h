@@ -26,6 +26,7 @@ struct SymbolCache {
 
   std::pair<std::uint64_t, std::uint64_t> table;  // Its place and size in the file.
   std::vector<Function> functions;
+  std::vector<std::uint32_t> starts;  // For each block of code, the first of its functions.
 };
 
 // The functions that cover the sorted `offsets`, each once.

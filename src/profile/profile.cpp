@@ -68,6 +68,7 @@ recording::Progress total_cost(std::span<const Source> sources) {
     add(total.watchpoint_time, source.progress.watchpoint_time);
     total.signals += source.progress.signals;
     total.timer_signals += source.progress.timer_signals;
+    total.silent_ticks += source.progress.silent_ticks;
   }
   return total;
 }

@@ -70,7 +70,7 @@ enum class CodeField : Tag {
   compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned
 };
 enum class PauseField : Tag { start = 1, length };
-enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished, timer_signals, watchpoint_time };
+enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished, timer_signals, silent_ticks, watchpoint_time };
 enum class NoticeField : Tag { code = 1, message };
 // clang-format on
 

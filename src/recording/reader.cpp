@@ -218,6 +218,7 @@ void take(const Record<ProgressField>& r, Contents& contents) {
                        r.number(F::signals),
                        r.number<bool>(F::finished),
                        r.number(F::timer_signals),
+                       r.number(F::silent_ticks),
                        r.time(F::watchpoint_time)};
 }
 

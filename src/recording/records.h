@@ -175,6 +175,7 @@ struct Progress {
   std::uint64_t signals = 0;
   bool finished = false;
   std::uint64_t timer_signals = 0;  // Of `signals`. They cost less than a perf event's.
+  std::uint64_t silent_ticks = 0;   // Of the events for kernel frames, which send no signal.
   Nanos watchpoint_time{};          // What the access events cost outside the handlers.
 };
 

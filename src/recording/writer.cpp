@@ -163,6 +163,7 @@ void Writer::add(const Progress& progress) {
       .number(F::signals, progress.signals)
       .number(F::finished, progress.finished)
       .number(F::timer_signals, progress.timer_signals)
+      .number(F::silent_ticks, progress.silent_ticks)
       .time(F::watchpoint_time, progress.watchpoint_time);
 }
 

@@ -76,8 +76,14 @@ class Ticks {
   // The event's ticks that land in the kernel are dropped. The timer's arrive on the way out of it,
   // so beside an event the timer counts for those alone.
   void cpu_ticks(const Sender& sender) {
-    if (came_from_kernel(sender)) return kernel_ticks(sender.ticks);
-    if (sender.is_timer && slot_.tickers[for_cpu].event >= 0) return;
+    const bool in_kernel = came_from_kernel(sender);
+    const bool is_beside_event = sender.is_timer && slot_.tickers[for_cpu].event >= 0;
+    if (is_beside_event && sampler_.kernel_event) {
+      if (slot_.kernel_ring.mapping()) sampler_.counters.kernel_ring_ticks += sender.ticks;
+      slot_.kernel_ring.note_ticks(*sampler_.kernel_event, 0, sender.ticks, in_kernel);
+    }
+    if (in_kernel) return kernel_ticks(sender.ticks);
+    if (is_beside_event) return;
     send(Event::cpu, sender.ticks, false);
     if (!sampler_.timers_see_kernel) send_unticked_time(sender.ticks);
   }
@@ -85,7 +91,8 @@ class Ticks {
   // A long system call collects many ticks, each with its own kernel frames. If the ring holds
   // fewer samples of the call than that, they share the ticks.
   void kernel_ticks(std::uint32_t ticks) {
-    KernelFrames frames(slot_.kernel_ring, visit_.memory, x86::Registers(visit_.context).frame());
+    KernelFrames frames(slot_.kernel_ring.mapping(), visit_.memory,
+                        x86::Registers(visit_.context).frame());
     KernelFrames::Buffer& buffer = visit_.scratch.kernel_record;
     std::uint32_t found = 0;
     for (KernelFrames counting = frames; found < ticks && !counting.next(buffer).empty();) ++found;

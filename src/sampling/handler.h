@@ -13,7 +13,6 @@
 #include "sampling/access_picker.h"
 #include "sampling/catalog.h"
 #include "sampling/guarded_memory.h"
-#include "sampling/kernel_frames.h"
 #include "sampling/thread_slot.h"
 #include "sampling/tlab_sample.h"
 
@@ -32,7 +31,7 @@ struct Scratch {
 };
 
 struct Counters {
-  std::atomic<std::uint64_t> signals = 0, timer_signals = 0;
+  std::atomic<std::uint64_t> signals = 0, timer_signals = 0, kernel_ring_ticks = 0;
   std::atomic<std::int64_t> handler_nanos = 0;
   std::array<std::atomic<std::uint64_t>, event_count> lost{};
 };
@@ -61,7 +60,8 @@ struct Sampler {
   std::span<Scratch> scratches;
 
   std::array<std::uint64_t, ticker_count> periods{};
-  Waste* waste = nullptr;  // For all the events that sample accesses.
+  std::optional<perf_event_attr> kernel_event{};  // For KernelRing, if it may be opened.
+  Waste* waste = nullptr;                         // For all the events that sample accesses.
   ObjectTables* objects = nullptr;
   std::optional<hotspot::Monitors> monitors{};
   std::optional<TlabHooks> tlab_hooks{};

@@ -1,23 +1,48 @@
 #include "sampling/kernel_frames.h"
 
 #include <asm/perf_regs.h>
+#include <sys/mman.h>
 
+#include <utility>
+
+#include "base/perf_probe.h"
 #include "sampling/perf_ring.h"
 #include "x86/stack_effect.h"
 
 namespace jitsight::sampling {
 
-perf_event_attr KernelFrames::event_from(perf_event_attr clock) noexcept {
+perf_event_attr KernelRing::event_from(perf_event_attr clock) noexcept {
   clock.exclude_kernel = clock.disabled = false;
   clock.exclude_user = clock.exclude_callchain_user = true;
   clock.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   clock.sample_regs_user = 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
-  clock.sample_stack_user = 8 * stack_words;
+  clock.sample_stack_user = 8 * KernelFrames::stack_words;
   // The kernel then overwrites the oldest samples, and the newest starts at the head. By position,
   // because the headers that releases are built with lack `write_backward`.
   constexpr std::size_t flags_word = 5;
   reinterpret_cast<unsigned char*>(&clock)[8 * flags_word + 3] |= 1 << 3;
   return clock;
+}
+
+void KernelRing::note_ticks(const perf_event_attr& event, int tid, std::uint32_t ticks,
+                            bool in_kernel) noexcept {
+  // So it stays open for a thread that spends over 6% of its time there.
+  constexpr std::uint32_t gain = 16, most = 500;
+  ticks_left_ = in_kernel ? std::min(ticks_left_ + gain * std::min(ticks, most), most)
+                          : ticks_left_ - std::min(ticks, ticks_left_);
+  if (ticks_left_ == 0) return close();
+  if (mapping_ || !in_kernel) return;
+  // The mapping keeps the event alive, so it takes none of the descriptors.
+  const int opened = open_perf_event(event, tid);
+  if (opened < 0) return;
+  const long mapped =
+      ::syscall(SYS_mmap, nullptr, PerfRing::mapped_bytes, PROT_READ, MAP_SHARED, opened, 0);
+  if (mapped != -1) mapping_ = reinterpret_cast<void*>(mapped);
+  ::syscall(SYS_close, opened);
+}
+
+void KernelRing::close() noexcept {
+  if (mapping_) ::syscall(SYS_munmap, std::exchange(mapping_, nullptr), PerfRing::mapped_bytes);
 }
 
 KernelFrames::KernelFrames(const void* mapping, const Memory& memory, x86::Frame leaving) noexcept

@@ -14,6 +14,25 @@
 
 namespace jitsight::sampling {
 
+// One thread's event. Its ticks cost about half as much as samples, so it is open only while the
+// thread keeps being found in the kernel. Safe in a signal handler.
+class KernelRing {
+ public:
+  // Turns a cpu-clock event into the one to open.
+  static perf_event_attr event_from(perf_event_attr clock) noexcept;
+
+  // At each tick of the thread's timer, and as a tick in the kernel when the thread starts.
+  void note_ticks(const perf_event_attr& event, int tid, std::uint32_t ticks,
+                  bool in_kernel) noexcept;
+  void close() noexcept;
+
+  const void* mapping() const { return mapping_; }  // Null while it is closed.
+
+ private:
+  void* mapping_ = nullptr;
+  std::uint32_t ticks_left_ = 0;
+};
+
 class KernelFrames {
  public:
   static constexpr std::size_t max_frames = 64, stack_words = 16;
@@ -21,9 +40,6 @@ class KernelFrames {
   // A sample has the number of kernel frames and those, then three words of registers, and the top
   // of the user's stack between two sizes.
   using Buffer = std::array<std::uint64_t, max_frames + stack_words + 8>;
-
-  // Turns a cpu-clock event into the one whose ring this reads. Map it for reading only.
-  static perf_event_attr event_from(perf_event_attr clock) noexcept;
 
   KernelFrames(const void* mapping, const Memory& memory, x86::Frame leaving) noexcept;
 

@@ -12,6 +12,7 @@
 #include "base/settings.h"
 #include "sampling/counter_pace.h"
 #include "sampling/jitter.h"
+#include "sampling/kernel_frames.h"
 #include "sampling/watch_cost.h"
 
 namespace jitsight::sampling {
@@ -69,7 +70,7 @@ struct alignas(64) ThreadSlot {
   std::atomic<bool> sampled = false;  // Since its name was last read.
 
   std::array<Ticker, ticker_count> tickers;
-  void* kernel_ring = nullptr;  // See KernelFrames.
+  KernelRing kernel_ring;
 
   // Of the last signal from a perf event: where it found the thread, and when its handler ended.
   Address event_pc;

@@ -83,9 +83,10 @@ void Tickers::plan_cpu(Nanos interval) {
   sampler_.periods[for_cpu] = interval.count();
   if (Fd(open_perf_event(cpu_clock(), 0))) {
     plans_.push_back({for_cpu, cpu_clock(), sampler_.timers_see_kernel, true});
-    perf_event_attr kernel = KernelFrames::event_from(cpu_clock());
+    perf_event_attr kernel = KernelRing::event_from(cpu_clock());
     kernel.sample_period = interval.count();
-    if (sampler_.timers_see_kernel && Fd(open_perf_event(kernel, 0))) kernel_event_ = kernel;
+    if (sampler_.timers_see_kernel && Fd(open_perf_event(kernel, 0)))
+      sampler_.kernel_event = kernel;
     return;
   }
   notice_ =
@@ -170,20 +171,15 @@ bool Tickers::start(ThreadSlot& slot) {
     if (plan.role != for_cpu && plan.role < for_counter && !slot.java_thread.load()) continue;
     const bool has_event =
         plan.event && start_event(slot, plan.role, *plan.event, first_period(plan.role));
+    // Before the timer, whose handler has the ring from then on.
+    if (plan.role == for_cpu && has_event && sampler_.kernel_event)
+      slot.kernel_ring.note_ticks(*sampler_.kernel_event, slot.tid, 1, true);
     const bool has_timer =
         (has_event ? plan.timer_beside : plan.timer_instead) &&
         start_timer(slot, plan.role, first_period(plan.role), sampler_.periods[plan.role]);
-    if (plan.role == for_cpu && has_event && kernel_event_) map_kernel_ring(slot);
     all_started &= has_event || has_timer;
   }
   return all_started || read_clock(cpu_clock_of(slot.tid)) == Nanos{};
-}
-
-// The mapping keeps the event alive, so it takes none of the descriptors.
-void Tickers::map_kernel_ring(ThreadSlot& slot) {
-  const Fd event(open_perf_event(*kernel_event_, slot.tid));
-  void* ring = ::mmap(nullptr, PerfRing::mapped_bytes, PROT_READ, MAP_SHARED, event.get(), 0);
-  if (ring != MAP_FAILED) slot.kernel_ring = ring;
 }
 
 // A timer is noticed only at the kernel's tick, which a short-lived thread may never see. An event
@@ -280,7 +276,7 @@ void Tickers::stop(ThreadSlot& slot) {
     if (ticker.timer >= 0) ::syscall(SYS_timer_delete, std::exchange(ticker.timer, -1));
     stop_event(ticker);
   }
-  if (slot.kernel_ring) ::munmap(std::exchange(slot.kernel_ring, nullptr), PerfRing::mapped_bytes);
+  slot.kernel_ring.close();
 }
 
 }  // namespace jitsight::sampling

@@ -56,7 +56,6 @@ class Tickers {
                    std::uint64_t first_period);
   bool start_timer(ThreadSlot& slot, TickerRole role, std::uint64_t first_period,
                    std::uint64_t period);
-  void map_kernel_ring(ThreadSlot& slot);
   void stop_event(Ticker& ticker);
   SignalValue signal_value(const ThreadSlot& slot, TickerRole role) const;
   std::uint64_t first_period(TickerRole role);
@@ -66,7 +65,6 @@ class Tickers {
   const long kept_for_watchpoints_;
   std::vector<Plan> plans_;
   std::string notice_;
-  std::optional<perf_event_attr> kernel_event_;
   bool counts_accesses_ = false, uses_traps_ = false;
   std::string_view object_weighting_ = "time";
   std::array<double, ticker_count> phases_{};

@@ -74,7 +74,7 @@ test('JSON has counts, shares, kinds, trust, stacks and the cost of recording', 
     process_cpu_seconds: 8,
     agent_cpu_seconds: 0.02,
     handler_seconds: 0.01,
-    signals: 800, timer_signals: 0, watchpoint_seconds: 0,
+    signals: 800, timer_signals: 0, silent_ticks: 0, watchpoint_seconds: 0,
   });
   const { sampler, samples, lost, broken, partial, unnamed, methods, stacks } = report.events.cpu;
   assert.deepEqual([sampler, samples, lost, broken, partial, unnamed], ['cpu-timer', 100, 0, 10, 0, 0]);

@@ -60,7 +60,7 @@ void add_one_of_each(Writer& writer) {
                   {MethodId{5}}});
   writer.add(Pause{2s, 3ms});
   writer.add(Notice{"code", "message"});
-  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 3ms});
+  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms});
 }
 
 TEST(Checksum, IsCrc32c) { EXPECT_EQ(checksum("123456789"), 0xe3069283); }
@@ -120,7 +120,7 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(code.records.at(1), FieldsAre(3, 2));
   EXPECT_THAT(c.pauses.at(0), FieldsAre(2s, 3ms));
   EXPECT_THAT(c.notices.at(0), FieldsAre("code", "message"));
-  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 3ms));
+  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms));
 }
 
 TEST(Recording, SamplesReadBackInAnyOrderOfTimeAndAcrossChunks) {
