@@ -98,6 +98,24 @@ export class Box {
     return parts.sort((a, b) => b[1] - a[1]);
   }
 
+  /**
+   * The weight of its samples whose stacks hold a marked label.
+   * @param {boolean[]} marked
+   */
+  holding(marked) {
+    const { tree: { size, label, parent }, self } = this.weights;
+    const [holds, isInside] = [new Uint8Array(size), new Uint8Array(size)];
+    for (const owner of this.owners) isInside[owner] = 1;
+    const hasCallees = !this.inverse || !this.parent;
+    let weight = 0;
+    for (let node = 1; node < size; ++node) {
+      holds[node] = holds[parent[node]] | Number(marked[label[node]]);
+      if (hasCallees) isInside[node] |= isInside[parent[node]];
+      if (holds[node] & isInside[node]) weight += self[node];
+    }
+    return weight;
+  }
+
   /** Names the box in the URL, in a few letters however deep it lies. */
   get address() {
     return this.parent ? `${this.owners[0]}.${this.depth}` : '';

@@ -93,7 +93,7 @@ function showPanes(annotation) {
     byId('machine-code'),
     listings.map((listing) => listingSection(listing, whole, chosen?.number)),
     furtherListings > 0 && element('p.muted', `It is also in ${counted(furtherListings, 'other compilation')}, which "jitsight annotate --all" shows.`),
-    listings.length === 0 && element('p.empty', 'The recording has no machine code for it. It was interpreted, or its samples are all in its callees.'),
+    listings.length === 0 && element('p.empty', annotation.codeProblem),
   );
   for (const id of ['source', 'machine-code']) {
     const marked = [...byId(id).querySelectorAll('tr.chosen')].slice(0, 100);

@@ -29,6 +29,7 @@
  * @typedef {{depth: number, method: string, line: number, total: number, hasRecord: boolean}} InlinedCall
  * @typedef {{title: string, weight: number, tree: InlinedCall[], instructions: Instruction[]}} Listing
  * @typedef {{method: string, file: string, whole: number, self: number, total: number, problem: string,
+ *   codeProblem: string,
  *   lines: Line[], listings: Listing[], furtherListings: number}} Annotation
  *
  * @typedef {object} DiffFacts
@@ -139,12 +140,14 @@ export const pauses = unpackPauses();
 let lowerLabels;
 
 /**
- * For each label, whether it holds the text in any letter case. Undefined if that is blank.
+ * For each label, whether it holds the text in any letter case. A text that is a whole label finds
+ * only that one. Undefined if it is blank.
  * @param {string} text
  */
 export function findLabels(text) {
   const wanted = text.trim().toLowerCase();
   if (!wanted) return undefined;
+  if (page.labels.includes(text)) return page.labels.map((label) => label === text);
   lowerLabels ??= page.labels.map((label) => label.toLowerCase());
   return lowerLabels.map((label) => label.includes(wanted));
 }

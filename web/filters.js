@@ -7,21 +7,29 @@ import { go, state } from './state.js';
 import { Timeline } from './timeline.js';
 import { amount, percent, portion } from './words.js';
 
-/** @import { Samples } from './stacks.js' */
+/** @import { Filter, Samples } from './stacks.js' */
 
 export const hasTimes = page.period[1] > page.period[0];
 
-const threadsOf = remembered((/** @type {Samples} */ samples) => {
-  const all = samples.rankThreads({ ...everything, states: stateBits.all }, page.threads.length);
-  const busy = samples.hasIdle ? samples.rankThreads(everything, page.threads.length) : all;
-  const sum = all.reduce((rest, { weight }) => rest + weight, 0);
-  const weights = new Map(busy.map(({ thread, weight }) => [thread, weight]));
-  const options = [...busy, ...all.filter(({ thread }) => !weights.has(thread))].map(({ thread }) => {
-    const weight = weights.get(thread);
-    return new Option(`${page.threads[thread]} (${weight ? percent(weight, sum) : 'idle'})`, threadKey(thread));
+const allThreadsOf = remembered((/** @type {Samples} */ samples) =>
+  samples.rankThreads({ ...everything, states: stateBits.all }, page.threads.length));
+
+/**
+ * Each with its share of what passes the other filters, as in the timeline's lanes.
+ * @param {Samples} samples
+ * @param {Filter} filter
+ */
+function threadOptions(samples, filter) {
+  const all = allThreadsOf(samples);
+  const { ranked, sum } = samples.threadShares(filter, page.threads.length);
+  const weights = new Map(ranked.map(({ thread, weight }) => [thread, weight]));
+  const isUnfiltered = filter.states === everything.states && filter.from === 0 && filter.to === Infinity;
+  const options = [...ranked, ...all.filter(({ thread }) => !weights.has(thread))].map(({ thread }) => {
+    const share = weights.has(thread) || !isUnfiltered ? percent(weights.get(thread) ?? 0, sum) : 'idle';
+    return new Option(`${page.threads[thread]} (${share})`, threadKey(thread));
   });
-  return { sum, options: [new Option(`All threads (${all.length})`, ''), ...options] };
-});
+  return [new Option(`All threads (${all.length})`, ''), ...options];
+}
 
 /** @param {string} id */
 function field(id) {
@@ -38,14 +46,17 @@ export function filterBar() {
   withAttributes(field('from'), { placeholder: +(page.period[0] / 1e6).toFixed(3) });
   withAttributes(field('to'), { placeholder: +(page.period[1] / 1e6).toFixed(3) });
 
-  /** @type {Samples | undefined} */
-  let listed;
+  let listed = { key: '', options: /** @type {HTMLOptionElement[]} */ ([]) };
 
   return () => {
     const [samples, filter] = [currentSamples(), currentFilter()];
-    const { sum, options } = threadsOf(samples);
-    if (listed !== samples) fill(byId('thread'), options);
-    listed = samples;
+    const sum = allThreadsOf(samples).reduce((rest, { weight }) => rest + weight, 0);
+    const key = JSON.stringify([samples.event.name, filter.states, filter.from, filter.to]);
+    if (listed.key !== key) {
+      listed = { key, options: threadOptions(samples, filter) };
+      fill(byId('thread'), listed.options);
+    }
+    const { options } = listed;
     const thread = filter.thread === undefined ? '' : state.thread;
     // A thread that was chosen under another event may have no samples in this one.
     if (!options.some(({ value }) => value === thread)) {

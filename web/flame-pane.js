@@ -13,7 +13,7 @@ import { go, state } from './state.js';
  * @property {(box: Box) => string} figuresOf
  * @property {(box: Box) => Content[]} notesOf For the tooltip.
  * @property {(box: Box) => Content[]} tagsOf For the status line.
- * @property {(weight: number, root: Box) => string} describeMatch
+ * @property {(weight: number, focus: Box) => string} describeMatch
  */
 
 /**
@@ -79,17 +79,17 @@ export function flamePane(style) {
     canvas.focus();
   });
 
-  /** @type {{root?: Box, search?: string}} */
+  /** @type {{focus?: Box, search?: string}} */
   let searched = {};
 
   return (/** @type {Box} */ root) => {
-    if (searched.root !== root || searched.search !== state.search) {
-      searched = { root, search: state.search };
-      graph.marked = findLabels(state.search);
-      const weight = graph.marked ? root.weights.holding(graph.marked) : 0;
-      fill(byId('matches'), graph.marked && (weight > 0 ? style.describeMatch(weight, root) : 'No match'));
-    }
     const focus = root.follow(state.zoom);
+    if (searched.focus !== focus || searched.search !== state.search) {
+      searched = { focus, search: state.search };
+      graph.marked = findLabels(state.search);
+      const weight = graph.marked ? focus.holding(graph.marked) : 0;
+      fill(byId('matches'), graph.marked && [weight > 0 ? style.describeMatch(weight, focus) : 'No match', focus.parent && ' within the zoom']);
+    }
     byId('no-boxes').hidden = root.total > 0;
     byId('reset').toggleAttribute('disabled', !focus.parent);
     report(focus);

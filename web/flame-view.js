@@ -40,7 +40,7 @@ const style = {
     ...unsure(box).map(([trust, weight]) => trustTag(trust, percent(weight, box.total))),
     box.parent && link({ view: 'methods', method: box.text }, 'Callers and callees'),
   ],
-  describeMatch: (weight, root) => `In ${portion(weight, root.total, currentEvent().unit)}`,
+  describeMatch: (weight, focus) => `In ${portion(weight, focus.total, currentEvent().unit)}`,
 };
 
 export function flameView() {

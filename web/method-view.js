@@ -44,11 +44,11 @@ function methodRow(weights, method, chosen) {
 /**
  * @param {string} title
  * @param {Neighbour[]} neighbours
- * @param {Method} method
+ * @param {number} whole
  */
-function neighbourSection(title, neighbours, method) {
+function neighbourSection(title, neighbours, whole) {
   const rows = neighbours.slice(0, maxNeighbours).map(({ label, weight }) =>
-    element('tr', shareCell(weight, method.total), element('td.wide', methodLink(label))),
+    element('tr', shareCell(weight, whole), element('td.wide', methodLink(label))),
   );
   const more = neighbours.length - rows.length;
   return element(
@@ -70,8 +70,8 @@ function lineSection(weights, method) {
   const { file } = frames[method.frames[0]];
   const rows = lines.slice(0, maxNeighbours).map(([line, weight]) => {
     const place = line === 0 ? 'No line' : `${file || 'Line '}${file && ':'}${line}`;
-    const own = shareCell(self.get(line) ?? 0, method.total);
-    return element('tr', own, shareCell(weight, method.total), element('td.wide', place));
+    const own = shareCell(self.get(line) ?? 0, weights.sum);
+    return element('tr', own, shareCell(weight, weights.sum), element('td.wide', place));
   });
   return element('section.lines', element('h3', 'Lines'), table(['Self', 'Total', 'Line'], 2, rows));
 }
@@ -90,10 +90,10 @@ function details(weights, method) {
     element('p.figures', `Self ${portion(method.self, weights.sum, unit)}, total ${portion(method.total, weights.sum, unit)}`),
     element('p.tags', mixTags(divide(weights, method, 'kind'), kindTag), mixTags(divide(weights, method, 'trust'), trustTag)),
     element('p.tags', link({ view: 'flame', search: name, zoom: '' }, 'Find in the flame graph'), annotated),
-    neighbourSection('Callers', callers, method),
-    neighbourSection('Callees', callees, method),
+    neighbourSection('Callers', callers, weights.sum),
+    neighbourSection('Callees', callees, weights.sum),
     lineSection(weights, method),
-    element('p.muted.footnote', "These shares are of this method's total."),
+    element('p.muted.footnote', 'Shares are of all the selected samples. In a recursion, the outermost call has the caller, and the innermost the callee.'),
   ];
 }
 

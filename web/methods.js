@@ -94,26 +94,32 @@ export function divide(weights, method, property, measure = 'total') {
 }
 
 /**
- * The weight of the stacks that hold each call to the method, and each call from it.
+ * A sample counts for the caller of the method's outermost frame, as under `--callers`, and for the
+ * callee of its innermost. So the callers add up to its total, and so do the callees with its self.
  * @param {Weights} weights
  * @param {number} method A label.
  */
 export function neighboursOf({ tree, total }, method) {
   const { size, label, parent, end } = tree;
-  /** @typedef {Map<number, Neighbour & {until: number}>} Tally */
-  /** @type {Tally[]} */
+  /** @type {Map<number, number>[]} */
   const [callers, callees] = [new Map(), new Map()];
-  /** @type {(tally: Tally, label: number, node: number) => void} */
-  const count = (tally, label, node) => {
-    const { weight, until } = tally.get(label) ?? { weight: 0, until: 0 };
-    if (node >= until) tally.set(label, { label, weight: weight + total[node], until: end[node] });
-  };
+  /** @type {(tally: Map<number, number>, node: number, weight: number) => void} */
+  const count = (tally, node, weight) => void tally.set(label[node], (tally.get(label[node]) ?? 0) + weight);
+  /** The method's frames on the present path, each with the callee that the path goes on to. @type {{node: number, callee: number}[]} */
+  const path = [];
   for (let node = 1; node < size; node = total[node] > 0 ? node + 1 : end[node]) {
-    if (total[node] === 0 || parent[node] === 0) continue;
-    if (label[node] === method) count(callers, label[parent[node]], node);
-    if (label[parent[node]] === method) count(callees, label[node], node);
+    if (total[node] === 0) continue;
+    while (path.length > 0 && end[path[path.length - 1].node] <= node) path.pop();
+    const outer = path.at(-1);
+    if (outer?.node === parent[node]) count(callees, (outer.callee = node), total[node]);
+    if (label[node] !== method) continue;
+    if (outer) count(callees, outer.callee, -total[node]);
+    else if (parent[node] > 0) count(callers, parent[node], total[node]);
+    path.push({ node, callee: 0 });
   }
-  /** @type {(tally: Tally) => Neighbour[]} */
-  const ranked = (tally) => [...tally.values()].sort((a, b) => b.weight - a.weight || a.label - b.label);
+  /** @type {(tally: Map<number, number>) => Neighbour[]} */
+  const ranked = (tally) => Array.from(tally, ([label, weight]) => ({ label, weight }))
+    .filter(({ weight }) => weight > 0)
+    .sort((a, b) => b.weight - a.weight || a.label - b.label);
   return { callers: ranked(callers), callees: ranked(callees) };
 }

@@ -41,21 +41,6 @@ export class Weights {
     for (let node = tree.size - 1; node > 0; --node) total[parent[node]] += total[node];
     this.sum = total[0];
   }
-
-  /**
-   * The weight of the stacks that hold a marked label, each counted once.
-   * @param {boolean[]} marked
-   */
-  holding(marked) {
-    const { size, label, end } = this.tree;
-    let weight = 0;
-    for (let node = 1; node < size; ) {
-      const holds = marked[label[node]];
-      if (holds) weight += this.total[node];
-      node = holds ? end[node] : node + 1;
-    }
-    return weight;
-  }
 }
 
 export class Samples {
@@ -96,6 +81,8 @@ export class Samples {
     const ahead = this.time[row] - start;
     if (ahead < 0) return 0;
     const whole = this.weight[row];
+    // A wait ends at its row's time.
+    if (this.event.unit === 'nanoseconds' && start > 0) return Math.min(whole, 1000 * ahead);
     if (whole === 1 || start === 0 || this.tick === 0) return whole;
     return Math.min(whole, Math.floor(ahead / this.tick) + 1);
   }
@@ -131,6 +118,16 @@ export class Samples {
     for (let row = 0; row < this.event.rows; ++row) weights[this.thread[row]] += this.passing(row, filter);
     const all = Array.from(weights, (weight, thread) => ({ thread, weight }));
     return all.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight);
+  }
+
+  /**
+   * The same whichever thread is chosen, with the weight that a thread's share is of.
+   * @param {Filter} filter
+   * @param {number} count
+   */
+  threadShares(filter, count) {
+    const ranked = this.rankThreads({ ...filter, thread: undefined }, count);
+    return { ranked, sum: ranked.reduce((rest, { weight }) => rest + weight, 0) };
   }
 }
 

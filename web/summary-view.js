@@ -55,7 +55,7 @@ function eventLink(event, changes, content) {
  */
 function hotMethod(event, weights, method) {
   const [[line, onLine]] = divide(weights, method, 'line', 'self');
-  const [caller, ...others] = neighboursOf(weights, method.label).callers.filter(({ label }) => label !== method.label);
+  const [caller, ...others] = neighboursOf(weights, method.label).callers;
   const [[trust, trusted]] = divide(weights, method, 'trust', 'self');
   const { file } = frames[method.frames[0]];
   return headline(

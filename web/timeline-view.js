@@ -40,11 +40,12 @@ export function timelineView() {
     const [start, end] = page.period;
     const from = Math.min(end, Math.max(start, filter.from));
     const range = { from, to: Math.max(from, Math.min(end, filter.to)) };
-    const ranked = samples.rankThreads(filter, page.threads.length);
+    const shares = samples.threadShares(filter, page.threads.length);
+    const ranked = shares.ranked.filter(({ thread }) => filter.thread === undefined || thread === filter.thread);
     const shown = ranked.slice(0, maxLanes);
     fill(byId('lane-names'), element('span.muted', 'GC pauses'), shown.map(({ thread, weight }) => {
       const name = page.threads[thread];
-      const content = [element('span', name), element('span.muted', percent(weight, selection().sum))];
+      const content = [element('span', name), element('span.muted', percent(weight, shares.sum))];
       return withAttributes(link({ thread: threadKey(thread) }, content), { title: name });
     }));
     const more = ranked.length - shown.length;

@@ -79,7 +79,7 @@ class Agent {
     if (!request.records || !request.await_settings()) return;
     jvm_->ask_for_full_debug_records(false);
     if (request.settings.recompile) try_to_recompile(*jvm_, *jni, request.client);
-    start(*jni, request);
+    start(*jni, request, false);
   }
 
   void link_api(JavaVM& java_vm) {
@@ -118,7 +118,7 @@ class Agent {
                 ". End that with 'jitsight stop -p PID' first.");
   }
 
-  void start(JNIEnv& jni, Request& request) {
+  void start(JNIEnv& jni, Request& request, bool is_at_launch) {
     refuse_if_busy();
     jvm_->study(jni);
     jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
@@ -135,10 +135,11 @@ class Agent {
       request.file = std::move(own_file->fd);
     }
     try {
-      const auto started = std::make_shared<RecordingJob>(
-          *jvm_, jni,
-          RecordingRequest{request.settings, std::move(request.file), std::move(own_series)},
-          request.client);
+      const auto started =
+          std::make_shared<RecordingJob>(*jvm_, jni,
+                                         RecordingRequest{request.settings, std::move(request.file),
+                                                          std::move(own_series), is_at_launch},
+                                         request.client);
       set_job(started);
       started->start(jni, request.client, [this, own_file] {
         if (own_file) never_ran_ ? own_file->set_aside() : own_file->commit();
@@ -171,7 +172,7 @@ class Agent {
       perf_files_.vm_started(*jvm_);
     });
     if (!waiting_) return;
-    reporting_to(waiting_->client, [&] { start(jni, *waiting_); });
+    reporting_to(waiting_->client, [&] { start(jni, *waiting_, true); });
     waiting_.reset();
     warm_up_ = {};
   }

@@ -66,10 +66,10 @@ void fill_up_to_first_sample(JNIEnv& jni) {
   constexpr int piece = 1 << 10, most_pieces = 1 << 14;
   const auto buffer = [&] { return counts ? word_of_thread(&jni, counts->buffer_start) : 0; };
   const std::int64_t first_buffer = buffer();
-  if (first_buffer == 0) return;
+  const auto is_in_first_buffer = [&] { return first_buffer != 0 && buffer() == first_buffer; };
   is_filling = true;
   filler_was_sampled = false;
-  for (int i = 0; i < most_pieces && (buffer() == first_buffer || !filler_was_sampled); ++i) {
+  for (int i = 0; i < most_pieces && (is_in_first_buffer() || !filler_was_sampled); ++i) {
     jbyteArray filler = jni.NewByteArray(piece);
     if (!filler) break;
     jni.DeleteLocalRef(filler);

@@ -72,6 +72,7 @@ CodeCopier::CodeCopier(const sampling::CatalogSources& sources, const hotspot::V
     : sources_(sources),
       list_(sources.vm, structs),
       pool_(sources.vm, structs),
+      callees_(sources.vm, structs, pool_),
       writer_(writer),
       largest_chunk_(largest_chunk),
       access_flags_(structs.require_offset("Method::_access_flags")),
@@ -124,7 +125,7 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   const hotspot::Vm& vm = sources_.vm;
   const auto found = hotspot::find_blob(memory, vm, wanted.pc);
   const auto blob = found ? list_.blob_at(memory, found->header) : std::nullopt;
-  if (!blob || blob->kind != hotspot::BlobKind::compiled) return;
+  if (!blob || blob->kind != hotspot::BlobKind::compiled) return void(++discarded_);
   // The JVM clears the method before it frees any class that the code mentions.
   const Address root = list_.method_of(memory, *blob);
   const auto is_alive = [&](const Memory& now) {
@@ -135,7 +136,8 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   };
   const std::size_t size = blob->code.end - blob->code.begin;
   const hotspot::DebugInfo info(memory, vm, *blob);
-  if (!is_alive(memory) || size > recording::max_code_bytes || info.size() > size) return;
+  if (!is_alive(memory)) return void(++discarded_);
+  if (size > recording::max_code_bytes || info.size() > size) return void(++left_out_);
   // Each method that it has inlined brings its lines, its bytecodes and the names in them.
   constexpr std::size_t bytes_per_record = 64;
   if (writer_.pending_bytes() + size + bytes_per_record * info.size() > largest_chunk_)
@@ -157,17 +159,35 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   for (const Address method : list_.mentioned_methods(memory, *blob)) {
     code.mentioned.push_back(reading.id_of(method));
   }
+  code.is_coarse = !sources_.all_code_has_full_records && !info.has_records_between_safepoints();
+  if (code.is_coarse && vm.version < 23) {
+    for (const Address method : unlisted_callees(memory, *blob, reading))
+      code.mentioned.push_back(reading.id_of(method));
+  }
   std::vector<recording::Body> bodies;
   for (const auto& [method, id] : reading.methods) {
-    if (id == MethodId{}) return;
+    if (id == MethodId{}) return void(++(with_safe_memory(is_alive) ? left_out_ : discarded_));
     if (auto body = read_body(memory, id, method)) bodies.push_back(std::move(*body));
   }
-  if (!with_safe_memory(is_alive)) return;
+  if (!with_safe_memory(is_alive)) return void(++discarded_);
   writer_.add(code);
   for (const recording::Body& body : bodies) {
     bounded(with_body_).insert(body.method);
     writer_.add(body);
   }
+}
+
+std::vector<Address> CodeCopier::unlisted_callees(const Memory& memory, const hotspot::Blob& blob,
+                                                  const Reading& reading) const {
+  // HotSpot's FreqInlineSize and MaxInlineSize, the limits of C2 and of C1.
+  constexpr std::size_t hot_bytes = 325, small_bytes = 35;
+  constexpr std::uint8_t c2_level = 4;
+  const bool is_c2 =
+      memory.read<std::uint8_t>(blob.header + sources_.vm.layout.nmethod.level) == c2_level;
+  std::vector<Address> known;
+  for (const auto& [method, id] : reading.methods) known.push_back(method);
+  return callees_.find(memory, known, list_.metadata_of(memory, blob),
+                       is_c2 ? hot_bytes : small_bytes);
 }
 
 void CodeCopier::copy_body(const Memory& memory, MethodId id, Address method) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "hotspot/callees.h"
 #include "hotspot/code_list.h"
 #include "hotspot/pool.h"
 #include "recording/writer.h"
@@ -32,6 +33,7 @@ class CodeCopier {
 
   void begin_file();
   std::uint64_t left_out() const { return left_out_; }
+  std::uint64_t discarded() const { return discarded_; }  // By the JVM, before it was copied.
 
  private:
   struct WantedCode {
@@ -42,6 +44,8 @@ class CodeCopier {
 
   bool is_cached(MethodId id, Address method) const;
   void copy_code(const Memory& memory, WantedCode wanted);
+  std::vector<Address> unlisted_callees(const Memory& memory, const hotspot::Blob& blob,
+                                        const Reading& reading) const;
   void copy_body(const Memory& memory, MethodId id, Address method);
   std::optional<recording::Body> read_body(const Memory& memory, MethodId id, Address method);
   std::string text_of(const Memory& memory, Address symbol);
@@ -49,6 +53,7 @@ class CodeCopier {
   const sampling::CatalogSources& sources_;
   const hotspot::CodeList list_;
   const hotspot::Pool pool_;
+  const hotspot::Callees callees_;
   recording::Writer& writer_;
   const std::size_t largest_chunk_;
   const hotspot::Offset access_flags_;
@@ -59,7 +64,7 @@ class CodeCopier {
   std::unordered_map<MethodId, Address> without_body_;
   std::unordered_set<std::uint32_t> seen_codes_;
   std::unordered_set<MethodId> with_body_;
-  std::uint64_t left_out_ = 0;
+  std::uint64_t left_out_ = 0, discarded_ = 0;
 };
 
 }  // namespace jitsight::agent

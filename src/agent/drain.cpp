@@ -10,9 +10,10 @@ using sampling::MessageKind;
 
 static_assert(raw(hotspot::ThreadState::blocked) == raw(recording::JvmState::blocked));
 
-Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, LiveObjects* live, const Limits& limits, Fd file,
-             Nanos origin)
+Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, ThreadTable& threads, LiveObjects* live,
+             const Limits& limits, Fd file, Nanos origin)
     : sampler_(sampler),
+      threads_(threads),
       live_(live),
       origin_(origin),
       chunk_bytes_(std::min<std::size_t>(1 << 20, file_share_of(limits.keep.value_or(~0UL)) / 2)),
@@ -52,8 +53,13 @@ void Drain::read_messages() {
       case MessageKind::span: return spans_.add_end(sampling::take<sampling::SpanMessage>(message));
       case MessageKind::hold: {
         const auto hold = sampling::take<sampling::HoldMessage>(message);
-        return writer_.add(
-            recording::Hold{since_origin(hold.time), hold.waiter, hold.holder, hold.weight});
+        const recording::Hold row{since_origin(hold.time), hold.waiter, hold.holder, hold.weight,
+                                  hold.is_unconfirmed};
+        return hold.event == Event::lock ? writer_.add_lock_hold(row) : writer_.add(row);
+      }
+      case MessageKind::thread_name: {
+        const auto head = sampling::take<sampling::ThreadNameMessage>(message);
+        return threads_.note_name(head, sampling::as_text(message));
       }
       case MessageKind::pause: {
         const auto pause = sampling::take<sampling::PauseMessage>(message);
@@ -77,9 +83,12 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
     libraries_.note_sample(frames, head.weight);
     sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
                     head.on_monitor};
+    sample.state.holds_lock = head.holds_lock;
     sample.span = spans_.id_of(head.span);
   }
   sample.state.still_asleep = is_repeat;
+  sample.state.in_run_queue = head.in_run_queue;
+  if (head.in_run_queue) sample.state.waiting = false;
   sample.time = since_origin(head.time);
   sample.thread = head.thread;
   sample.weight = head.weight;

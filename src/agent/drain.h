@@ -7,6 +7,7 @@
 #include "agent/object_drain.h"
 #include "agent/span_drain.h"
 #include "agent/stack_table.h"
+#include "agent/thread_table.h"
 #include "agent/typed_stacks.h"
 #include "sampling/handler.h"
 
@@ -15,8 +16,8 @@ namespace jitsight::agent {
 class Drain {
  public:
   // Times in the recording count from `origin`. `live` is null unless objects are tracked.
-  Drain(sampling::Sampler& sampler, Jvm& jvm, LiveObjects* live, const Limits& limits, Fd file,
-        Nanos origin);
+  Drain(sampling::Sampler& sampler, Jvm& jvm, ThreadTable& threads, LiveObjects* live,
+        const Limits& limits, Fd file, Nanos origin);
 
   void read_ring();
 
@@ -38,6 +39,7 @@ class Drain {
   std::uint64_t samples() const;
   std::uint64_t lost() const;
   std::uint64_t code_left_out() const { return code_ ? code_->left_out() : 0; }
+  std::uint64_t code_discarded() const { return code_ ? code_->discarded() : 0; }
 
  private:
   void renew(bool ages);
@@ -49,6 +51,7 @@ class Drain {
   Nanos since_origin(Nanos time) const { return std::max(time - origin_, Nanos{}); }
 
   sampling::Sampler& sampler_;
+  ThreadTable& threads_;
   LiveObjects* live_;
   Nanos origin_;
   const std::size_t chunk_bytes_, generation_bytes_;

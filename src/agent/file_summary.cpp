@@ -61,7 +61,10 @@ void FileSummary::write_totals(const recording::Progress& totals) {
       .finished = totals.finished,
       .timer_signals = totals.timer_signals - before_.timer_signals,
       .silent_ticks = totals.silent_ticks - before_.silent_ticks,
-      .watchpoint_time = std::max(totals.watchpoint_time - before_.watchpoint_time, Nanos{})});
+      .watchpoint_time = std::max(totals.watchpoint_time - before_.watchpoint_time, Nanos{}),
+      .cpu_periods = totals.cpu_periods - before_.cpu_periods,
+      .throttled_periods = totals.throttled_periods - before_.throttled_periods,
+      .discarded_codes = totals.discarded_codes - before_.discarded_codes});
 }
 
 void FileSummary::write_again(Nanos started_at) {

@@ -50,7 +50,7 @@ jobject add_exit_hook(JNIEnv& jni) {
 
 }  // namespace
 
-HeapCensus::HeapCensus(const Jvm& jvm, LiveObjects& objects, bool full_gc)
+HeapCensus::HeapCensus(const Jvm& jvm, LiveObjects& objects, bool full_gc, bool ends_with_jvm)
     : jvm_(jvm), objects_(objects), full_gc_(full_gc) {
   counters_ = with_safe_memory([&](const Memory& memory) {
     hotspot::Statics statics(memory, jvm.structs());
@@ -58,6 +58,7 @@ HeapCensus::HeapCensus(const Jvm& jvm, LiveObjects& objects, bool full_gc)
                          "CollectedHeap::_total_collections");
   });
   at_file_start_ = collections();
+  if (ends_with_jvm && !full_gc && can_mark_concurrently()) growing_.emplace(objects);
 }
 
 // The count of full collections is not exported, and follows the other
@@ -82,6 +83,7 @@ void HeapCensus::look_after(JNIEnv& jni) {
   if (full_gc_) return;
   if (!exit_hook_) exit_hook_ = can_mark_concurrently() ? add_exit_hook(jni) : nullptr;
   check_markers(jni);
+  if (growing_) follow_growth(jni);
   // Only a concurrent cycle needs more than the newest, since it may have started minutes ago.
   constexpr std::size_t most_markers = 1024;
   if (markers_.size() == most_markers) {
@@ -92,8 +94,23 @@ void HeapCensus::look_after(JNIEnv& jni) {
   if (jweak reference = make_garbage(jni)) markers_.push_back({reference, time});
 }
 
+void HeapCensus::follow_growth(JNIEnv& jni) {
+  if (is_exiting_ || !growing_->wants_cycle(collected_at_)) return;
+  // What the sweeps have not yet dropped is no growth.
+  objects_.drop_freed(jni);
+  if (!growing_->has_growth(collected_at_)) return;
+  const auto time = mark_concurrently(jni);
+  if (!time) return;
+  ++earlier_cycles_;
+  objects_.take_new_objects();
+  objects_.drop_freed(jni);
+  if (!is_exiting_) growing_->note_cycle(*time);
+}
+
 void HeapCensus::thread_started(JNIEnv& jni, std::string_view name) {
-  if (name == exit_hook_name) mark_concurrently(jni);
+  if (name != exit_hook_name) return;
+  is_exiting_ = true;
+  mark_for_the_end(jni);
 }
 
 // A user who has turned off System.gc wants no collection to be asked for.
@@ -104,21 +121,21 @@ bool HeapCensus::can_mark_concurrently() const {
 }
 
 // As System.gc under -XX:+ExplicitGCInvokesConcurrent, which returns when the cycle is over.
-void HeapCensus::mark_concurrently(JNIEnv& jni) {
+// Returns when it was asked for, if it took place.
+std::optional<Nanos> HeapCensus::mark_concurrently(JNIEnv& jni) {
   const auto flag = jvm_.structs().flag("ExplicitGCInvokesConcurrent");
   auto* collect = reinterpret_cast<void (*)()>(jvm_.exported_symbol("JVM_GC").value);
-  static std::atomic<bool> is_under_way = false;  // A second caller would reset the option early.
-  if (!flag || !collect || is_under_way.exchange(true)) return;
+  const std::lock_guard one_at_a_time(marking_);
   const Nanos time = now();
-  if (jweak marker = make_garbage(jni)) {
-    bool& concurrent = *reinterpret_cast<bool*>(flag->value.value);
-    const bool before = std::exchange(concurrent, true);
-    collect();
-    concurrent = before;
-    if (jni.IsSameObject(marker, nullptr)) marked_at_ = time;
-    jni.DeleteWeakGlobalRef(marker);
-  }
-  is_under_way = false;
+  jweak marker = flag && collect ? make_garbage(jni) : nullptr;
+  if (!marker) return std::nullopt;
+  bool& concurrent = *reinterpret_cast<bool*>(flag->value.value);
+  const bool before = std::exchange(concurrent, true);
+  collect();
+  concurrent = before;
+  const bool is_gone = jni.IsSameObject(marker, nullptr);
+  jni.DeleteWeakGlobalRef(marker);
+  return is_gone ? std::optional(time) : std::nullopt;
 }
 
 // The JVM skips the collection while a thread is in a JNI critical section. The heap is walked
@@ -138,7 +155,7 @@ LiveReport HeapCensus::take(JNIEnv& jni, FileEnd end) {
   // Before the collection, since it does not examine the objects that come later.
   objects_.take_new_objects();
   if (!full_gc_ && end == FileEnd::stop && marked_at_.load() == Nanos{} && can_mark_concurrently())
-    mark_concurrently(jni);
+    mark_for_the_end(jni);
   const Nanos start = now(), marked_at = marked_at_;
   const bool has_collected = full_gc_ && collect_fully(jni, end);
   check_markers(jni);
@@ -151,6 +168,10 @@ LiveReport HeapCensus::take(JNIEnv& jni, FileEnd end) {
     if (!object.is_reported && object.made_at < examined_until)
       report.samples.push_back(objects_.estimate(object));
   }
+  const auto lost = growing_ && is_marked && end == FileEnd::jvm_exit
+                        ? growing_->lost_at_exit()
+                        : std::vector<recording::Sample>();
+  report.samples.insert(report.samples.end(), lost.begin(), lost.end());
   const Collections total = collections(), before = std::exchange(at_file_start_, total);
   const std::uint32_t all = total.all - before.all;
   report.counts = {
@@ -159,7 +180,11 @@ LiveReport HeapCensus::take(JNIEnv& jni, FileEnd end) {
       {"asked-concurrent", is_marked},
       {"asked-full", has_collected},
       {"heap-walks", full_gc_ && !has_collected},
-      {"unexamined", !is_examined}};
+      {"unexamined", !is_examined},
+      {"asked-earlier", earlier_cycles_},
+      {"held-until-exit", lost.size()},
+      {"last-earlier-ms",
+       lost.empty() ? 0 : std::uint64_t(growing_->last_cycle() / std::chrono::milliseconds(1))}};
   return report;
 }
 

@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include "agent/growing_sites.h"
 #include "agent/jvm.h"
 #include "agent/live_objects.h"
 
@@ -22,7 +23,7 @@ struct LiveReport {
 // For the control thread, but for `thread_started`.
 class HeapCensus {
  public:
-  HeapCensus(const Jvm& jvm, LiveObjects& objects, bool full_gc);
+  HeapCensus(const Jvm& jvm, LiveObjects& objects, bool full_gc, bool ends_with_jvm);
 
   // Before each sweep.
   void look_after(JNIEnv& jni);
@@ -48,18 +49,24 @@ class HeapCensus {
   bool uses(const char* flag) const { return jvm_.structs().flag_is_on(flag); }
   bool is_concurrent() const { return uses("UseZGC") || uses("UseShenandoahGC"); }
   bool can_mark_concurrently() const;
-  void mark_concurrently(JNIEnv& jni);
+  std::optional<Nanos> mark_concurrently(JNIEnv& jni);
+  void mark_for_the_end(JNIEnv& jni) { marked_at_ = mark_concurrently(jni).value_or(marked_at_); }
+  void follow_growth(JNIEnv& jni);
   bool collect_fully(JNIEnv& jni, FileEnd end);
 
   const Jvm& jvm_;
   LiveObjects& objects_;
   const bool full_gc_;
+  std::optional<GrowingSites> growing_;
+  std::uint64_t earlier_cycles_ = 0;
+  std::mutex marking_;  // A second caller would reset the JVM's option early.
   Address counters_;
   Collections at_file_start_;
   std::deque<Marker> markers_;
   Nanos collected_at_{};
   std::atomic<Nanos> marked_at_{};  // When the concurrent cycle was asked for, once it is over.
   std::optional<jobject> exit_hook_;
+  std::atomic<bool> is_exiting_ = false;
 };
 
 }  // namespace jitsight::agent

@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 
 #include "agent/local_frame.h"
+#include "agent/own_sample.h"
 #include "agent/safe_memory.h"
 #include "base/error.h"
 #include "hotspot/thread.h"
 #include "sampling/signals.h"
+#include "sampling/thread_name.h"
 
 namespace jitsight::agent {
 namespace {
@@ -130,10 +132,9 @@ bool Jvm::launcher_has_failed(JNIEnv& jni) const {
 }
 
 std::optional<std::string> Jvm::name_of(JNIEnv& jni, jthread thread) const {
-  constexpr std::size_t longest = 1024;
   jvmtiThreadInfo info{};
   if (jvmti_->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) return std::nullopt;
-  std::string name(info.name, ::strnlen(info.name, longest));
+  std::string name(info.name, ::strnlen(info.name, sampling::longest_thread_name));
   jvmti_->Deallocate(reinterpret_cast<unsigned char*>(info.name));
   jni.DeleteLocalRef(info.thread_group);
   jni.DeleteLocalRef(info.context_class_loader);
@@ -149,6 +150,16 @@ std::optional<JavaThread> Jvm::describe(JNIEnv& jni, jthread thread) const {
   // A thread that ended meanwhile has cleared the field before its JavaThread was freed.
   if (!tid || !name || jni.GetLongField(thread, eetop_) == 0) return std::nullopt;
   return JavaThread{*tid, address, std::move(*name), jni.NewGlobalRef(thread)};
+}
+
+bool Jvm::serves_virtual_threads(JNIEnv& jni, const JavaThread& thread) const {
+  if (vm_->version < 21) return false;
+  if (!thread.name.starts_with("ForkJoinPool-") && !thread.name.starts_with("VirtualThread-"))
+    return false;
+  const LocalFrame frame(jni);
+  const std::string type = descriptor_of(*jvmti_, jni.GetObjectClass(thread.object));
+  return type == "Ljdk/internal/misc/CarrierThread;" ||
+         type == "Ljdk/internal/misc/InnocuousThread;";
 }
 
 std::vector<JavaThread> Jvm::all_threads(JNIEnv& jni) const {

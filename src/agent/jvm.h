@@ -57,6 +57,7 @@ class Jvm {
   bool launcher_has_failed(JNIEnv& jni) const;
 
   std::optional<JavaThread> describe(JNIEnv& jni, jthread thread) const;
+  bool serves_virtual_threads(JNIEnv& jni, const JavaThread& thread) const;
   std::vector<JavaThread> all_threads(JNIEnv& jni) const;
   std::optional<std::string> name_of(JNIEnv& jni, jthread thread) const;
 

@@ -6,7 +6,8 @@
 
 namespace jitsight::agent {
 
-JvmEvents::JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client)
+JvmEvents::JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client,
+                     bool is_at_launch)
     : jvm_(jvm) {
   const bool can_sample_objects = jvm.vm().version >= 11;
   if (settings.wants(Event::live) && !can_sample_objects) {
@@ -24,7 +25,10 @@ JvmEvents::JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Clie
   }
   if (const auto period = settings.allocation_period(); period && can_sample_objects) {
     if (settings.tracks_objects()) live_.emplace();
-    if (settings.wants(Event::live)) census_.emplace(jvm, *live_, settings.full_gc);
+    if (settings.wants(Event::live)) {
+      const bool ends_with_jvm = is_at_launch && !settings.duration && !settings.limits.rotate;
+      census_.emplace(jvm, *live_, settings.full_gc, ends_with_jvm);
+    }
     allocations_.emplace(jvm, jni, *period, live_.has_value());
   }
 }

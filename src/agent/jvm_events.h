@@ -15,7 +15,8 @@ namespace jitsight::agent {
 class JvmEvents {
  public:
   // Throws if this JVM cannot give what the settings ask for.
-  JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client);
+  JvmEvents(Jvm& jvm, JNIEnv& jni, const Settings& settings, const Client& client,
+            bool is_at_launch);
 
   // Null unless the settings track objects and the JVM can.
   LiveObjects* live_objects() { return live_ ? &*live_ : nullptr; }

@@ -4,17 +4,12 @@
 #include "agent/own_sample.h"
 #include "agent/park_hook.h"
 #include "base/error.h"
+#include "hotspot/thread_objects.h"
 
 namespace jitsight::agent {
 namespace {
 
 constexpr int can_generate_monitor_events = 28;
-
-// A thread also parks to wait for work, a condition or a result. These are the waits for a lock.
-constexpr std::string_view lock_classes[] = {"Ljava/util/concurrent/locks/ReentrantLock",
-                                             "Ljava/util/concurrent/locks/ReentrantReadWriteLock",
-                                             "Ljava/util/concurrent/locks/StampedLock",
-                                             "Ljava/util/concurrent/Semaphore"};
 
 // Callbacks may outlive the recording.
 std::atomic<Nanos> wanted_period{}, sampling_since = Nanos::max();
@@ -23,7 +18,13 @@ std::atomic<jfieldID> park_blocker = nullptr;
 
 // The sample for a wait that ends now, if it is to have one.
 std::optional<sampling::TypedSampleMessage> pick(Nanos start) {
-  const Nanos end = now(), period = wanted_period, length = end - start;
+  const Nanos mark = exchange_lock_wait({}), end = now();
+  // The rest of a long wait, whose first pieces were reported from outside.
+  if (mark < Nanos{}) {
+    return sampling::TypedSampleMessage{
+        .time = end, .weight = std::uint64_t((end + mark).count()), .event = Event::lock};
+  }
+  const Nanos period = wanted_period, length = end - start;
   if (length <= Nanos{} || random_share() * double(period.count()) > double(length.count())) {
     return std::nullopt;
   }
@@ -37,7 +38,9 @@ std::optional<sampling::TypedSampleMessage> pick(Nanos start) {
 
 // JVMTI's storage, because a virtual thread may go on on another carrier.
 void JNICALL on_contention(jvmtiEnv* jvmti, JNIEnv*, jthread, jobject) noexcept {
-  jvmti->SetThreadLocalStorage(nullptr, reinterpret_cast<void*>(now().count()));
+  const Nanos start = now();
+  jvmti->SetThreadLocalStorage(nullptr, reinterpret_cast<void*>(start.count()));
+  exchange_lock_wait(start);
 }
 
 void JNICALL on_entered(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject monitor) noexcept try {
@@ -68,7 +71,8 @@ void after_park(JNIEnv& jni, Nanos start) noexcept try {
   // The blocker is mostly an inner class, such as ReentrantLock$NonfairSync.
   const std::string type = descriptor_of(jvmti, jni.GetObjectClass(blocker));
   const std::string outer = type.substr(0, type.find_first_of("$;"));
-  if (std::ranges::count(lock_classes, outer) > 0) send_own_sample(*sample, outer + ";");
+  if (std::ranges::count(hotspot::lock_classes, std::string_view(outer).substr(!outer.empty())) > 0)
+    send_own_sample(*sample, outer + ";");
 } catch (const std::bad_alloc&) {
   // As above.
 }

@@ -40,6 +40,12 @@ bool send_own_sample(TypedSampleMessage head, std::string_view type) noexcept {
   return sent;
 }
 
+Nanos exchange_lock_wait(Nanos value) noexcept {
+  const SamplerLease lease;
+  ThreadSlot* slot = lease.sampler ? own_slot(*lease.sampler) : nullptr;
+  return slot ? slot->lock_wait.exchange(value) : Nanos{};
+}
+
 std::string descriptor_of(jvmtiEnv& jvmti, jclass type) {
   char* text = nullptr;
   if (jvmti.GetClassSignature(type, &text, nullptr) != JVMTI_ERROR_NONE) return "";

@@ -16,6 +16,9 @@ namespace jitsight::agent {
 // the JVM suspends cannot hold up the end of a recording.
 bool send_own_sample(sampling::TypedSampleMessage head, std::string_view type) noexcept;
 
+// Sets the calling thread's `ThreadSlot::lock_wait`, and returns what it was.
+Nanos exchange_lock_wait(Nanos value) noexcept;
+
 // The descriptor of a class, such as "[Ljava/lang/String;".
 std::string descriptor_of(jvmtiEnv& jvmti, jclass type);
 

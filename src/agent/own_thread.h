@@ -10,8 +10,20 @@
 
 namespace jitsight::agent {
 
-// The start of the name of each of the agent's threads. They are never sampled.
-constexpr std::string_view own_thread_prefix = "jitsight";
+// They are never sampled. The application may give its threads any name, so ours are told by id.
+bool is_own_thread(int tid);
+
+// Lists the calling thread as the agent's own, from construction on.
+class OwnThreadEntry {
+ public:
+  OwnThreadEntry();
+  OwnThreadEntry(const OwnThreadEntry&) = delete;
+  ~OwnThreadEntry();
+
+  // Call `expect` before the thread is started. Until it has its entry, `is_own_thread` waits.
+  static void expect();
+  static void cancel();
+};
 
 // Starts a thread that takes none of the signals that are meant for the application.
 template <typename Body>
@@ -27,14 +39,18 @@ std::thread start_own_thread(const char* name, Body body) {
     ~BlockSignals() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
     sigset_t before;
   } const while_starting;
-  std::thread thread(std::move(body));
-  ::pthread_setname_np(thread.native_handle(), name);
-  return thread;
+  OwnThreadEntry::expect();
+  try {
+    return std::thread([name, body = std::move(body)]() mutable {
+      const OwnThreadEntry entry;
+      ::pthread_setname_np(::pthread_self(), name);
+      body();
+    });
+  } catch (...) {
+    OwnThreadEntry::cancel();
+    throw;
+  }
 }
-
-// Commands tell what a JVM is doing by these names. A thread outlives its job by a moment, and must
-// not pass for it once the end is announced.
-inline void name_own_thread_done() { ::pthread_setname_np(::pthread_self(), "jitsight done"); }
 
 // Adds the CPU time of the calling thread to a total, from construction on.
 class CpuMeter {

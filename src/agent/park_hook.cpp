@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "agent/local_frame.h"
+#include "agent/own_sample.h"
 #include "agent/safe_memory.h"
 #include "hotspot/boot_classes.h"
 
@@ -19,6 +20,7 @@ std::atomic<AfterPark> listener = nullptr;
 
 void JNICALL timed_park(JNIEnv* jni, jobject unsafe, jboolean is_absolute, jlong time) {
   const Nanos start = now();
+  exchange_lock_wait(start);
   jvm_park.load()(jni, unsafe, is_absolute, time);
   listener.load()(*jni, start);
 }

@@ -31,7 +31,7 @@ std::shared_ptr<PerfJob> map_job(std::vector<RecordFile> files, const Options& o
   for (RecordFile& file : files) {
     writers.push_back(std::make_unique<perfbridge::PerfMap>(std::move(file), options.naming));
   }
-  return std::make_shared<PerfJob>("jitsight map", std::move(writers), options);
+  return std::make_shared<PerfJob>("jitsight map", perf_map_mark, std::move(writers), options);
 }
 
 // A service's user often has no home that it can write to.
@@ -53,7 +53,7 @@ std::shared_ptr<PerfJob> dump_job(const Options& options, const Client& client) 
                "perf 6.1 and others take every file whose path starts with /tmp/perf- for a perf "
                "map, and find no names in it. Choose another directory for the jitdump.");
   }
-  return std::make_shared<PerfJob>("jitsight dump", std::move(writers), options);
+  return std::make_shared<PerfJob>("jitsight dump", jitdump_mark, std::move(writers), options);
 }
 
 // What the command sends once the agent is ready, up to `start`. Empty if it withdraws.

@@ -20,8 +20,10 @@ constexpr Nanos settled = 40ms, settled_in_a_hurry = 2ms;
 
 }  // namespace
 
-PerfJob::PerfJob(const char* thread_name, Writers writers, perfbridge::Options options)
+PerfJob::PerfJob(const char* thread_name, const char* mark, Writers writers,
+                 perfbridge::Options options)
     : thread_name_(thread_name),
+      mark_name_(mark),
       options_(std::move(options)),
       path_(writers.front()->path()),
       writers_(std::move(writers)) {}
@@ -29,9 +31,11 @@ PerfJob::PerfJob(const char* thread_name, Writers writers, perfbridge::Options o
 void PerfJob::start(Jvm& jvm) {
   const std::lock_guard lock(mutex_);
   watch_.emplace(jvm, writers_.front()->detail());
+  mark_.emplace(mark_name_);
   try {
     start_own_thread(thread_name_, [self = shared_from_this()] { self->run(); }).detach();
   } catch (const std::system_error&) {
+    mark_.reset();
     throw Error("the JVM cannot start another thread. Raise its 'ulimit -u'.");
   }
   running_ = true;
@@ -86,7 +90,7 @@ void PerfJob::run() {
   } catch (const std::exception& error) {
     problem = error.what();
   }
-  name_own_thread_done();
+  mark_.reset();
   writers_.clear();
   std::unique_lock lock(mutex_);
   const bool nobody_hears = waiting_ == 0;

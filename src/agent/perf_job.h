@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "agent/code_watch.h"
+#include "agent/status_file.h"
 #include "perfbridge/options.h"
 
 namespace jitsight::agent {
@@ -14,8 +15,8 @@ class PerfJob : public std::enable_shared_from_this<PerfJob> {
  public:
   using Writers = std::vector<std::unique_ptr<perfbridge::Writer>>;
 
-  // The writers are of one kind. `thread_name` is how `jitsight ps` knows of the job.
-  PerfJob(const char* thread_name, Writers writers, perfbridge::Options options);
+  // The writers are of one kind. `mark` is how `jitsight ps` knows of the job.
+  PerfJob(const char* thread_name, const char* mark, Writers writers, perfbridge::Options options);
 
   // Once the JVM has been studied.
   void start(Jvm& jvm);
@@ -43,10 +44,11 @@ class PerfJob : public std::enable_shared_from_this<PerfJob> {
   void write_new_code(Nanos settled_after);
   void log(perfbridge::Verbosity level, const std::string& text) const;
 
-  const char* const thread_name_;
+  const char *const thread_name_, *const mark_name_;
   const perfbridge::Options options_;
   const std::string path_;
   Writers writers_;
+  std::optional<JobMark> mark_;
   std::uint64_t written_ = 0;
 
   mutable std::mutex mutex_;  // Taken by the JVM's threads, so never held across a write.

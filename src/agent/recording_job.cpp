@@ -9,7 +9,7 @@
 #include "agent/known_faults.h"
 #include "agent/own_sample.h"
 #include "agent/own_thread.h"
-#include "agent/status_file.h"
+#include "agent/safe_memory.h"
 #include "agent/tlab_hooks.h"
 #include "base/error.h"
 #include "sampling/signals.h"
@@ -25,7 +25,14 @@ constexpr auto jvmti_events = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END,
 
 sampling::Sampler& with_hooks(sampling::Sampler& sampler, const Jvm& jvm, JNIEnv& jni,
                               const Settings& settings) {
-  if (settings.wants(Event::wall)) sampler.monitors = hotspot::Monitors::resolve(jvm.structs());
+  sampler.monitors = hotspot::Monitors::resolve(jvm.structs());
+  try {
+    sampler.thread_objects.emplace(with_safe_memory([&](const Memory& memory) {
+      return hotspot::ThreadObjects::read(memory, jvm.structs(), jvm.vm());
+    }));
+  } catch (const Error&) {
+    // Names then come from JVMTI, a moment late, and only a monitor's holder is known.
+  }
   sampler.tlab_hooks = find_tlab_hooks(jvm, jni, settings);
   return sampler;
 }
@@ -40,13 +47,14 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       sampler_(with_hooks(memory_.sampler(), jvm, jni, settings_)),
       access_events_(jvm, settings_, sampler_, budget_),
       tickers_(sampler_, budget_, settings_),
-      jvm_events_(jvm, jni, settings_, client),
+      jvm_events_(jvm, jni, settings_, client, request.is_at_launch),
       wall_clock_(settings_.interval_of(Event::wall)
-                      ? std::make_unique<sampling::WallClock>(sampler_, tickers_)
+                      ? std::make_unique<sampling::WallClock>(sampler_, tickers_,
+                                                              *settings_.interval_of(Event::wall))
                       : nullptr),
       threads_(sampler_, tickers_, wall_clock_.get()),
-      drain_(sampler_, jvm, jvm_events_.live_objects(), settings_.limits, std::move(request.file),
-             origin_),
+      drain_(sampler_, jvm, threads_, jvm_events_.live_objects(), settings_.limits,
+             std::move(request.file), origin_),
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
   access_events_.take_sites_from(jvm_events_.live_objects());
@@ -105,10 +113,10 @@ void RecordingJob::begin_sampling(JNIEnv& jni) {
   sampler_.may_fault = sampling::fault_guard_is_first();
   sampling::activate(&sampler_);
   jvm_.set_events(jvmti_events, true);
-  for (JavaThread& thread : jvm_.all_threads(jni))
-    threads_.add_java_thread(std::move(thread), false);
+  for (JavaThread& thread : jvm_.all_threads(jni)) add_java_thread(jni, std::move(thread), false);
   threads_.scan();
   jvm_events_.start(jni);
+  if (settings_.wants(Event::lock)) threads_.start_lock_waits();
   sampling_ = true;
   if (const auto interval = settings_.interval_of(Event::wall)) {
     wall_thread_ = start_own_thread("jitsight wall", [this, interval] { tick_wall(*interval); });
@@ -136,7 +144,7 @@ void RecordingJob::run(JNIEnv& jni, const std::function<void()>& when_over) noex
     if (rotation_) rotation_->close();
   });
   attempt([&] { leave_status(); });
-  name_own_thread_done();
+  mark_.reset();
   when_over();
   attempt([&] {
     client_.say(problem_.empty() ? Say::finished : Say::error, problem_.empty() ? path_ : problem_);
@@ -153,6 +161,7 @@ void RecordingJob::end_sampling(JNIEnv& jni) noexcept {
     changed_.notify_all();
   }
   if (wall_thread_.joinable()) wall_thread_.join();
+  attempt([&] { threads_.look_at_lock_waits(true); });
   sampling::activate(nullptr);
   attempt([&] { threads_.close(); });
   draining_ = false;
@@ -210,7 +219,8 @@ void RecordingJob::control(JNIEnv& jni, CpuMeter& meter) {
   // A program that has renamed a thread is likely to do so again.
   Nanos last_rename = now();
   const auto pause = [&] {
-    return handlers_keep_lookout() && now() > last_rename + 5s ? 500ms : poll_interval;
+    const bool follows_names = !sampler_.thread_objects && now() <= last_rename + 5s;
+    return handlers_keep_lookout() && !follows_names ? 500ms : poll_interval;
   };
   const auto next_file_due = [&] { return rotation_ ? rotation_->due() : end; };
   if (sampling_) jvm_events_.look_after(jni);
@@ -291,7 +301,13 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
   auto described = jvm_.describe(jni, thread);
   if (!described) return;
   jvm_events_.thread_started(jni, described->name);
-  threads_.add_java_thread(std::move(*described), true);
+  add_java_thread(jni, std::move(*described), true);
+}
+
+void RecordingJob::add_java_thread(JNIEnv& jni, JavaThread thread, bool is_current) {
+  if (!has_virtual_threads_ && jvm_.serves_virtual_threads(jni, thread))
+    has_virtual_threads_ = true;
+  threads_.add_java_thread(std::move(thread), is_current);
 }
 
 void RecordingJob::paused(Nanos start, Nanos end) {

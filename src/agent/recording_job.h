@@ -9,11 +9,13 @@
 
 #include "agent/access_events.h"
 #include "agent/client.h"
+#include "agent/cpu_limit.h"
 #include "agent/drain.h"
 #include "agent/jvm_events.h"
 #include "agent/own_thread.h"
 #include "agent/rotation.h"
 #include "agent/sampler_memory.h"
+#include "agent/status_file.h"
 #include "agent/thread_table.h"
 #include "base/agent_status.h"
 
@@ -23,6 +25,7 @@ struct RecordingRequest {
   Settings settings;
   Fd file;
   std::optional<Series> own_series;  // If it rotates, and no command makes the files.
+  bool is_at_launch = false;
 };
 
 class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
@@ -78,6 +81,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void control(JNIEnv& jni, CpuMeter& meter);
   bool wait_until(Nanos time);
   void begin_sampling(JNIEnv& jni);
+  void add_java_thread(JNIEnv& jni, JavaThread thread, bool is_current);
   void end_sampling(JNIEnv& jni) noexcept;
   void hear_client();
   void rotate(JNIEnv& jni);
@@ -87,6 +91,7 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void tick_wall(Nanos interval);
 
   void drain();
+  void note_virtual_threads();
   void watch_handlers();
   void watch_bounds();
   void stop_because(const std::string& code, const std::string& problem);
@@ -116,10 +121,13 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   Nanos flushed_at_{};
   LeftOut left_out_before_;  // This file.
   AgentStatus status_;
+  std::optional<JobMark> mark_{recording_mark};
+  std::optional<CpuLimit> cpu_limit_;  // For the thread that writes.
 
   std::thread drain_thread_, wall_thread_;
   const Fd wake_control_;
   std::atomic<bool> sampling_ = false, draining_ = true, turning_ = false, collecting_ = false;
+  std::atomic<bool> has_virtual_threads_ = false;
   std::atomic<Reason> stop_reason_ = Reason::none;
   std::atomic<Nanos> process_cpu_at_start_{};
   std::atomic<std::int64_t> agent_cpu_nanos_ = 0;

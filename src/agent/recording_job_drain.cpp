@@ -4,7 +4,6 @@
 
 #include "agent/own_thread.h"
 #include "agent/recording_job.h"
-#include "agent/status_file.h"
 #include "base/amount.h"
 #include "base/text.h"
 #include "sampling/signals.h"
@@ -102,7 +101,11 @@ void RecordingJob::drain() {
       }
       sampler_.sources.tables.begin_era();
       read_what_fits(drain_, sampler_.sources.ring, rotation_);
-      if (sampling_) threads_.scan();
+      if (sampling_) {
+        threads_.scan();
+        threads_.look_at_lock_waits(false);
+        if (!cpu_limit_ && settings_.wants(Event::wall)) cpu_limit_.emplace();
+      }
       is_calm = sampling_ && handlers_keep_lookout();
       watch_handlers();
       if (draining_ && (now() >= flush_due || drain_.has_enough_for_a_chunk())) {
@@ -117,6 +120,7 @@ void RecordingJob::drain() {
       }
     }
     drain_.read_ring();
+    note_virtual_threads();
     drain_.write_last_symbols();  // So that their time is in the totals.
     meter.update();
     flush(!settings_.wants(Event::live));
@@ -126,7 +130,19 @@ void RecordingJob::drain() {
   }
 }
 
+void RecordingJob::note_virtual_threads() {
+  if (!has_virtual_threads_ || !(settings_.wants(Event::wall) || settings_.wants(Event::lock)))
+    return;
+  drain_.summary().add_notice(
+      {"virtual-waits-missing",
+       "This program uses virtual threads, and their waits are missing: wall sees a virtual thread "
+       "only while it is on a carrier, and lock only its finished waits for a monitor. A carrier "
+       "whose virtual threads all wait shows as idle. 'jcmd PID Thread.dump_to_file FILE' lists "
+       "where they wait."});
+}
+
 void RecordingJob::watch_handlers() {
+  note_virtual_threads();
   if (const auto notice = jvm_events_.notice()) notify(client_, notice->code, notice->message);
   sampler_.may_fault = sampling::fault_guard_is_first();
   if (!sampling::still_handles(sampler_.signal)) {
@@ -175,6 +191,7 @@ void RecordingJob::add_live_samples(const LiveReport& live) {
 void RecordingJob::turn_over() {
   Turn turn = std::exchange(turn_, {});
   threads_.settle_wall();
+  threads_.look_at_lock_waits(true);
   read_what_fits(drain_, sampler_.sources.ring, rotation_);
   if (turn.live) add_live_samples(*turn.live);
   if (rotation_->has_ended_early() && !std::exchange(said_ended_early_, true)) {
@@ -242,6 +259,7 @@ void RecordingJob::flush(bool finished) {
   // In this order, because a handler counts in the other.
   const std::uint64_t timer_signals = sampler_.counters.timer_signals,
                       signals = sampler_.counters.signals;
+  const CpuLimit::Periods periods = cpu_limit_ ? cpu_limit_->periods() : CpuLimit::Periods{};
   drain_.flush(
       {.time = std::max(flushed_at_ - origin_, 0ns),
        .process_cpu = cpu_before == 0ns ? 0ns : read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before,
@@ -251,7 +269,10 @@ void RecordingJob::flush(bool finished) {
        .finished = finished,
        .timer_signals = timer_signals,
        .silent_ticks = sampler_.counters.kernel_ring_ticks,
-       .watchpoint_time = access_events_.watchpoint_time(signals - timer_signals)});
+       .watchpoint_time = access_events_.watchpoint_time(signals - timer_signals),
+       .cpu_periods = periods.all,
+       .throttled_periods = periods.throttled,
+       .discarded_codes = drain_.code_discarded()});
   client_.say(Say::progress,
               std::to_string(drain_.samples()) + " " + std::to_string(drain_.lost()));
   update_status();

@@ -18,8 +18,7 @@ class SamplerMemory {
       : ring_({ring_pages_.as<std::uint64_t>(), ring_words}),
         sampler_{
             .sources = {jvm.vm(), native::LinkerList::of_this_process(), ring_,
-                        *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records(),
-                        settings.wants_waste() || settings.object_interval()},
+                        *tables_.as<sampling::CatalogTables>(), jvm.all_code_has_full_records()},
             .depth = settings.depth,
             .shortest_interval = settings.shortest_interval(),
             .signal = signal,

@@ -51,7 +51,6 @@ void StackTable::define_method(sampling::Bytes message) {
     *text = as_text(message.first(*length));
     message = message.subspan(*length++);
   }
-  method.bytecodes = as_text(message);
   writer_.add(method);
   if (code_) code_->note_method(head.id, head.method);
 }

@@ -1,10 +1,14 @@
 #include "agent/status_file.h"
 
 #include <linux/memfd.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <mutex>
+
+#include "base/error.h"
+#include "base/file.h"
 
 namespace jitsight::agent {
 namespace {
@@ -27,5 +31,15 @@ void withdraw_status() {
   if (file >= 0) ::close(file);
   file = -1;
 }
+
+JobMark::JobMark(const char* name) {
+  const Fd empty(int(::syscall(SYS_memfd_create, name, MFD_CLOEXEC)));
+  page_ = empty ? ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, empty.get(), 0) : MAP_FAILED;
+  if (page_ != MAP_FAILED) return;
+  throw Error("the JVM cannot make a file in memory (" + describe_errno() +
+              "). Raise its 'ulimit -n', or allow it memfd_create.");
+}
+
+JobMark::~JobMark() { ::munmap(page_, 1); }
 
 }  // namespace jitsight::agent

@@ -3,9 +3,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <unordered_set>
+
 #include "agent/own_thread.h"
 #include "base/text.h"
 #include "sampling/lookout.h"
+#include "sampling/thread_name.h"
 #include "sampling/watches.h"
 
 namespace jitsight::agent {
@@ -26,11 +29,12 @@ ThreadTable::ThreadTable(sampling::Sampler& sampler, sampling::Tickers& tickers,
     : sampler_(sampler),
       tickers_(tickers),
       wall_(wall),
-      holders_(sampler),
-      process_name_(kernel_name_of(::getpid()).value_or("")) {}
+      process_name_(kernel_name_of(::getpid()).value_or("")) {
+  if (wall) holders_.emplace(sampler, *wall);
+}
 
 void ThreadTable::add(JavaThread thread) {
-  if (closed_ || thread.name.starts_with(own_thread_prefix) ||
+  if (closed_ || is_own_thread(thread.tid) ||
       (free_slots_.empty() && sampler_.slots_used == sampler_.slots.size())) {
     if (sampler_.slots_used == sampler_.slots.size()) ++unsampled_;
     if (thread.object) unused_references_.push_back(thread.object);
@@ -52,6 +56,7 @@ void ThreadTable::add(JavaThread thread) {
 ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
   sampling::ThreadSlot& slot = sampler_.slots[entry->second.slot];
   slot.tid = 0;
+  lock_waits_.forget(slot);
   --sampler_.known_threads;
   tickers_.stop(slot);
   take_back_watches(slot, Nanos::max());
@@ -63,8 +68,8 @@ ThreadTable::Entries::iterator ThreadTable::remove(Entries::iterator entry) {
 
 void ThreadTable::rename(int tid, Entry& entry, std::string name) {
   sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
-  if (wall_) wall_->settle(slot);
-  slot.id = ThreadId{++last_id_};
+  slot.id = entry.id = ThreadId{++sampler_.last_thread_id};
+  slot.name.hash = sampling::hash_of_name(name);
   entry.name = std::move(name);
   announce(tid, entry);
 }
@@ -73,16 +78,39 @@ void ThreadTable::rename(int tid, Entry& entry, std::string name) {
 void ThreadTable::announce(int tid, const Entry& entry) {
   if (new_names_.size() >= 2 * sampling::max_threads) return void(++names_left_out_);
   const bool java = entry.object != nullptr;
-  new_names_.push_back(
-      {sampler_.slots[entry.slot].id, tid, entry.name, java, java || entry.name != process_name_});
+  new_names_.push_back({entry.id, tid, entry.name, java, java || entry.name != process_name_});
 }
 
 void ThreadTable::name_all_again() {
   const std::lock_guard lock(mutex_);
-  const ThreadId first_new = new_names_.empty() ? ThreadId{last_id_ + 1} : new_names_.front().id;
+  std::unordered_set<ThreadId> announced;
+  for (const recording::Thread& thread : new_names_) announced.insert(thread.id);
   for (const auto& [tid, entry] : entries_) {
-    if (sampler_.slots[entry.slot].id.load() < first_new) announce(tid, entry);
+    if (!announced.contains(entry.id)) announce(tid, entry);
   }
+}
+
+void ThreadTable::note_name(sampling::ThreadNameMessage message, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const auto known = entries_.find(message.tid);
+  if (known == entries_.end() || known->second.id > message.id) {
+    // It has ended since, or been named again.
+    new_names_.push_back({message.id, message.tid, std::string(name), message.is_java});
+    return;
+  }
+  known->second.id = message.id;
+  known->second.name = name;
+  announce(message.tid, known->second);
+}
+
+void ThreadTable::start_lock_waits() {
+  const std::lock_guard lock(mutex_);
+  lock_waits_.start();
+}
+
+void ThreadTable::look_at_lock_waits(bool ends_file) {
+  const std::lock_guard lock(mutex_);
+  lock_waits_.look(ends_file);
 }
 
 void ThreadTable::settle_wall() {
@@ -138,9 +166,12 @@ void ThreadTable::match_with_kernel() {
   }
   std::size_t own_threads = 0;
   for (const int tid : living) {
-    auto name = entries_.contains(tid) ? std::nullopt : kernel_name_of(tid);
-    if (name && name->starts_with(own_thread_prefix)) ++own_threads;
-    if (name) add({.tid = tid, .address = {}, .name = std::move(*name)});
+    if (entries_.contains(tid)) continue;
+    if (is_own_thread(tid)) {
+      ++own_threads;
+    } else if (auto name = kernel_name_of(tid)) {
+      add({.tid = tid, .address = {}, .name = std::move(*name)});
+    }
   }
   sampler_.known_threads = entries_.size() + own_threads;
 }
@@ -158,7 +189,8 @@ void ThreadTable::look_after(int tid, Entry& entry, Nanos time) {
   if (!entry.object && time >= entry.name_due && slot.sampled.exchange(false)) {
     entry.name_due = time + 1s;
     auto name = kernel_name_of(tid);
-    if (name && *name != entry.name) rename(tid, entry, std::move(*name));
+    if (name && sampling::hash_of_name(*name) != slot.name.hash)
+      rename(tid, entry, std::move(*name));
   }
 }
 
@@ -169,7 +201,8 @@ bool ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
     const std::lock_guard lock(mutex_);
     unused.swap(unused_references_);
     for (const auto& [tid, entry] : entries_) {
-      if (entry.object && sampler_.slots[entry.slot].sampled.exchange(false)) {
+      if (entry.object && !sampler_.thread_objects &&
+          sampler_.slots[entry.slot].sampled.exchange(false)) {
         sampled.emplace_back(tid, entry.object);
       }
     }
@@ -190,15 +223,24 @@ bool ThreadTable::refresh_java_names(const Jvm& jvm, JNIEnv& jni) {
 }
 
 void ThreadTable::tick_wall(std::uint32_t count) {
-  holders_.begin_tick();
-  const Nanos time = now();
   // One slot at a time, so that a starting thread never waits for a whole round.
-  for (std::size_t index = 0;; ++index) {
+  const auto for_each_slot = [&](auto use) {
+    for (std::size_t index = 0;; ++index) {
+      const std::lock_guard lock(mutex_);
+      if (index >= sampler_.slots_used) break;
+      if (sampler_.slots[index].tid != 0) use(sampler_.slots[index]);
+    }
+  };
+  const Nanos time = now();
+  std::vector<const sampling::ThreadSlot*> waiters;
+  for_each_slot([&](sampling::ThreadSlot& slot) {
+    wall_->tick(slot, count, time);
+    if (wall_->may_await_lock(slot)) waiters.push_back(&slot);
+  });
+  holders_->begin_tick();
+  for (const sampling::ThreadSlot* waiter : waiters) {
     const std::lock_guard lock(mutex_);
-    if (index >= sampler_.slots_used) break;
-    if (sampler_.slots[index].tid == 0) continue;
-    holders_.tick(sampler_.slots[index], count, time);
-    wall_->tick(sampler_.slots[index], count, time);
+    holders_->tick(*waiter, count, time);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "agent/jvm.h"
 #include "recording/records.h"
 #include "sampling/holders.h"
+#include "sampling/open_lock_waits.h"
 #include "sampling/tickers.h"
 #include "sampling/wall_clock.h"
 
@@ -23,11 +24,18 @@ class ThreadTable {
   // Finds the threads that JVMTI does not announce: the collector's, the compilers', native ones.
   void scan();
 
-  // Reads the names of the Java threads that were sampled since the last call. Returns whether
-  // any had changed.
+  // Where samples cannot read the names of Java threads themselves, reads those of the threads that
+  // were sampled since the last call. Returns whether any had changed.
   bool refresh_java_names(const Jvm& jvm, JNIEnv& jni);
 
+  // A sample has found the thread renamed.
+  void note_name(sampling::ThreadNameMessage message, std::string_view name);
+
   void tick_wall(std::uint32_t count);
+
+  // See OpenLockWaits.
+  void start_lock_waits();
+  void look_at_lock_waits(bool ends_file);
 
   // No handler may be running. Nothing is added afterwards.
   void close();
@@ -45,6 +53,7 @@ class ThreadTable {
  private:
   struct Entry {
     sampling::SlotIndex slot;
+    ThreadId id{};  // That of `name`. The slot may have a newer one.
     std::string name;
     jthread object = nullptr;
     Nanos name_due{};
@@ -62,13 +71,13 @@ class ThreadTable {
   sampling::Sampler& sampler_;
   sampling::Tickers& tickers_;
   sampling::WallClock* wall_;
-  sampling::Holders holders_;  // For the wall thread alone.
+  std::optional<sampling::Holders> holders_;  // For the wall thread alone.
+  sampling::OpenLockWaits lock_waits_{sampler_};
   const std::string process_name_;
 
   std::mutex mutex_;
   Entries entries_;
   std::vector<sampling::SlotIndex> free_slots_;
-  std::uint32_t last_id_ = 0;
   std::vector<recording::Thread> new_names_;
   std::vector<jthread> unused_references_;  // Freed by the one thread that uses them unlocked.
   Nanos full_scan_due_{};

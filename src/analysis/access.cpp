@@ -9,10 +9,6 @@ namespace {
 
 using profile::Kind;
 
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view p) { return name.starts_with(p); });
-}
-
 bool is_in_atomics(std::string_view name) {
   return starts_with_any(name, {"java.util.concurrent.atomic.", "java.lang.invoke.",
                                 "sun.misc.Unsafe.", "jdk.internal.misc."});

@@ -1,5 +1,7 @@
 #include "analysis/annotation.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analysis/listing.h"
@@ -99,6 +101,27 @@ void add_listings(Annotation& annotation, const Report& report,
   annotation.further_listings = all.size() - annotation.listings.size();
 }
 
+std::string why_no_code(const Profile& profile, const Annotation& annotation,
+                        const std::vector<bool>& is_chosen, std::uint64_t compiled_self,
+                        bool was_compiled) {
+  // HotSpot's HugeMethodLimit.
+  constexpr std::size_t most_compiled_bytes = 8000;
+  const std::string start = "The recording has no machine code for it.";
+  if (annotation.total == 0) return start + " It is in none of these samples.";
+  if (compiled_self > 0) return start + why_code_is_missing(profile);
+  if (was_compiled)
+    return start + " It was compiled, but only code in which a sample lands is kept.";
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < is_chosen.size(); ++i) {
+    if (is_chosen[i]) bytes = std::max(bytes, profile.methods[i].body.bytecodes.size());
+  }
+  if (bytes <= most_compiled_bytes) return start + " No sample found it compiled by the JIT.";
+  return fmt::format(
+      "{} It was never compiled: it has {} bytes of bytecodes, and HotSpot compiles no method of "
+      "over {}. Split it.",
+      start, bytes, most_compiled_bytes);
+}
+
 }  // namespace
 
 Annotator::Annotator(const Report& report, const profile::Event& event, program::Sources& sources)
@@ -130,6 +153,8 @@ Annotation Annotator::annotate(const std::string& method, AnnotationLimits limit
   }
   const std::vector<std::uint8_t> on_stack = bits_of_stacks(profile, holds);
   std::map<std::uint32_t, PlaceWeights> codes;
+  std::uint64_t compiled_self = 0;
+  bool was_compiled = false;
   // Each sample counts for the innermost frame, so a frame gives up what a deeper one takes.
   std::vector<std::uint64_t> passed_on(profile.stacks.size());
   for (std::size_t i = profile.stacks.size() - 1; i > 0; --i) {
@@ -146,12 +171,19 @@ Annotation Annotator::annotate(const std::string& method, AnnotationLimits limit
     lines.add_weight(*frame, self, total);
     annotation.self += self;
     annotation.total += total;
+    if (profile.places[raw(place)].is_compiled()) {
+      was_compiled = true;
+      compiled_self += self_[i];
+    }
     if (const std::uint32_t code = profile.places[raw(place)].code) codes[code][place] += total;
   }
   annotation.file = first->file;
   annotation.source_problem = add_source(lines, *first, sources_);
   annotation.lines = lines.take();
   add_listings(annotation, report_, codes, is_chosen, limits);
+  if (codes.empty())
+    annotation.code_problem =
+        why_no_code(profile, annotation, is_chosen, compiled_self, was_compiled);
   return annotation;
 }
 

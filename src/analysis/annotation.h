@@ -60,6 +60,7 @@ struct Annotation {
   std::vector<AnnotatedLine> lines{};
   std::vector<Listing> listings{};  // Heaviest first.
   std::size_t further_listings = 0;
+  std::string code_problem{};  // Why there is no listing.
 };
 
 struct AnnotationLimits {

@@ -88,6 +88,16 @@ std::vector<Blamer::Landmark> Blamer::landmarks(Index index) const {
     const auto site = near ? inlining_.site_of(flow_.scope_of(*near)) : std::nullopt;
     if (site) found.push_back({*site, comes_first});
   };
+  if (code_.is_coarse) {
+    for (const bool is_before : {true, false}) {
+      const std::vector<Index> path =
+          is_before ? flow_.path_before(index) : flow_.path_after(index);
+      const auto near =
+          std::ranges::find_if(path, [&](Index at) { return anchor_of(at).has_value(); });
+      if (near != path.end()) add(anchor_of(*near), is_before);
+    }
+    return found;
+  }
   add(flow_.recorded_before(index), true);
   add(flow_.recorded_source(index), true);
   add(flow_.recorded_after(index), false);
@@ -186,7 +196,55 @@ Origin Blamer::among(std::span<const std::pair<std::uint32_t, std::int32_t>> pla
   return blame;
 }
 
+// Two divisions in one method are told apart by the result that is used, or else by their order,
+// which each copy of an unrolled loop keeps. If neither decides, the line is not known.
+Origin Blamer::choose_among_like_bytecodes(Index index, Origin origin) const {
+  const Instruction& instruction = flow_[index];
+  std::vector<Bytecode> like;
+  for (const std::uint32_t site : inlining_.copies()[origin.copy].sites) {
+    if (fit(site, instruction, "") == Fit::typical)
+      like.push_back(inlining_.sites()[site].operation->bytecode);
+  }
+  const auto is_one_line = [&] {
+    return std::ranges::all_of(like, [&](Bytecode one) {
+      return inlining_.line_of(origin.copy, one.bci) ==
+             inlining_.line_of(origin.copy, like.front().bci);
+    });
+  };
+  if (is_one_line()) return origin;
+  const std::vector<Bytecode> all = like;
+  if (const auto is_remainder = flow_.uses_remainder(index)) {
+    std::erase_if(
+        like, [&](Bytecode one) { return one.is_in(Opcode::irem, Opcode::lrem) != *is_remainder; });
+  }
+  if (!like.empty() && is_one_line()) return {origin.copy, like.front().bci, Trust::repaired};
+
+  const auto [entry, is_new] = like_.try_emplace({origin.copy, instruction.work});
+  std::vector<Index>& instructions = entry->second;
+  for (Index other = 0; is_new && other < flow_.instructions().size(); ++other) {
+    const auto found =
+        flow_[other].work == instruction.work ? match_method(other, "") : std::nullopt;
+    if (found && found->copy == origin.copy) instructions.push_back(other);
+  }
+  if (instructions.size() % all.size() != 0)
+    return {origin.copy,
+            recording::unknown_bci,
+            Trust::doubtful,
+            {inlining_.copies()[origin.copy].method}};
+  const std::size_t rank = std::ranges::lower_bound(instructions, index) - instructions.begin();
+  return {origin.copy, all[rank % all.size()].bci, Trust::repaired};
+}
+
 std::optional<Origin> Blamer::match(Index index, std::string_view callee) const {
+  auto origin = match_method(index, callee);
+  const bool is_sure = flow_.ends_record(index) || flow_[index].flow == Flow::call;
+  if (!origin || origin->trust == Trust::doubtful || is_sure || !is_unmistakable(flow_[index].work))
+    return origin;
+  return choose_among_like_bytecodes(index, *origin);
+}
+
+std::optional<Origin> Blamer::match_method(Index index, std::string_view callee) const {
+  if (code_.is_coarse) return match_coarse(index, callee);
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);
   if (instruction.work == Work::plain) return std::nullopt;
@@ -342,6 +400,7 @@ std::optional<Origin> Blamer::match_before_guard(Index index) const {
 
 Origin Blamer::blame(Index index, std::string_view callee) const {
   if (flow_[index].offset < code_.prologue_bytes) return {0, recording::entry_bci, Trust::exact};
+  if (code_.is_coarse) return blame_coarse(index, callee);
   const Origin said = reported(index);
   if (inlining_.copies().size() == 1 && flow_[index].work == Work::plain) return said;
   std::optional<Origin> blame = match(index, callee);
@@ -362,6 +421,13 @@ std::vector<profile::Frame> Blamer::frames_of(Index index, const Origin& blame,
                                               profile::Kind kind) const {
   std::vector<profile::Frame> frames = inlining_.frames_of(blame.copy, blame.bci, kind);
   if (blame.trust <= Trust::reported) return frames;
+  if (code_.is_coarse) {
+    // No record vouches for any of its inlined frames.
+    for (profile::Frame& frame : std::span(frames).subspan(1))
+      frame.trust = blame.trust == Trust::coarse ? Trust::coarse : Trust::repaired;
+    if (blame.trust != Trust::coarse) frames.back().trust = blame.trust;
+    return frames;
+  }
   const std::uint32_t shared = inlining_.common_caller(blame.copy, reported(index).copy);
   const std::size_t first =
       blame.trust == Trust::doubtful ? frames.size() : inlining_.copies()[shared].depth + 1;

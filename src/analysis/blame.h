@@ -55,9 +55,18 @@ class Blamer {
 
   // Empty if the instruction tells nothing.
   std::optional<Origin> match(CodeFlow::Index index, std::string_view callee = "") const;
+  std::optional<Origin> match_method(CodeFlow::Index index, std::string_view callee) const;
+  Origin choose_among_like_bytecodes(CodeFlow::Index index, Origin origin) const;
   std::optional<Origin> match_by_company(CodeFlow::Index index) const;
   std::optional<Origin> match_before_guard(CodeFlow::Index index) const;
   Origin match_by_neighbours(CodeFlow::Index index) const;
+
+  // For code with records at safepoints only. These are in coarse_blame.cpp.
+  std::optional<CodeFlow::Index> anchor_of(CodeFlow::Index index) const;
+  std::optional<Origin> match_coarse(CodeFlow::Index index, std::string_view callee) const;
+  const std::optional<Origin>& evidence_of(CodeFlow::Index index) const;
+  std::optional<Origin> nearest_evidence(std::span<const CodeFlow::Index> path) const;
+  Origin blame_coarse(CodeFlow::Index index, std::string_view callee) const;
 
   Origin at_site(CodeFlow::Index index, std::uint32_t site) const;
   Origin among(std::span<const std::pair<std::uint32_t, std::int32_t>> places) const;
@@ -66,6 +75,8 @@ class Blamer {
   const CodeFlow flow_;
   const Inlining inlining_;
   std::vector<Works> explained_;  // By site: the work of the instructions that end its records.
+  mutable std::map<CodeFlow::Index, std::optional<Origin>> evidence_;
+  mutable std::map<std::pair<std::uint32_t, Work>, std::vector<CodeFlow::Index>> like_;  // By copy.
 };
 
 }  // namespace jitsight::analysis

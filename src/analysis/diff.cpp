@@ -15,81 +15,7 @@
 namespace jitsight::analysis {
 namespace {
 
-// The chance that sampling alone makes any change of an event significant.
-constexpr double false_alarm_chance = 0.01;
-
-// No smaller change of a share is significant: two JVMs that run one program differ by this much.
-constexpr double least_significant_change = 0.005, least_change_in_warm_up = 0.02;
-
-// Bonferroni's: the number of standard errors that all of the comparisons stay within.
-double threshold_for(std::size_t comparisons) {
-  double z = 0;
-  while (std::erfc(z / std::sqrt(2.0)) * double(comparisons) > false_alarm_chance) z += 0.01;
-  return z;
-}
-
-struct Pair {
-  bool can_be_significant() const {
-    return std::max(before.value, after.value) > least_significant_change;
-  }
-
-  Share before, after;
-};
-
-// Each side counts with the largest of three variances: that of its own share, that of the two
-// sides' pooled share, and the one that it showed over time.
-double standard_error(const EventDiff& event, const Pair& pair) {
-  const double m = event.before.observations, n = event.after.observations;
-  const double pooled = (pair.before.value * m + pair.after.value * n) / (m + n);
-  const auto variance = [&](Share share, double count) {
-    const double spread = std::max(share.value * (1 - share.value), pooled * (1 - pooled));
-    return std::max(spread / count, share.variance);
-  };
-  return std::sqrt(variance(pair.before, m) + variance(pair.after, n));
-}
-
-Change change_of(const EventDiff& event, const Pair& pair, double inflation) {
-  Change change{pair.before.value, pair.after.value};
-  if (event.before.observations == 0 || event.after.observations == 0) return change;
-  const double half_a_sample = 0.5 / event.before.observations + 0.5 / event.after.observations;
-  double noise = event.threshold * inflation * standard_error(event, pair) + half_a_sample;
-  if (event.warming_up) {
-    // Which method the compilers reach when is chance, and so is the time that it spends waiting.
-    const double unsettled = pair.after.unsettled - pair.before.unsettled;
-    noise += std::max(0.0, change.size() > 0 ? unsettled : -unsettled);
-    noise = std::max(noise, least_change_in_warm_up);
-  }
-  change.noise = std::clamp(noise, least_significant_change, 1.0);
-  return change;
-}
-
-double quantile(std::vector<double> values, double part) {
-  std::ranges::sort(values);
-  return values[std::size_t(part * double(values.size()))];
-}
-
-// Two runs differ by more than their samples show, in what was compiled when, and how. Most
-// methods are untouched by any one edit, so their scatter measures that. They all shift alike when
-// another method grows, which is no scatter.
-double scatter_of(const EventDiff& event, const std::vector<Pair>& pairs) {
-  constexpr std::size_t least_methods = 20;
-  constexpr double least_samples = 10, normal_upper_quartile = 1.15;
-  std::vector<Pair> sampled;
-  std::ranges::copy_if(pairs, std::back_inserter(sampled), [&](const Pair& pair) {
-    return pair.before.value * event.before.observations >= least_samples &&
-           pair.after.value * event.after.observations >= least_samples &&
-           standard_error(event, pair) > 0;
-  });
-  if (sampled.size() < least_methods) return 1;
-  std::vector<double> ratios, errors;
-  for (const Pair& pair : sampled) ratios.push_back(pair.after.value / pair.before.value);
-  const double shift = quantile(ratios, 0.5);
-  for (const Pair& pair : sampled) {
-    errors.push_back(std::abs(pair.after.value - shift * pair.before.value) /
-                     standard_error(event, pair));
-  }
-  return std::max(1.0, quantile(errors, 0.75) / normal_upper_quartile);
-}
+using Pair = SharePair;
 
 struct Paired {
   std::vector<std::string_view> methods;
@@ -131,6 +57,51 @@ bool is_warming_up(const Report& report) {
   return std::ranges::count(report.profile.warnings, "warming-up", &profile::Warning::code) > 0;
 }
 
+EventDiff::Side side_of(std::size_t event, const Shares& shares) {
+  double seconds = 0;
+  for (const Run& run : shares.runs) seconds += run.seconds / double(shares.runs.size());
+  return {event, shares.whole, shares.observations, shares.runs.size(), seconds};
+}
+
+std::vector<double> amounts_of(const profile::Event& event, const Shares& shares, bool per_second) {
+  double step = 1;
+  if (event.unit == WeightUnit::samples && !is_collapsed(event)) {
+    step = double(event.period != 0 ? event.period : event.interval.count());
+  }
+  std::vector<double> amounts;
+  for (const Run& run : shares.runs) {
+    amounts.push_back(run.weight * step / (per_second ? std::max(run.seconds, 1e-3) : 1));
+  }
+  return amounts;
+}
+
+void compare_totals(const Diff& diff, const Shares& before, const Shares& after, EventDiff& event) {
+  const profile::Event& first = diff.before.profile.events[event.before.event];
+  const profile::Event& second = diff.after.profile.events[event.after.event];
+  if (first.waste_kind() || first.object_kind() || first.unit != second.unit) return;
+  const bool is_count = first.unit == WeightUnit::samples;
+  if (is_count && (is_collapsed(first) != is_collapsed(second) ||
+                   (first.period == 0) != (second.period == 0))) {
+    return;
+  }
+  const auto judge = [&](bool per_second) {
+    return judge_totals(before, amounts_of(first, before, per_second), after,
+                        amounts_of(second, after, per_second));
+  };
+  const auto grew = [](const TotalChange& total) {
+    return total.is_significant() && total.after > total.before;
+  };
+  event.total = judge(false);
+  const bool is_time = is_count && first.period == 0 && !is_collapsed(first);
+  event.total_unit = is_time ? WeightUnit::nanoseconds : first.unit;
+  if (!grew(*event.total) || event.name == "wall") return;
+  // Two single runs may be of different lengths. Whoever gives several means them to be alike.
+  const bool are_alike = std::min(before.runs.size(), after.runs.size()) > 1;
+  const bool has_times = event.before.seconds > 0 && event.after.seconds > 0;
+  event.total_regressed =
+      are_alike || event.name == "live" || (!is_count && has_times && grew(judge(true)));
+}
+
 EventDiff compare(const Diff& diff, std::size_t before_index, std::size_t after_index) {
   const Shares before = measure_shares(diff.before, before_index);
   const Shares after = measure_shares(diff.after, after_index);
@@ -139,30 +110,47 @@ EventDiff compare(const Diff& diff, std::size_t before_index, std::size_t after_
 
   EventDiff event;
   event.name = recorded.name;
-  event.before = {before_index, before.whole, before.observations};
-  event.after = {after_index, after.whole, after.observations};
+  event.before = side_of(before_index, before);
+  event.after = side_of(after_index, after);
   event.warming_up = recorded.unit == WeightUnit::samples && !recorded.waste_kind() &&
                      !recorded.object_kind() &&
                      (is_warming_up(diff.before) || is_warming_up(diff.after));
-  event.threshold =
-      threshold_for(1 + std::ranges::count_if(paired.self, &Pair::can_be_significant) +
-                    std::ranges::count_if(paired.total, &Pair::can_be_significant));
-  const double scatter = std::max(scatter_of(event, paired.self), scatter_of(event, paired.total));
+  event.noise = ShareNoise(before, after, paired.self, paired.total, event.warming_up);
   if (recorded.waste_kind() && before.whole > 0 && after.whole > 0) {
-    event.wasted = change_of(event, {before.all, after.all}, scatter);
+    event.wasted = event.noise.judge_self({before.all, after.all});
   }
+  compare_totals(diff, before, after, event);
   for (std::size_t i = 0; i < paired.methods.size(); ++i) {
     const Pair& total = paired.total[i];
     const MethodChange& method = event.methods.emplace_back(
-        MethodChange{std::string(paired.methods[i]), change_of(event, paired.self[i], scatter),
-                     change_of(event, total, scatter)});
-    const Change steady = change_of(event, {{total.before.value}, {total.after.value}}, 1);
+        MethodChange{std::string(paired.methods[i]), event.noise.judge_self(paired.self[i]),
+                     event.noise.judge_total(total)});
+    const Change steady = event.noise.judge_total({{total.before.value}, {total.after.value}});
     if (method.total.noise > steady.noise) {
       event.unsteadiness[method.method] = method.total.noise / steady.noise;
     }
   }
   rank(event.methods, diff.before.request.sort);
   return event;
+}
+
+void warn_about_noise(Diff& diff) {
+  bool has_one_run = false;
+  for (const EventDiff& event : diff.events) {
+    has_one_run |= (event.before.runs == 1 && event.before.seconds > 0) ||
+                   (event.after.runs == 1 && event.after.seconds > 0);
+    if (!event.has_too_few_samples()) continue;
+    diff.warnings.push_back(
+        {"too-few-samples",
+         fmt::format("{} has {:.0f} samples before and {:.0f} after, which is too few to show any "
+                     "but the largest changes. Record for longer, or with a shorter interval.",
+                     event.name, event.before.observations, event.after.observations)});
+  }
+  if (!has_one_run) return;
+  diff.warnings.push_back(
+      {"one-run",
+       "A side has one run, so the spread between runs is estimated from slices of it. That misses "
+       "what the JIT decided for a whole run. Give several runs with --before and --after."});
 }
 
 const std::string& path_of(const profile::Profile& profile) { return profile.sources.front().path; }
@@ -205,7 +193,7 @@ void add_warnings(Diff& diff, const Report& report, const Report& other, std::st
     if (std::ranges::count(other.profile.events, event.name, &profile::Event::name) > 0) continue;
     diff.warnings.push_back(
         {"unpaired-event",
-         fmt::format("{}: Only this file has {}, so that is not compared.", side, event.name)});
+         fmt::format("{}: Only this side has {}, so that is not compared.", side, event.name)});
   }
 }
 
@@ -243,8 +231,10 @@ Change EventDiff::judge(const std::string& method, double weight_before,
     return Share{side.whole == 0 ? 0 : weight / side.whole};
   };
   const auto found = unsteadiness.find(method);
-  return change_of(*this, {share_of(weight_before, before), share_of(weight_after, after)},
-                   found == unsteadiness.end() ? 1 : found->second);
+  Change change =
+      noise.judge_total({share_of(weight_before, before), share_of(weight_after, after)});
+  if (found != unsteadiness.end()) change.noise = std::min(1.0, change.noise * found->second);
+  return change;
 }
 
 Diff make_diff(profile::Profile before, profile::Profile after, const Request& request) {
@@ -269,6 +259,7 @@ Diff make_diff(profile::Profile before, profile::Profile after, const Request& r
   if (diff.events.empty()) {
     throw Error("there is no event to compare: " + held + ". Record both with the same -e.");
   }
+  warn_about_noise(diff);
   return diff;
 }
 

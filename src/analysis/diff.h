@@ -1,23 +1,16 @@
 // What changed between two profiles, and which of it is more than noise.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/noise.h"
 #include "analysis/report.h"
 
 namespace jitsight::analysis {
-
-// Of a share, from 0 to 1.
-struct Change {
-  double size() const { return after - before; }
-  bool is_significant() const { return size() > noise || -size() > noise; }
-
-  double before = 0, after = 0;
-  double noise = 1;  // Chance explains a change of up to this size, in either direction.
-};
 
 struct MethodChange {
   bool is_significant() const { return self.is_significant() || total.is_significant(); }
@@ -34,7 +27,15 @@ struct EventDiff {
     std::size_t event = 0;    // An index in its report's events, summaries and wastes.
     double whole = 0;         // The weight that shares are of. For waste, that of all verdicts.
     double observations = 0;  // The number of equal samples that it is worth.
+    std::size_t runs = 1;
+    double seconds = 0;  // Of one run, on average. 0 if unknown.
   };
+
+  // Under this many observations on a side, the noise of a share is over 20 points.
+  static constexpr double least_observations = 100;
+  bool has_too_few_samples() const {
+    return std::min(before.observations, after.observations) < least_observations;
+  }
 
   // For any part of the event that ends in a method, such as a box of a flame graph.
   Change judge(const std::string& method, double weight_before, double weight_after) const;
@@ -43,11 +44,17 @@ struct EventDiff {
   Side before, after;
   std::optional<Change> wasted;  // The fraction of a waste event.
 
+  // Samples are given as the nanoseconds or the perf counts that they stand for. The waste and
+  // object events have no total, since they choose for themselves how much they watch.
+  std::optional<TotalChange> total;
+  WeightUnit total_unit = WeightUnit::samples;
+  bool total_regressed = false;  // It grew, and a longer recording does not explain that.
+
   // Those that grew, and then the rest. In each part the significant come first, largest first.
   std::vector<MethodChange> methods;
 
   bool warming_up = false;  // One of the JVMs was, and this event shows their speed.
-  double threshold = 0;     // In standard errors. It rises with the number of methods.
+  ShareNoise noise;
   std::unordered_map<std::string, double> unsteadiness;  // Noise over that of sampling, where > 1.
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/flow.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace jitsight::analysis {
 namespace {
@@ -199,6 +200,58 @@ std::vector<CodeFlow::Index> CodeFlow::sources_in_record(Index index) const {
     wanted = (wanted & ~source.writes) | source.reads;
   }
   return sources;
+}
+
+std::vector<CodeFlow::Index> CodeFlow::path_before(Index index) const {
+  std::vector<Index> path;
+  for (auto at = step_back(index); at && at != index && path.size() < reach; at = step_back(*at))
+    path.push_back(*at);
+  return path;
+}
+
+std::vector<CodeFlow::Index> CodeFlow::path_after(Index index) const {
+  std::vector<Index> path;
+  for (auto at = step_on(index); at && at != index && path.size() < reach; at = step_on(*at))
+    path.push_back(*at);
+  return path;
+}
+
+std::vector<CodeFlow::Index> CodeFlow::sources_of(Index index) const {
+  std::vector<Index> sources;
+  std::uint32_t wanted = instructions_[index].reads;
+  for (const Index at : path_before(index)) {
+    const Instruction& source = instructions_[at];
+    if (source.flow == Flow::call) break;
+    if ((source.writes & wanted) == 0) continue;
+    sources.push_back(at);
+    wanted = (wanted & ~source.writes) | source.reads;
+  }
+  return sources;
+}
+
+std::vector<CodeFlow::Index> CodeFlow::uses_of(Index index) const {
+  std::vector<Index> uses;
+  std::uint32_t given = instructions_[index].writes;
+  for (const Index at : path_after(index)) {
+    const Instruction& use = instructions_[at];
+    if (use.flow == Flow::call) break;
+    if (use.reads & given) uses.push_back(at);
+    given = use.reads & given ? given | use.writes : given & ~use.writes;
+  }
+  return uses;
+}
+
+std::optional<bool> CodeFlow::uses_remainder(Index index) const {
+  if (instructions_[index].work != Work::divide) return std::nullopt;
+  std::uint32_t unread = quotient_register | remainder_register, read = 0;
+  for (const Index at : path_after(index)) {
+    const Instruction& next = instructions_[at];
+    if (next.flow == Flow::call) return std::nullopt;
+    read |= next.reads & unread;
+    unread &= ~(next.reads | next.writes);
+  }
+  if (unread != 0 || std::popcount(read) != 1) return std::nullopt;
+  return read == remainder_register;
 }
 
 std::optional<CodeFlow::Index> CodeFlow::check_of(Index index) const {

@@ -44,6 +44,17 @@ class CodeFlow {
   std::vector<Index> uses_in_record(Index index) const;
   std::vector<Index> sources_in_record(Index index) const;
 
+  // The instructions that run before it and after it, nearest first, as far as they are near.
+  std::vector<Index> path_before(Index index) const;
+  std::vector<Index> path_after(Index index) const;
+
+  // Of those, the ones that its inputs come from, and that its result goes into.
+  std::vector<Index> sources_of(Index index) const;
+  std::vector<Index> uses_of(Index index) const;
+
+  // For an integer division of which only one result is used, whether that is the remainder.
+  std::optional<bool> uses_remainder(Index index) const;
+
   bool leads_to_return(Index index) const;
 
   // The call, with a record of its own, that a branch goes straight to.

@@ -87,7 +87,9 @@ void Inlining::lay_out(std::uint32_t copy) {
     sites_.push_back({&operation, copy, false});
     if (!operation.bytecode.is_in(Opcode::invokevirtual, Opcode::invokedynamic)) continue;
     const Call call{copy, operation.bytecode.bci};
-    if (operation.reference) add_unrecorded(call, *operation.reference);
+    // The list of coarse code has the Java bodies of intrinsics too, which were not compiled.
+    if (operation.reference && !(code_.is_coarse && operation.typical != 0))
+      add_unrecorded(call, *operation.reference);
     const std::size_t site = sites_.size() - 1;
     for (auto at = callees_.lower_bound(call); at != callees_.end() && at->first == call; ++at) {
       sites_[site].is_inlined_call = true;

@@ -28,7 +28,10 @@ class LineGroups {
   }
 
   void add(std::uint32_t number, const profile::Sample& sample) {
-    const Key key = key_of(number, sample.stack);
+    add(key_of(number, sample.stack), sample);
+  }
+
+  void add(Key key, const profile::Sample& sample) {
     Entry& entry = entries_.try_emplace(key, Entry{{key}}).first->second;
     Group& group = entry.group;
     group.weight += sample.weight;

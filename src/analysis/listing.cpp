@@ -89,8 +89,9 @@ class Lister {
   // Where there are samples, repair knew what a call leads to.
   Origin blame_of(CodeFlow::Index index) const {
     const CodeFlow& flow = blamer_.flow();
-    Origin blame = repairs_ && !is_coarse_ ? blamer_.blame(index) : blamer_.reported(index);
-    if (is_coarse_) blame.trust = Trust::coarse;
+    const bool repairs = repairs_ && (!is_coarse_ || code_.is_coarse);
+    Origin blame = repairs ? blamer_.blame(index) : blamer_.reported(index);
+    if (is_coarse_ && !repairs) blame.trust = Trust::coarse;
     if (flow[index].flow != Flow::call || sampled_[index].weight == 0) return blame;
     const PlaceId place = sampled_[index].place;
     const auto frames = profile_.frames_of(place);
@@ -124,7 +125,7 @@ class Lister {
       remark += (remark.empty() ? "one of " : ", ") + without_package(name_of(method), 2);
     }
     if (remark.empty() && blame.trust == Trust::doubtful) remark = "no bytecode fits";
-    if (blame.trust == Trust::repaired)
+    if (blame.trust == Trust::repaired && !is_coarse_)
       remark = "the record says " + origin_of(blamer_.reported(index));
     return {instruction.offset,
             x86::print_instruction(

@@ -52,7 +52,9 @@ class Questions {
 
   bool is_open(PlaceId id) const {
     const Place& place = profile_.places[raw(id)];
-    return place.code != 0 && place.trust != profile::Trust::coarse && !place.at_call;
+    if (place.code == 0 || place.at_call) return false;
+    // Without the list of its callees, a cheap method would get the time of one that is missing.
+    return !place.coarse || profile_.codes[place.code - 1].is_coarse;
   }
 
   std::uint32_t ask(PlaceId place, Moment moment, MethodId callee = {}, FieldUse field = {}) {
@@ -111,7 +113,7 @@ class Questions {
     Explanation found{blamer.frames_of(index, blame, kind), std::move(blame.candidates),
                       flow[index].offset, blame.trust};
     // With nothing inlined, only the line is in question.
-    if (blamer.inlining().copies().size() == 1)
+    if (blamer.inlining().copies().size() == 1 && blame.trust != profile::Trust::coarse)
       found.trust = found.frames.back().trust = profile::Trust::exact;
     return found;
   }
@@ -216,6 +218,14 @@ void repair_blame(Profile& profile) {
         }
         use(row.second, access, change_of[raw(row.second)][raw(access)],
             field_of(profile, row.member, row.writes & row.second_writes));
+      }
+      for (profile::Verdict& verdict : event.verdicts) {
+        // Also those that are not wasted, so that filters treat both alike.
+        use(verdict.first, Moment::trapped, change_of[raw(verdict.first)][raw(Moment::trapped)],
+            FieldUse{});
+        if (verdict.wasted)
+          use(verdict.second, Moment::trapped, change_of[raw(verdict.second)][raw(Moment::trapped)],
+              FieldUse{});
       }
       if (event.waste_kind() || event.object_kind()) continue;
       const bool is_precise = has_no_skid(event.name);

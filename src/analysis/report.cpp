@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/access_repair.h"
 #include "analysis/repair.h"
 #include "analysis/spans.h"
 #include "analysis/warnings.h"
@@ -45,7 +44,6 @@ bool Request::is_filtered() const { return period.from || period.to || selects_s
 Report make_report(profile::Profile profile, const Request& request) {
   program::Sources sources(request.sources);
   acquit_ordered_stores(profile);
-  if (request.repair) repair_accesses(profile);
   estimate_times(profile);
   profile::keep_events(profile, request.events);
   if (request.filter.spans.selects()) {
@@ -53,13 +51,20 @@ Report make_report(profile::Profile profile, const Request& request) {
     warn_about_spans(profile, request.filter.spans);
   }
   if (request.first_event_only && profile.events.size() > 1) profile.events.resize(1);
-  if (request.repair) repair_blame(profile);
+  if (request.repair) {
+    repair_blame(profile);
+    acquit_ordered_stores(profile);
+  }
   if (request.physical) profile::drop_inlined_frames(profile);
   profile::keep_period(profile, request.period);
   sample_wasted_accesses(profile);
   sample_object_accesses(profile);
   std::vector<Summary> summaries = summarize(profile);
-  warn_about_run(profile, summaries);
+  warn_about_run(profile, summaries, selects_samples(request.filter));
+  // A filter may leave out a part of the cycle.
+  std::vector<std::vector<Deadlock>> deadlocks;
+  for (const profile::Event& event : profile.events)
+    deadlocks.push_back(find_deadlocks(profile, event));
   if (selects_samples(request.filter)) {
     profile::keep_matching(profile, request.filter);
     sample_wasted_accesses(profile);
@@ -92,7 +97,8 @@ Report make_report(profile::Profile profile, const Request& request) {
           std::move(objects),
           std::move(trusts),
           std::move(sites),
-          std::move(waits)};
+          std::move(waits),
+          std::move(deadlocks)};
 }
 
 }  // namespace jitsight::analysis

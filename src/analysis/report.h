@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/call_tree.h"
+#include "analysis/deadlocks.h"
 #include "analysis/excerpts.h"
 #include "analysis/labels.h"
 #include "analysis/methods.h"
@@ -45,6 +46,14 @@ struct Report {
     return fold(profile, event, labels, by, callees);
   }
 
+  // The samples that tables and trees for people are made of: not those of idle threads, unless
+  // that leaves none.
+  const profile::Event& shown(std::size_t event) const {
+    const auto& found = waits[event];
+    return found && found->idle > 0 && !found->without_idle.samples.empty() ? found->without_idle
+                                                                            : profile.events[event];
+  }
+
   Request request;
   profile::Profile profile;
   std::vector<Summary> summaries;  // One for each event.
@@ -52,10 +61,11 @@ struct Report {
   std::vector<bool> callees;                 // The methods that --callers names, or empty.
   std::vector<std::optional<Waste>> wastes;  // One for each event.
   Excerpts excerpts;
-  std::vector<std::optional<Objects>> objects;  // One for each event.
-  std::vector<TrustSummary> trusts{};           // One for each event.
-  std::vector<std::optional<Sites>> sites{};    // One for each event.
-  std::vector<std::optional<Waits>> waits{};    // One for each event.
+  std::vector<std::optional<Objects>> objects;     // One for each event.
+  std::vector<TrustSummary> trusts{};              // One for each event.
+  std::vector<std::optional<Sites>> sites{};       // One for each event.
+  std::vector<std::optional<Waits>> waits{};       // One for each event.
+  std::vector<std::vector<Deadlock>> deadlocks{};  // Likewise.
 };
 
 // Throws if the request names an event or a method that the profile lacks, or unreadable sources.

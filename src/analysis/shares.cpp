@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <utility>
 
+#include "analysis/statistics.h"
+#include "base/error.h"
 #include "profile/collapsed.h"
 
 namespace jitsight::analysis {
@@ -39,42 +42,121 @@ double sum_of(std::span<const double> weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
-// Cuts the time that an event covers into equal slices.
+// For each file, the number of its run.
+std::vector<std::size_t> runs_of_files(const profile::Profile& profile) {
+  std::map<std::pair<Nanos, std::int64_t>, std::size_t> numbers;
+  std::vector<std::size_t> runs;
+  for (const profile::Source& source : profile.sources) {
+    const Nanos series = source.process.series_started_at;
+    const std::int64_t id = series > Nanos{} ? source.process.pid : std::int64_t(runs.size());
+    runs.push_back(numbers.try_emplace({series, id}, numbers.size()).first->second);
+  }
+  return runs;
+}
+
+// Gives each run as many slices, which cut the time that the event covers there into equal parts.
 class Slicer {
  public:
-  explicit Slicer(const profile::Event& event) : interval_(event.interval) {
-    const auto cover = [&](Nanos time) {
-      first_ = std::min(first_, time);
-      last_ = std::max(last_, time);
+  Slicer(const profile::Profile& profile, const profile::Event& event)
+      : threads_(profile.threads),
+        runs_(runs_of_files(profile)),
+        interval_(event.interval),
+        times_(count_runs(profile)) {
+    const auto cover = [&](const auto& rows) {
+      for (const auto& row : rows) {
+        Times& times = times_[run_of(row.thread)];
+        times = {std::min(times.first, row.time), std::max(times.last, row.time)};
+      }
     };
-    for (const profile::Sample& sample : event.samples) cover(sample.time);
-    for (const profile::Verdict& verdict : event.verdicts) cover(verdict.time);
+    cover(event.samples);
+    cover(event.verdicts);
   }
 
-  bool has_times() const { return last_ > first_; }
+  bool has_times() const { return times_[0].last > times_[0].first; }
+  std::size_t runs() const { return times_.size(); }
+  std::size_t slices_in_run() const { return slice_count / runs(); }
 
-  void add(Slices& slices, Nanos time, std::uint64_t weight) const {
-    slices[slice_at(time)] += double(weight);
+  void add(Slices& slices, const profile::Verdict& verdict) const {
+    slices[slice_at(verdict.thread, verdict.time)] += double(verdict.weight);
   }
 
   // One row of a sleeping thread stands for all the ticks that it slept through.
   void add(Slices& slices, const profile::Sample& sample) const {
     const double slept = sample.state.waiting ? double(sample.weight - 1) : 0;
     const double back = std::min(slept * double(interval_.count()), double(sample.time.count()));
-    const std::size_t end = slice_at(sample.time) + 1;
-    const std::size_t begin = slice_at(sample.time - Nanos(std::int64_t(back)));
+    const std::size_t end = slice_at(sample.thread, sample.time) + 1;
+    const std::size_t begin = slice_at(sample.thread, sample.time - Nanos(std::int64_t(back)));
     for (auto i = begin; i < end; ++i) slices[i] += double(sample.weight) / double(end - begin);
   }
 
  private:
-  std::size_t slice_at(Nanos time) const {
-    if (time <= first_) return 0;
-    const double part = double((time - first_).count()) / double((last_ - first_).count());
-    return std::min(slice_count - 1, std::size_t(part * slice_count));
+  struct Times {
+    Nanos first = Nanos::max(), last = Nanos::min();
+  };
+
+  std::size_t run_of(ThreadId thread) const { return runs_[threads_[raw(thread)].source]; }
+
+  std::size_t slice_at(ThreadId thread, Nanos time) const {
+    const std::size_t run = run_of(thread), count = slices_in_run();
+    const auto [first, last] = times_[run];
+    if (time <= first) return run * count;
+    const double part = double((time - first).count()) / double((last - first).count());
+    return run * count + std::min(count - 1, std::size_t(part * double(count)));
   }
 
-  Nanos interval_, first_ = Nanos::max(), last_ = Nanos::min();
+  const std::vector<profile::Thread>& threads_;
+  std::vector<std::size_t> runs_;
+  Nanos interval_;
+  std::vector<Times> times_;
 };
+
+// The share in each group of slices that has any weight.
+std::vector<double> shares_in_groups(const Slices& part, const Slices& whole, std::size_t length) {
+  std::vector<double> shares;
+  for (std::size_t at = 0; at + length <= slice_count; at += length) {
+    const double all = sum_of(std::span(whole).subspan(at, length));
+    if (all > 0) shares.push_back(sum_of(std::span(part).subspan(at, length)) / all);
+  }
+  return shares;
+}
+
+// The middle one of the steps between neighbours, so that a change of phase does not count. Each is
+// the difference of two draws, and the median of its size is 0.95 of their standard deviation.
+double drift_of(const std::vector<double>& shares) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < shares.size(); ++i)
+    steps.push_back(std::abs(shares[i] - shares[i - 1]));
+  return steps.empty() ? 0 : std::pow(quantile(steps, 0.5) / 0.954, 2);
+}
+
+double spread_of(const Slices& part, const Slices& whole, const Slicer& slicer,
+                 double observations) {
+  constexpr std::size_t long_slices = 8;
+  const bool is_one_run = slicer.runs() == 1;
+  const std::vector<double> shares = shares_in_groups(
+      part, whole, is_one_run ? slice_count / long_slices : slicer.slices_in_run());
+  const double share = sum_of(part) / sum_of(whole);
+  const double sampling = share * (1 - share) * double(shares.size()) / observations;
+  return std::max(0.0, (is_one_run ? drift_of(shares) : sample_variance(shares)) - sampling);
+}
+
+std::vector<Run> runs_of(const Report& report, const Slices& whole, const Slicer& slicer) {
+  std::vector<Run> runs(slicer.runs());
+  const std::size_t length = slicer.slices_in_run();
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    runs[i].weight = sum_of(std::span(whole).subspan(i * length, length));
+  }
+  const auto [from, to] = report.request.period;
+  const std::vector<std::size_t> numbers = runs_of_files(report.profile);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const profile::Source& source = report.profile.sources[i];
+    const double start = to_seconds(source.start), end = start + to_seconds(source.progress.time);
+    runs[numbers[i]].seconds +=
+        std::max(0.0, std::min(end, to ? to_seconds(*to) : end) -
+                          std::max(start, from ? to_seconds(*from) : start));
+  }
+  return runs;
+}
 
 // From the differences between neighbouring slices (von Neumann's estimator), to which a program
 // that moves on to its next phase adds only one term.
@@ -216,25 +298,35 @@ double observations_of(const profile::Event& event, double whole) {
 
 }  // namespace
 
+std::size_t count_runs(const profile::Profile& profile) {
+  const std::size_t runs = std::ranges::max(runs_of_files(profile)) + 1;
+  if (runs > slice_count) {
+    throw Error("diff takes at most " + std::to_string(slice_count) +
+                " runs a side. Give it fewer.");
+  }
+  return runs;
+}
+
 Shares measure_shares(const Report& report, std::size_t event_index) {
   const profile::Event& event = report.profile.events[event_index];
-  const Slicer slicer(event);
+  const Slicer slicer(report.profile, event);
   Slices sampled{}, judged{};
   for (const profile::Sample& sample : event.samples) slicer.add(sampled, sample);
-  for (const profile::Verdict& v : event.verdicts) slicer.add(judged, v.time, v.weight);
+  for (const profile::Verdict& verdict : event.verdicts) slicer.add(judged, verdict);
   const Slices& whole = event.waste_kind() ? judged : sampled;
 
   Shares shares;
   shares.whole = std::round(sum_of(whole));
   shares.observations = observations_of(event, shares.whole);
+  shares.runs = runs_of(report, whole, slicer);
   const auto share_of = [&](const Weight& part) -> Share {
     const double weight = std::round(sum_of(part.slices));
     if (weight <= 0) return {};
     // Work that repeats in rounds of about one slice evens out over longer ones.
     const double variance =
         std::min(variance_of(part.slices, whole, 1), variance_of(part.slices, whole, 4));
-    return {weight / shares.whole, slicer.has_times() ? variance : 0,
-            part.unsettled / shares.whole};
+    return {weight / shares.whole, slicer.has_times() ? variance : 0, part.unsettled / shares.whole,
+            spread_of(part.slices, whole, slicer, shares.observations)};
   };
   shares.all = share_of({sampled});
   const Tally tally(report, event, slicer);

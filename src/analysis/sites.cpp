@@ -1,5 +1,7 @@
 #include "analysis/sites.h"
 
+#include <unordered_set>
+
 #include "analysis/line_groups.h"
 
 namespace jitsight::analysis {
@@ -23,7 +25,12 @@ Sites find_sites(const profile::Profile& profile, const profile::Event& event) {
   Sites found;
   std::unordered_map<std::string, std::uint32_t> of_name;
   std::unordered_map<PlaceId, std::uint32_t> of_place;
-  for (const profile::Sample& sample : event.samples) {
+  std::unordered_set<ThreadId> threads;
+  for (profile::Sample sample : event.samples) {
+    // A long wait counts in its first piece, which may lie before the file or the period.
+    if (event.unit == WeightUnit::nanoseconds &&
+        threads.insert(profile.threads[raw(sample.thread)].first_id).second)
+      sample.count = std::max(sample.count, 1U);
     const auto [known, is_new] = of_place.try_emplace(profile.stacks[raw(sample.stack)].place);
     if (is_new) {
       const std::string name = type_at(profile, known->first);

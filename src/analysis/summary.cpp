@@ -51,6 +51,7 @@ std::uint8_t flaws_of(const profile::Place& place) {
 }
 
 constexpr std::uint8_t java_code = 1, vm_code = 2, jit_code = 4, gc_code = 8, kernel_code = 16;
+constexpr std::string_view agent_library = "libjitsight.so";
 
 std::uint8_t code_of(const profile::Frame& physical, std::string_view name) {
   switch (physical.kind) {
@@ -68,7 +69,6 @@ std::uint8_t code_of(const profile::Frame& physical, std::string_view name) {
 
 // `vm` stands for a thread whose name does not tell.
 Activity activity_by_name(const profile::Thread& thread) {
-  if (thread.named && thread.name.starts_with("jitsight")) return Activity::profiler;
   if (thread.java) return Activity::application;
   if (thread.named && starts_with_any(thread.name, jit_threads)) return Activity::jit;
   if (thread.named && starts_with_any(thread.name, gc_threads)) return Activity::gc;
@@ -119,8 +119,13 @@ std::vector<Summary> summarize(const profile::Profile& profile) {
       };
       add(summary, sample.weight);
       add(summary.taken, event.unit == WeightUnit::samples ? sample.weight : 1);
-      const Activity activity =
-          activity_of(sample, threads[raw(sample.thread)], stack_code[raw(sample.stack)]);
+      const profile::Frame& leaf =
+          profile.frames_of(profile.stacks[raw(sample.stack)].place).back();
+      const bool is_in_agent = leaf.kind == Kind::native && !sample.state.waiting &&
+                               profile.method_of(leaf).file == agent_library;
+      const Activity activity = is_in_agent ? Activity::profiler
+                                            : activity_of(sample, threads[raw(sample.thread)],
+                                                          stack_code[raw(sample.stack)]);
       summary.activities[raw(activity)] += sample.weight;
     }
   }

@@ -89,13 +89,24 @@ TrustSummary judge_trust(const Profile& profile, const profile::Event& event,
   return summary;
 }
 
+std::string why_code_is_missing(const Profile& profile) {
+  std::string causes;
+  if (const std::uint64_t count = profile::total_cost(profile.sources).discarded_codes) {
+    causes += fmt::format(
+        " The JVM discarded {} of the sampled compilations before they could be copied, as it does "
+        "when a "
+        "class is redefined or unloaded, or a method is deoptimized.",
+        count);
+  }
+  if (std::ranges::count(profile.warnings, "left-out", &profile::Warning::code) > 0)
+    causes += " The warning left-out tells what the agent had no room for.";
+  return causes;
+}
+
 void warn_about_missing_code(Profile& profile, std::span<const TrustSummary> summaries) {
   constexpr double least_share = 0.05;
   double missing = 0;
-  for (std::size_t i = 0; i < summaries.size(); ++i) {
-    // Wasted accesses are checked against the bytecodes alone.
-    if (profile.events[i].waste_kind()) continue;
-    const TrustSummary& summary = summaries[i];
+  for (const TrustSummary& summary : summaries) {
     missing = std::max(
         missing, share(summary.unchecked, std::reduce(summary.all.begin(), summary.all.end())));
   }
@@ -103,9 +114,8 @@ void warn_about_missing_code(Profile& profile, std::span<const TrustSummary> sum
   profile.warnings.push_back(
       {"no-machine-code",
        fmt::format("The recording has no machine code for {:.0f}% of the samples, so their inlined "
-                   "methods are as the JVM reported them, without repair. Record again with this "
-                   "version of jitsight.",
-                   100 * missing)});
+                   "methods are as the JVM reported them, without repair.{}",
+                   100 * missing, why_code_is_missing(profile))});
 }
 
 }  // namespace jitsight::analysis

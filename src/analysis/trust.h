@@ -36,6 +36,9 @@ struct TrustSummary {
 TrustSummary judge_trust(const profile::Profile& profile, const profile::Event& event,
                          const Labels& labels);
 
+// Sentences, each after a space, for the causes that the recording shows.
+std::string why_code_is_missing(const profile::Profile& profile);
+
 // Warns if much of the compiled code is missing, so that its records could not be checked.
 void warn_about_missing_code(profile::Profile& profile, std::span<const TrustSummary> summaries);
 

@@ -1,5 +1,8 @@
 #include "analysis/waits.h"
 
+#include <set>
+
+#include "analysis/idle.h"
 #include "analysis/line_groups.h"
 
 namespace jitsight::analysis {
@@ -19,11 +22,13 @@ std::string without_numbers(std::string_view name) {
 std::vector<IdleThreads> group_idle(const profile::Profile& profile,
                                     const std::map<ThreadId, std::uint64_t>& weights) {
   std::map<std::string, IdleThreads> by_pattern;
+  std::set<std::pair<std::string, ThreadId>> counted;
   for (const auto& [id, weight] : weights) {
     const std::string& name = profile.threads[raw(id)].name;
     const std::string pattern = without_numbers(name);
     IdleThreads& group = by_pattern[pattern];
-    group = {group.threads == 0 ? name : pattern, group.threads + 1, group.weight + weight};
+    const bool is_new = counted.emplace(pattern, profile.threads[raw(id)].first_id).second;
+    group = {group.threads == 0 ? name : pattern, group.threads + is_new, group.weight + weight};
   }
   std::vector<IdleThreads> groups;
   for (const auto& [pattern, group] : by_pattern) groups.push_back(group);
@@ -38,7 +43,8 @@ class WaitFinder {
 
   Waits find() {
     Waits waits;
-    waits.is_idle = reasons_.find_idle(wall_);
+    waits.is_idle = find_idle(profile_, wall_, reasons_);
+    waits.without_idle = {wall_.name, wall_.sampler, wall_.interval};
     LineGroups groups(blame_, paths_);
     std::map<ThreadId, std::uint64_t> idle;
     for (std::size_t i = 0; i < wall_.samples.size(); ++i) {
@@ -47,18 +53,23 @@ class WaitFinder {
       (!reason ? waits.running : waits.is_idle[i] ? waits.idle : waits.waiting) += sample.weight;
       if (waits.is_idle[i]) {
         idle[sample.thread] += sample.weight;
-      } else if (reason) {
-        waits.reasons[raw(*reason)] += sample.weight;
-        groups.add(raw(*reason), sample);
+        continue;
       }
+      waits.without_idle.samples.push_back(sample);
+      if (!reason) continue;
+      waits.reasons[raw(*reason)] += sample.weight;
+      groups.add(reason == Reason::run_queue ? LineGroups::Key(raw(*reason), 0)
+                                             : groups.key_of(raw(*reason), sample.stack),
+                 sample);
     }
     std::map<LineGroups::Key, std::vector<const profile::Hold*>> holds;
     for (const profile::Hold& hold : wall_.holds) {
-      holds[groups.key_of(raw(Reason::monitor), hold.stack)].push_back(&hold);
+      const Reason reason = hold.state.on_monitor ? Reason::monitor : Reason::park;
+      holds[groups.key_of(raw(reason), hold.stack)].push_back(&hold);
     }
     for (const LineGroups::Group& group : groups.ranked()) {
       waits.findings.push_back({Reason(group.key.first), group.where, group.heaviest_thread,
-                                group.threads.size(), group.weight});
+                                count_threads(group), group.weight});
       add_holders(waits.findings.back(), holds[group.key]);
     }
     waits.idle_threads = group_idle(profile_, idle);
@@ -66,6 +77,13 @@ class WaitFinder {
   }
 
  private:
+  std::size_t count_threads(const LineGroups::Group& group) const {
+    std::set<ThreadId> distinct;
+    for (const auto& [id, weight] : group.threads)
+      distinct.insert(profile_.threads[raw(id)].first_id);
+    return distinct.size();
+  }
+
   void add_holders(Wait& wait, const std::vector<const profile::Hold*>& holds) {
     constexpr std::uint32_t running = reason_count;
     LineGroups groups(blame_, paths_);
@@ -102,14 +120,6 @@ std::vector<std::optional<Waits>> find_waits(const profile::Profile& profile) {
     all.push_back(is_wall ? std::optional(WaitFinder(profile, event).find()) : std::nullopt);
   }
   return all;
-}
-
-profile::Event without_idle_samples(const profile::Event& wall, const Waits& waits) {
-  profile::Event busy{wall.name, wall.sampler, wall.interval};
-  for (std::size_t i = 0; i < wall.samples.size(); ++i) {
-    if (!waits.is_idle[i]) busy.samples.push_back(wall.samples[i]);
-  }
-  return busy;
 }
 
 }  // namespace jitsight::analysis

@@ -8,7 +8,7 @@
 
 namespace jitsight::analysis {
 
-// What the thread that held a monitor was doing while others waited for it.
+// What the thread that held a lock was doing while others waited for it.
 struct Holder {
   Access where;
   std::optional<Reason> reason;  // Empty if it was running.
@@ -16,7 +16,8 @@ struct Holder {
   std::uint64_t weight;
 };
 
-// The waits for one reason under one of the user's lines.
+// The waits for one reason under one of the user's lines. Those for a CPU are one, whatever the
+// line.
 struct Wait {
   Reason reason;
   Access where;     // The heaviest stack.
@@ -41,12 +42,10 @@ struct Waits {
   std::vector<Wait> findings;             // Heaviest first.
   std::vector<IdleThreads> idle_threads;  // Likewise.
   std::vector<bool> is_idle;              // For each sample.
+  profile::Event without_idle;
 };
 
 // One for each event. Empty for all but wall.
 std::vector<std::optional<Waits>> find_waits(const profile::Profile& profile);
-
-// For the tables and trees that leave the idle threads out.
-profile::Event without_idle_samples(const profile::Event& wall, const Waits& waits);
 
 }  // namespace jitsight::analysis

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "analysis/live.h"
 #include "analysis/waste.h"
@@ -49,6 +51,52 @@ double backed_off_part(const profile::Event& event) {
   return share(event.count("tick-backed-off"), event.count("java-ticks"));
 }
 
+// The method with the most compilations, if most of the sampled ones are of methods with many.
+// While warming up, a method passes through two tiers, each also for a loop that is running.
+std::optional<std::pair<std::string, std::size_t>> find_recompiled(const profile::Profile& profile,
+                                                                   const profile::Event& event) {
+  constexpr std::size_t many = 6;
+  std::map<std::pair<std::string_view, std::int32_t>, std::set<std::uint32_t>> compilations;
+  std::vector<bool> seen(profile.stacks.size());
+  for (const profile::Sample& sample : event.samples) {
+    const std::int32_t pid =
+        profile.sources[profile.threads[raw(sample.thread)].source].process.pid;
+    for (auto at = raw(sample.stack); at != 0 && !seen[at]; at = raw(profile.stacks[at].parent)) {
+      seen[at] = true;
+      const profile::Place& place = profile.places[raw(profile.stacks[at].place)];
+      if (!place.is_compiled()) continue;
+      compilations[{profile.method_of(profile.frames[place.first_frame]).signature, pid}].insert(
+          place.compile_id);
+    }
+  }
+  std::size_t all = 0, repeated = 0;
+  std::pair<std::string, std::size_t> most;
+  for (const auto& [method, ids] : compilations) {
+    all += ids.size();
+    if (ids.size() >= many) repeated += ids.size();
+    if (ids.size() > most.second) most = {std::string(method.first), ids.size()};
+  }
+  return 2 * repeated > all ? std::optional(most) : std::nullopt;
+}
+
+std::string why_no_samples(const profile::Profile& profile) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(profile.events, name, &profile::Event::name) > 0;
+  };
+  if (profile.events.size() == 1 && has("lock")) {
+    return "The recording has no samples: no thread was seen to wait for a lock. '-e wall' shows "
+           "all waits.";
+  }
+  if (profile.events.size() == 1 && has("live") && !profile.events.front().counts.empty()) {
+    return "The recording has no samples: no sampled object was reachable at its end. At the JVM's "
+           "exit, "
+           "local variables hold nothing any more: to see what they hold, end the recording "
+           "earlier with -d.";
+  }
+  return std::string("The recording has no samples. Record for longer, or at a shorter interval") +
+         (has("wall") ? "." : ". If the program mostly waits, use '-e wall'.");
+}
+
 }  // namespace
 
 void warn_about_watches(profile::Profile& profile, bool filtered) {
@@ -85,19 +133,44 @@ void warn_about_watches(profile::Profile& profile, bool filtered) {
   }
 }
 
-void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries) {
-  Summary best;
+void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries,
+                    bool will_be_filtered) {
+  std::optional<std::size_t> best;
+  const auto rank = [&](std::size_t i) {
+    return std::pair(profile.events[i].name == "cpu", running(summaries[i]));
+  };
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     // An event with a period counts something other than time.
-    if (profile.events[i].period == 0 && running(summaries[i]) > running(best)) best = summaries[i];
+    if (profile.events[i].period == 0 && running(summaries[i]) > 0 &&
+        (!best || rank(i) > rank(*best)))
+      best = i;
   }
-  const double jit = share(best.activities[raw(Activity::jit)], running(best));
+  if (!best) return;
+  const Summary& summary = summaries[*best];
+  const double jit = share(summary.activities[raw(Activity::jit)], running(summary));
   if (jit < warming_up_share) return;
+  // A figure only where it is the one that the report's split shows.
+  const std::string amount =
+      will_be_filtered || running(summary) != summary.samples
+          ? "over a tenth of the time in which its threads ran"
+          : fmt::format("{:.1f}% of the {} samples", 100 * jit, profile.events[*best].name);
+  if (const auto again = find_recompiled(profile, profile.events[*best])) {
+    profile.warnings.push_back(
+        {"recompiling",
+         fmt::format(
+             "The JIT compilers took {}, and keep compiling the same code: {} was sampled in {} "
+             "compilations. A longer run will not settle that. Look for what discards it, such as "
+             "a "
+             "call site whose target changes, or classes that are redefined.",
+             amount, again->first, again->second)});
+    return;
+  }
   profile.warnings.push_back(
       {"warming-up",
-       fmt::format("The JVM was still warming up: its JIT compilers took {:.0f}% of the running "
-                   "time. For the steady state, record for longer and skip the start with --from.",
-                   100 * jit)});
+       fmt::format(
+           "The JVM was still compiling new code: its JIT compilers took {}. For the steady "
+           "state, record for longer and skip the start with --from.",
+           amount)});
 }
 
 void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& summaries,
@@ -110,12 +183,15 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
   if (coarse >= coarse_share) {
     profile.warnings.push_back(
         {"coarse-debug-info",
-         fmt::format("{:.0f}% of the samples are in code that has debug records at safepoints "
-                     "only, so their lines and inlined methods may be wrong. The compiled methods "
-                     "that --physical shows are right. Attach with 'jitsight record --recompile', "
-                     "which has the JVM compile its code again. Or start the JVM under 'jitsight "
-                     "record', or with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
-                     100 * coarse)});
+         fmt::format(
+             "{:.0f}% of the samples are in code that has debug records at safepoints "
+             "only. Their lines and inlined methods are worked out from the instructions, and "
+             "stay with the caller where those do not tell. The compiled methods "
+             "that --physical shows are certain. For full records, attach with 'jitsight record "
+             "--recompile', "
+             "which has the JVM compile its code again. Or start the JVM under 'jitsight "
+             "record', or with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
+             100 * coarse)});
   }
   const bool has_own_warning = std::ranges::any_of(profile.events, [](const profile::Event& event) {
     return event.waste_kind() || event.object_kind() || !is_examined(event);
@@ -124,8 +200,7 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
       std::ranges::all_of(summaries, [](const Summary& s) { return s.samples == 0; })) {
     profile.warnings.push_back(
         {"no-samples", filtered ? "No sample passes the filters. Loosen them, or leave them out."
-                                : "The recording has no samples. Record for longer, at a shorter "
-                                  "interval, or with '-e wall' if the program mostly waits."});
+                                : why_no_samples(profile)});
   }
 }
 

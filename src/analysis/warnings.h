@@ -9,7 +9,8 @@
 namespace jitsight::analysis {
 
 // About the JVM as a whole, so these are judged before threads and stacks are filtered out.
-void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries);
+void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summaries,
+                    bool will_be_filtered);
 
 // About the samples that the report shows.
 void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& summaries,

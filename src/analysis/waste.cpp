@@ -190,7 +190,9 @@ void acquit_ordered_stores(profile::Profile& profile) {
       verdict.wasted = false;
       ++acquitted;
     }
-    if (acquitted > 0) event.counts.push_back({"ordered-stores", acquitted});
+    if (acquitted == 0) continue;
+    if (event.count("ordered-stores") == 0) event.counts.push_back({"ordered-stores", 0});
+    event.counts.back().value += acquitted;
   }
 }
 

@@ -74,6 +74,9 @@ struct Instruction {
   std::uint32_t test_of_room = 0;  // The offset at which the last allocation compared, or 0.
 };
 
+// Where an integer division leaves its results, as bits of `writes`: rax and rdx.
+constexpr std::uint32_t quotient_register = 1 << 0, remainder_register = 1 << 2;
+
 std::vector<Instruction> read_instructions(const recording::Code& code);
 
 // What a call from compiled code does, by the name of the stub or function that it leads to.

@@ -13,6 +13,10 @@ namespace jitsight {
 
 constexpr const char* status_file_name = "jitsight-status";
 
+// While a job runs, the JVM has a file in memory of that name mapped.
+constexpr const char *recording_mark = "jitsight-recording", *perf_map_mark = "jitsight-perf-map",
+                     *jitdump_mark = "jitsight-jitdump";
+
 // A limit that is not set is 0.
 struct AgentStatus {
   static AgentStatus parse(std::string_view text);

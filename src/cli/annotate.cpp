@@ -37,7 +37,7 @@ int run(const Arguments& given) {
   const std::string method =
       profile::find_method(report.profile, arguments.operands.front(), "recorded method");
   if (report.profile.events.empty()) throw Error("the recording has no events. Record again.");
-  const profile::Event& event = report.profile.events.front();
+  const profile::Event& event = report.shown(0);
   program::Sources sources(request.sources);
   const auto limits = arguments.has("all") ? analysis::AnnotationLimits{SIZE_MAX, true}
                                            : analysis::AnnotationLimits{};

@@ -28,6 +28,7 @@ struct Option {
   std::string value;  // "FILE", or empty for a flag.
   std::string help;
   bool repeatable = false;
+  bool takes_list = false;  // Every word up to the next option is a value.
 };
 
 enum class Operands : std::uint8_t {

@@ -45,8 +45,28 @@ void declare(CLI::App& parser, const Command& command) {
   }
 }
 
+// Turns "--before a b" into "--before a --before b". CLI11's own lists would split "[a,b]".
+std::vector<std::string> spell_out_lists(const Command& command, std::vector<std::string> words) {
+  std::vector<std::string> spelled;
+  std::string list;
+  bool has_ended = false;
+  for (std::string& word : words) {
+    has_ended |= word == "--";
+    if (word.size() > 1 && word[0] == '-') {
+      const std::string name = word.substr(0, word.find('='));
+      const auto option = std::ranges::find(command.options, name, &Option::names);
+      list = !has_ended && option != command.options.end() && option->takes_list ? name : "";
+    } else if (!list.empty() && spelled.back() != list) {
+      spelled.push_back(list);
+    }
+    spelled.push_back(std::move(word));
+  }
+  return spelled;
+}
+
 // Throws a CLI::ParseError, for a request for help too.
 Arguments parse(CLI::App& parser, const Command& command, std::vector<std::string> words) {
+  words = spell_out_lists(command, std::move(words));
   const auto dashes = std::ranges::find(words, "--");
   parser.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
 

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/words.h"
+#include "export/interchange.h"
 #include "export/overview.h"
 #include "export/pyroscope.h"
 #include "profile/collapsed.h"
@@ -106,38 +108,79 @@ analysis::Report report_of(const std::string& path, const Arguments& arguments) 
   return analysis::make_report(std::move(profile), request);
 }
 
-void check_answer(const exports::HttpAnswer& answer, const std::string& event) {
-  if (answer.status / 100 == 2) return;
+// Empty if it was accepted. Throws if no other body would be.
+std::string refusal_of(const exports::HttpAnswer& answer, const std::string& event) {
+  if (answer.status / 100 == 2) return "";
   const std::string text = profile::clean_text(trim(answer.text));
   if (answer.status == 0) {
     throw ServerError(
         fmt::format("{} was not sent: {}. Check {}.", event, text,
                     answer.may_pass ? "--url, and that the server is up" : "--url and --ca-file"));
   }
-  const std::string refusal = fmt::format("the server answered {} with status {}{}.", event,
-                                          answer.status, text.empty() ? "" : " (" + text + ")");
-  if (answer.status == 413) throw Error(refusal + " Record shorter files, or raise its limit.");
-  if (answer.status == 400 || answer.status == 422) throw Error(refusal);
+  std::string refusal = fmt::format("the server answered {} with status {}{}.", event,
+                                    answer.status, text.empty() ? "" : " (" + text + ")");
+  if (answer.status == 413 || answer.is_over_limit)
+    return refusal + " Its limits may be below the defaults. Raise them.";
+  if (answer.status == 400 || answer.status == 422) return refusal;
   if (answer.status == 401 || answer.status == 403) {
     throw ServerError(refusal + " Check --user, --tenant, and the password or token.");
   }
   throw ServerError(refusal + (answer.may_pass ? " Try again later." : " Check --url."));
 }
 
-void push_file(const exports::Pyroscope& server, const std::string& path,
-               const Arguments& arguments) {
+// A file that has become too old for a server stays so. The mark goes with the file, so it leaves
+// nothing behind.
+constexpr const char* too_old_mark = "user.jitsight.too-old-for";
+
+// A hash, because the URL may hold a password.
+std::string mark_of(const exports::Pyroscope& server) {
+  return std::to_string(std::hash<std::string>()(server.request.url));
+}
+
+bool was_too_old(const exports::Pyroscope& server, const std::string& path) {
+  const std::string mark = mark_of(server);
+  std::string found(mark.size(), '\0');
+  return ::getxattr(path.c_str(), too_old_mark, found.data(), found.size()) > 0 && found == mark;
+}
+
+bool is_refused_as_too_old(const exports::HttpAnswer& answer, const analysis::Report& report) {
+  constexpr std::chrono::hours pyroscopes_window{1};
+  const Nanos start = exports::covered_time(report).start;
+  return answer.status == 422 && start != Nanos{} &&
+         start < read_clock(CLOCK_REALTIME) - pyroscopes_window;
+}
+
+// False if the server refused an event. The others are still sent.
+bool push_file(exports::Pyroscope& server, const std::string& path, const Arguments& arguments) {
   const analysis::Report report = report_of(path, arguments);
+  bool is_whole = true;
   for (std::size_t i = 0; i < report.profile.events.size(); ++i) {
     const std::string& event = report.profile.events[i].name;
     const std::uint64_t samples = report.summaries[i].taken.samples;
-    if (samples > 0) check_answer(exports::push(server, report, i), event);
-    say(fmt::format("{}: pushed {} of {}", in_quotes(path), exports::counted(samples, "sample"),
-                    event));
+    const auto answer = samples > 0 ? exports::push(server, report, i)
+                                    : exports::HttpAnswer{.status = 200, .text = ""};
+    const std::string refusal = refusal_of(answer, event);
+    if (is_refused_as_too_old(answer, report)) {
+      const std::string mark = mark_of(server);
+      const bool is_marked =
+          ::setxattr(path.c_str(), too_old_mark, mark.data(), mark.size(), 0) == 0;
+      throw Error(
+          refusal +
+          " It began over an hour ago, which is Pyroscope's default limit (reject_older_than). " +
+          (is_marked ? "It is kept, and will not be sent again."
+                     : "Move it away, or it is sent again."));
+    }
+    is_whole &= refusal.empty();
+    say(in_quotes(path) + ": " +
+        (refusal.empty()
+             ? fmt::format("pushed {} of {}", exports::counted(samples, "sample"), event)
+             : refusal));
   }
+  return is_whole;
 }
 
 int run(const Arguments& arguments) {
-  const exports::Pyroscope server = server_of(arguments);
+  exports::Pyroscope server = server_of(arguments);
   const std::vector<std::string>& paths = arguments.operands;
   if (paths.empty())
     throw Error("there is no file to push. Write 'jitsight push --url URL FILE...'.");
@@ -153,8 +196,15 @@ int run(const Arguments& arguments) {
       ++done;
       continue;
     }
+    if (!arguments.has("force") && was_too_old(server, path)) {
+      say(in_quotes(path) +
+          ": this server has refused it as too old, so it is kept and not sent. --force sends it "
+          "again.");
+      ++done;
+      continue;
+    }
     try {
-      push_file(server, path, arguments);
+      if (!push_file(server, path, arguments)) continue;
       if (arguments.has("delete") && ::unlink(path.c_str()) != 0 && errno != ENOENT) {
         throw Error("it was pushed, but cannot be deleted: " + describe_errno() +
                     ". Do not push it again.");
@@ -189,6 +239,7 @@ Command push_command() {
                   {"--ca-file", "FILE", "Trust the certificates in this PEM file"},
                   {"--retries", "N", "Try again this often while the server is down (default: 4)"},
                   {"--timeout", "TIME", "Give each try this long (default: 30s)"},
+                  {"--force", "", "Also send the files that the server has refused as too old"},
                   {"--delete", "", "Delete each file once the server has accepted it"}},
       .operands = Operands::files,
       .run = run};

@@ -61,6 +61,29 @@ analysis::SortBy sort_of(const Arguments& arguments) {
   throw Error("--sort: " + in_quotes(typed) + " is not an order. Choose self or total.");
 }
 
+std::string collapsed_event(const analysis::Request& request) {
+  return request.events.empty() ? "cpu" : lower_case(trim(request.events.front()));
+}
+
+void check_selectable(const profile::Profile& profile, const std::vector<std::string>& paths,
+                      const analysis::Request& request) {
+  if (std::ranges::none_of(profile.events, profile::is_collapsed)) return;
+  const auto refuse_if = [&](bool asked, const std::string& lacking, const std::string& option) {
+    if (!asked) return;
+    throw Error("the collapsed stacks in " + in_quotes(paths.front()) + " have no " + lacking +
+                ". Leave out " + option + ", or use a recording.");
+  };
+  const bool has_threads = profile.threads.size() > paths.size();
+  const bool has_kinds = std::ranges::any_of(profile.frames, [](const profile::Frame& frame) {
+    return analysis::is_java(frame) || frame.kind == profile::Kind::compiled;
+  });
+  refuse_if(request.period.from || request.period.to, "times", "--from and --to");
+  refuse_if(request.filter.spans.selects(), "spans", "--span, --span-over and --span-under");
+  refuse_if(!request.filter.states.empty(), "thread states", "--state");
+  refuse_if(!request.filter.threads.empty() && !has_threads, "[NAME tid=N] frames", "--thread");
+  refuse_if(request.physical && !has_kinds, "marks for inlined frames", "--physical");
+}
+
 }  // namespace
 
 std::vector<Option> with_report_options(std::vector<Option> own) {
@@ -115,24 +138,16 @@ analysis::Request request_of(const Arguments& arguments) {
 
 profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request) {
-  profile::Profile profile = profile::load(
-      paths, request.events.empty() ? "cpu" : lower_case(trim(request.events.front())));
-  if (std::ranges::none_of(profile.events, profile::is_collapsed)) return profile;
-  const auto refuse_if = [&](bool asked, const std::string& lacking, const std::string& option) {
-    if (!asked) return;
-    throw Error("the collapsed stacks in " + in_quotes(paths.front()) + " have no " + lacking +
-                ". Leave out " + option + ", or use a recording.");
-  };
-  const bool has_threads = profile.threads.size() > paths.size();
-  const bool has_kinds = std::ranges::any_of(profile.frames, [](const profile::Frame& frame) {
-    return analysis::is_java(frame) || frame.kind == profile::Kind::compiled;
-  });
-  refuse_if(request.period.from || request.period.to, "times", "--from and --to");
-  refuse_if(request.filter.spans.selects(), "spans", "--span, --span-over and --span-under");
-  refuse_if(!request.filter.states.empty(), "thread states", "--state");
-  refuse_if(!request.filter.threads.empty() && !has_threads, "[NAME tid=N] frames", "--thread");
-  refuse_if(request.physical && !has_kinds, "marks for inlined frames", "--physical");
+  profile::Profile profile = profile::load(paths, collapsed_event(request));
+  check_selectable(profile, paths, request);
   return profile;
+}
+
+std::array<profile::Profile, 2> load_both_sides(const std::string& path,
+                                                const analysis::Request& request) {
+  auto sides = profile::load_sides(path, collapsed_event(request));
+  check_selectable(sides[0], {path}, request);
+  return sides;
 }
 
 Destination output_of(const Arguments& arguments, const std::vector<std::string>& inputs) {

@@ -1,6 +1,7 @@
 // The options that `report` and `diff` share.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ analysis::Request request_of(const Arguments& arguments);
 // Throws if the files are collapsed stacks, and lack what the request selects by.
 profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request);
+
+// The same for one file that holds both sides of a comparison.
+std::array<profile::Profile, 2> load_both_sides(const std::string& path,
+                                                const analysis::Request& request);
 
 // Empty for standard output. Throws if it cannot be written, or is one of the inputs.
 Destination output_of(const Arguments& arguments, const std::vector<std::string>& inputs);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/agent_status.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "control/file_view.h"
@@ -30,6 +31,10 @@ std::string find_named(const Names& paths, std::string_view prefix) {
 
 bool has_named(const Names& names, std::string_view prefix) {
   return !find_named(names, prefix).empty();
+}
+
+bool has_mark(const Names& mapped, const std::string& mark) {
+  return has_named(mapped, "memfd:" + mark);
 }
 
 // Only the file that the process has mapped: one with the right name may be a dead JVM's.
@@ -161,9 +166,9 @@ std::optional<Jvm> inspect(const Process& process) {
     jvm.runtime = Runtime::hotspot;
     jvm.musl = has_named(*mapped, "ld-musl-");
     const Names threads = process.thread_names();
-    jvm.recording = std::ranges::count(threads, "jitsight") > 0;
-    jvm.keeps_map = has_named(threads, "jitsight map");
-    jvm.keeps_dump = has_named(threads, "jitsight dump");
+    jvm.recording = has_mark(*mapped, recording_mark);
+    jvm.keeps_map = has_mark(*mapped, perf_map_mark);
+    jvm.keeps_dump = has_mark(*mapped, jitdump_mark);
     inspect_hotspot(jvm, process, *mapped, threads);
     // A JVM takes SIGQUIT shortly before it has started, which may both have happened meanwhile.
     if (const auto later = process.status()) jvm.status.catches_quit = later->catches_quit;

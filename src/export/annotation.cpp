@@ -104,10 +104,7 @@ void write_annotation(const Annotation& annotation, std::string_view event, Outp
     out.print("\nIt is also in {}, which --all shows.\n",
               counted(annotation.further_listings, "other compilation"));
   }
-  if (annotation.listings.empty()) {
-    out.write(
-        "\nThe recording has no machine code for it. Only code in which a sample lands is kept.\n");
-  }
+  if (!annotation.code_problem.empty()) out.write("\n" + wrapped(annotation.code_problem, "", ""));
 }
 
 }  // namespace jitsight::exports

@@ -23,4 +23,7 @@ using WriteDiff = void (*)(const analysis::Diff&, Output&);
 // By the name of one of `report`'s formats. Throws if that cannot hold a comparison.
 WriteDiff diff_writer(std::string_view format);
 
+// Empty if the event has none.
+std::string describe_total(const analysis::EventDiff& event);
+
 }  // namespace jitsight::exports

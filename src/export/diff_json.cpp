@@ -35,13 +35,22 @@ Json side_of(const analysis::Report& report, const analysis::EventDiff::Side& si
   return {{"sampler", event.sampler},
           {"interval_seconds", is_collapsed(event) ? Json() : Json(to_seconds(event.interval))},
           {"weight", std::uint64_t(side.whole)},
-          {"observations", side.observations}};
+          {"observations", side.observations},
+          {"runs", side.runs}};
 }
 
 Json event_of(const analysis::Diff& diff, const analysis::EventDiff& event) {
   Json entry{{"before", side_of(diff.before, event.before)},
              {"after", side_of(diff.after, event.after)}};
   if (event.wasted) entry["fraction"] = change_of(*event.wasted);
+  if (const auto& total = event.total) {
+    constexpr const char* units[] = {"count", "bytes", "nanoseconds"};
+    entry["total"] = {{"unit", units[raw(event.total_unit)]},
+                      {"before", total->before},
+                      {"after", total->after},
+                      {"noise", total->noise},
+                      {"significant", total->is_significant()}};
+  }
   Json& methods = entry["methods"] = Json::array();
   for (const analysis::MethodChange& method : event.methods) {
     methods.push_back({{"method", method.method},

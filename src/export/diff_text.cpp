@@ -66,6 +66,7 @@ void write_overview(const Diff& diff, const EventDiff& event, Output& out) {
   out.print("\n{}: {}\n", event.name, describe_outcome(diff, event));
   out.print("  before: {}\n", describe_side(diff.before, event.before.event));
   out.print("  after:  {}\n", describe_side(diff.after, event.after.event));
+  if (event.total && !event.total->is_significant()) out.print("  {}\n", describe_total(event));
   if (event.warming_up)
     out.write("  The noise includes what warming up may explain, which can hide a real change.\n");
   if (const auto& wasted = event.wasted) {
@@ -81,13 +82,40 @@ std::string points(double change) {
   return std::abs(change) < 0.0005 ? "0.0" : fmt::format("{:+.1f}", 100 * change);
 }
 
+std::string describe_total(const EventDiff& event) {
+  if (!event.total) return "";
+  const auto [before, after, noise] = *event.total;
+  const auto amount = [&](double value) {
+    return describe_weight(std::uint64_t(std::min(value, 1e19)), event.total_unit);
+  };
+  const char* const per_run = event.before.runs + event.after.runs > 2 ? " of a run" : "";
+  if (!event.total->is_significant()) {
+    return fmt::format("The total{} went from {} to {}, within the noise of {:.0f}%.", per_run,
+                       amount(before), amount(after), 100 * noise);
+  }
+  std::string text = fmt::format("The total{} {} from {} to {}", per_run,
+                                 after > before ? "grew" : "shrank", amount(before), amount(after));
+  const auto [shorter, longer] = std::minmax(event.before.seconds, event.after.seconds);
+  if (shorter > 0 && longer > 1.05 * shorter) {
+    text += fmt::format(", in runs of {} and {}", rough_duration(event.before.seconds),
+                        rough_duration(event.after.seconds));
+  }
+  return text + ".";
+}
+
 std::string describe_outcome(const Diff& diff, const EventDiff& event) {
+  const std::string total =
+      event.total && event.total->is_significant() ? describe_total(event) + " " : "";
   if (event.before.whole == 0 || event.after.whole == 0) {
-    return "Nothing can be compared, because one side has no samples.";
+    return total + "No shares can be compared, because one side has no samples.";
   }
   const auto [grew, shrank] = split_by_direction(diff, event);
-  if (count_significant(event.methods) == 0) return "Every method's change is within noise.";
-  return fmt::format("{} grew and {} shrank by more than noise.",
+  if (count_significant(event.methods) == 0) {
+    if (event.has_too_few_samples()) return total + "There are too few samples to compare shares.";
+    return total.empty() ? "Every method's change is within noise."
+                         : total + "The methods kept their shares of it.";
+  }
+  return fmt::format("{}{} grew and {} shrank by more than noise.", total,
                      counted(count_significant(grew), "method"),
                      grouped(count_significant(shrank)));
 }
@@ -109,7 +137,7 @@ void write_diff_text(const Diff& diff, Output& out) {
     write_table(diff, "shrank", event, shrank, out);
   }
   out.write(
-      "\nShares are of each file's own total, so one method's growth makes the others shrink.\n"
+      "\nShares are of each side's own total, so one method's growth makes the others shrink.\n"
       "Change and noise are in percentage points, and * marks a change beyond its noise.\n");
 }
 

@@ -50,6 +50,23 @@ void add_sites(Json& entry, const Report& report, const profile::Event& event,
   entry["sites"] = std::move(places);
 }
 
+Json deadlocks_of(const Report& report, std::span<const analysis::Deadlock> deadlocks) {
+  Json all = Json::array();
+  std::size_t listed_frames = 0;
+  for (const auto& [links, first_seen] : deadlocks) {
+    Json waits = Json::array();
+    const auto name_of = [&](std::size_t i) {
+      return report.profile.threads[raw(links[i % links.size()].thread)].name;
+    };
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      add_place(waits.emplace_back(Json{{"thread", name_of(i)}, {"holder", name_of(i + 1)}}),
+                report, links[i].where, listed_frames);
+    }
+    all.push_back({{"first_seen_seconds", to_seconds(first_seen)}, {"waits", std::move(waits)}});
+  }
+  return all;
+}
+
 Json waits_of(const Report& report, const profile::Event& wall, const analysis::Waits& waits) {
   const std::uint64_t all = waits.running + waits.waiting + waits.idle;
   const auto name_of_thread = [&](ThreadId id) { return report.profile.threads[raw(id)].name; };
@@ -59,6 +76,10 @@ Json waits_of(const Report& report, const profile::Event& wall, const analysis::
   root["idle"] = share(waits.idle, all);
   for (std::size_t i = 0; i < analysis::reason_count; ++i) {
     root["reasons"][std::string(reason_names[i].key)] = share(waits.reasons[i], waits.waiting);
+  }
+  if (const auto total = profile::total_cost(report.profile.sources); total.cpu_periods > 0) {
+    root["cgroup"] = {{"periods", total.cpu_periods},
+                      {"throttled_periods", total.throttled_periods}};
   }
   Json& idle = root["idle_threads"] = Json::array();
   for (const analysis::IdleThreads& group : waits.idle_threads) {
@@ -75,7 +96,7 @@ Json waits_of(const Report& report, const profile::Event& wall, const analysis::
     entry["thread"] = name_of_thread(wait.thread);
     entry["threads"] = wait.threads;
     add_place(entry, report, wait.where, listed_frames);
-    if (wait.reason != analysis::Reason::monitor) continue;
+    if (wait.reason != analysis::Reason::monitor && wait.held == 0) continue;
     Json& holders = entry["holders"] = Json::array();
     for (const analysis::Holder& holder : wait.holders) {
       Json& held = holders.emplace_back();

@@ -1,6 +1,7 @@
 // The output formats. The namespace is not the folder's name, which is a keyword.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "analysis/report.h"
@@ -19,8 +20,12 @@ void write_drcctprof(const analysis::Report& report, Output& out);
 void write_agent_data(const analysis::Report& report, Output& out);
 
 // Of any event, for `push`.
-void write_pprof_of(const analysis::Report& report, std::size_t event_index, bool labels_threads,
-                    Output& out);
+struct PprofLimits {
+  std::size_t rows, bytes;  // Before compression.
+};
+void for_each_pprof_part(const analysis::Report& report, std::size_t event_index,
+                         PprofLimits limits,
+                         const std::function<bool(std::string_view uncompressed)>& use);
 
 // Why the format cannot express `event` beside those that it holds, or "" if it can.
 std::string why_not_jfr(const profile::Event& event, std::span<const profile::Event> held);

@@ -122,7 +122,7 @@ void write_samples(const Report& report, std::size_t index, const Numbering& num
   const analysis::CallTree tree =
       fold(report.profile, event, labels, analysis::FoldBy::frame, report.callees, &nodes);
   const std::vector<std::uint32_t> numbers = write_tree(tree, out);
-  out.write(",\"annotations\":" + annotations_of(report, event, tree, labels));
+  out.write(",\"annotations\":" + annotations_of(report, report.shown(index), tree, labels));
   out.print(",\"rows\":{}", nodes.size() - std::ranges::count(nodes, 0));
   Packed packed("samples", out);
   std::int64_t time = 0;

@@ -127,11 +127,33 @@ Findings of_objects(const Report& report, const Event& event, const analysis::Ob
   return findings;
 }
 
+std::span<const analysis::Deadlock> deadlocks_in(const Report& report, const Event& event) {
+  return first_of(report.deadlocks[&event - report.profile.events.data()],
+                  analysis::shown_findings);
+}
+
+void add_deadlocks(Findings& findings, const Report& report, const Event& event) {
+  for (const auto& [links, first_seen] : deadlocks_in(report, event)) {
+    Pair pair{.title = "deadlock in ",
+              .frame = links.front().where.blamed,
+              .figures = {counted(links.size(), "thread"),
+                          fmt::format("first seen at {:.1f} s", to_seconds(first_seen))},
+              .meaning =
+                  "Each thread waits for a lock that the next holds. Take these locks in one order "
+                  "everywhere."};
+    for (const auto& [thread, where] : links)
+      pair.sides.push_back({"[" + report.profile.threads[raw(thread)].name + "] at", where});
+    findings.add(report, pair,
+                 {grouped(links.size()), "threads are in a deadlock in ", ". " + pair.meaning});
+  }
+}
+
 Findings of_sites(const Report& report, const Event& event, const analysis::Summary& summary,
                   const analysis::Sites& sites) {
   const bool is_lock = event.unit == WeightUnit::nanoseconds;
   const std::uint64_t whole = summary.samples;
   Findings findings{sentence(describe_total(event, summary, sites))};
+  add_deadlocks(findings, report, event);
   for (const analysis::Site& site : first_of(sites.sites, analysis::shown_findings)) {
     const std::string share = percent(site.weight, whole);
     const std::string weight = describe_weight(site.weight, event.unit);
@@ -175,6 +197,9 @@ std::vector<Side> sides_of(const Report& report, const analysis::Wait& wait) {
 Findings of_waits(const Report& report, const Event& wall, const analysis::Waits& waits) {
   const std::string words = describe_waits(report, wall, waits);
   Findings findings{words.substr(0, words.find('\n'))};
+  if (const std::string throttling = describe_throttling(report); !throttling.empty())
+    findings.lead += " " + throttling;
+  add_deadlocks(findings, report, wall);
   for (const analysis::Wait& wait : first_of(waits.findings, analysis::shown_findings)) {
     const std::string_view reason = analysis::reason_names[raw(wait.reason)].title;
     const std::string share = percent(wait.weight, waits.waiting);
@@ -188,7 +213,8 @@ Findings of_waits(const Report& report, const Event& wall, const analysis::Waits
                  {share, "of the waiting is in ", fmt::format(". The reason: {}.", reason)});
   }
   // A large share of hardly any waiting is no news.
-  if (10 * waits.waiting < waits.running) findings.headlines.clear();
+  if (10 * waits.waiting < waits.running && deadlocks_in(report, wall).empty())
+    findings.headlines.clear();
   Table reasons{"Reasons for waiting", {"Share", "Reason"}, 1};
   std::multimap<std::uint64_t, std::string_view, std::greater<>> ranked;
   for (std::size_t i = 0; i < analysis::reason_count; ++i) {

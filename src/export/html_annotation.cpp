@@ -103,19 +103,27 @@ std::string annotations_of(const Report& report, const profile::Event& event,
   program::Sources sources(report.request.sources);
   const auto has_code = [](const profile::Method& one) { return !one.body.bytecodes.empty(); };
   if (sources.empty() && std::ranges::none_of(report.profile.methods, has_code)) return "[]";
+  std::uint64_t whole = 0;
+  for (const profile::Sample& sample : event.samples) whole += sample.weight;
+  const auto shown = whole < tree.total()
+                         ? std::optional(fold(report.profile, event, labels,
+                                              analysis::FoldBy::frame, report.callees))
+                         : std::nullopt;
   const analysis::Annotator annotator(report, event, sources);
-  return list(choose_methods(report, tree, labels, sources), [&](const std::string& method) {
-    const analysis::Annotation annotation = annotator.annotate(method);
-    return object({{"method", text(method)},
-                   {"file", text(annotation.file)},
-                   {"whole", to_string(annotation.whole)},
-                   {"self", to_string(annotation.self)},
-                   {"total", to_string(annotation.total)},
-                   {"problem", text(annotation.source_problem)},
-                   {"lines", list(annotation.lines, line_of)},
-                   {"listings", list(annotation.listings, listing_of)},
-                   {"furtherListings", to_string(annotation.further_listings)}});
-  });
+  return list(choose_methods(report, shown ? *shown : tree, labels, sources),
+              [&](const std::string& method) {
+                const analysis::Annotation annotation = annotator.annotate(method);
+                return object({{"method", text(method)},
+                               {"file", text(annotation.file)},
+                               {"whole", to_string(annotation.whole)},
+                               {"self", to_string(annotation.self)},
+                               {"total", to_string(annotation.total)},
+                               {"problem", text(annotation.source_problem)},
+                               {"codeProblem", text(annotation.code_problem)},
+                               {"lines", list(annotation.lines, line_of)},
+                               {"listings", list(annotation.listings, listing_of)},
+                               {"furtherListings", to_string(annotation.further_listings)}});
+              });
 }
 
 }  // namespace jitsight::exports::html

@@ -93,8 +93,9 @@ Table table_of(const Diff& diff, const EventDiff& event, bool grew) {
 
 std::vector<std::string> notes_of(const EventDiff& event) {
   std::vector<std::string> notes{
-      "Shares are of each file's own total, so one method's growth makes the others shrink. "
+      "Shares are of each side's own total, so one method's growth makes the others shrink. "
       "Change and noise are in percentage points, and ≈ marks a change within its noise."};
+  if (event.total && !event.total->is_significant()) notes.push_back(describe_total(event));
   if (event.warming_up) {
     notes.emplace_back("The noise includes what warming up may explain, which can hide a change.");
   }

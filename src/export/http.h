@@ -21,6 +21,7 @@ struct HttpAnswer {
   std::string text;       // The start of the body, or why there was no answer.
   bool may_pass = false;  // The failure is of a kind that waiting can cure.
   Nanos retry_after{};
+  bool is_over_limit = false;  // Every try of this body got 429.
 };
 
 HttpAnswer post(const HttpRequest& request, const std::string& body);

@@ -97,7 +97,8 @@ class Body {
 
   void add_ticks(const profile::Sample& sample, Nanos interval, std::uint64_t thread,
                  std::uint64_t stack) {
-    const jfr::State state = !sample.state.waiting     ? jfr::State::runnable
+    const jfr::State state = !sample.state.waiting || sample.state.in_run_queue
+                                 ? jfr::State::runnable
                              : sample.state.on_monitor ? jfr::State::blocked
                                                        : jfr::State::sleeping;
     Nanos time = sample.time;

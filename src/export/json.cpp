@@ -134,6 +134,17 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   add_trust(entry, report, report.trusts[index]);
   if (const auto& sites = report.sites[index]) add_sites(entry, report, event, summary, *sites);
   if (const auto& waits = report.waits[index]) entry["waits"] = waits_of(report, event, *waits);
+  if (!report.deadlocks[index].empty())
+    entry["deadlocks"] = deadlocks_of(report, report.deadlocks[index]);
+  if (const auto& waits = report.waits[index]) {
+    const profile::Event& shown = report.shown(index);
+    const std::uint64_t samples = summary.samples - (&shown == &event ? 0 : waits->idle);
+    Json& tables = entry["without_idle"] = {
+        {"samples", samples},
+        {"threads", threads_of(report, shown, samples)},
+        {"methods", methods_of(report, report.tree(shown, analysis::FoldBy::frame))}};
+    if (report.request.callers) tables["callers"] = callers_of(report, shown, samples);
+  }
   entry["threads"] = threads_of(report, event, summary.samples);
   CallTree tree = report.tree(event, analysis::FoldBy::frame);
   entry["methods"] = methods_of(report, tree);

@@ -20,6 +20,7 @@ void add_trust(Json& event, const analysis::Report& report, const analysis::Trus
 
 void add_sites(Json& entry, const analysis::Report& report, const profile::Event& event,
                const analysis::Summary& summary, const analysis::Sites& sites);
+Json deadlocks_of(const analysis::Report& report, std::span<const analysis::Deadlock> deadlocks);
 Json waits_of(const analysis::Report& report, const profile::Event& wall,
               const analysis::Waits& waits);
 

@@ -13,10 +13,6 @@
 namespace jitsight::exports {
 namespace {
 
-std::string rough_duration(double seconds) {
-  return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
-}
-
 std::string describe_source(const profile::Source& source) {
   const recording::Process& process = source.process;
   if (process.pid == 0) return source.path + ": the file does not say which JVM it is from";
@@ -101,6 +97,10 @@ std::string percent(std::uint64_t part, std::uint64_t whole) {
   if (text == "0.0%" && part > 0) return "<0.1%";
   if (text == "100.0%" && part < whole) return ">99.9%";
   return text;
+}
+
+std::string rough_duration(double seconds) {
+  return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
 }
 
 std::vector<std::string> describe_run(const analysis::Report& report) {

@@ -25,4 +25,6 @@ std::string describe_sampling(const profile::Event& event, const analysis::Summa
 std::string describe_quality(const profile::Event& event, const analysis::Summary& summary);
 std::string describe_split(const analysis::Summary& summary);
 
+std::string rough_duration(double seconds);
+
 }  // namespace jitsight::exports

@@ -62,15 +62,15 @@ struct Row {
 };
 
 // In the order of their stacks, in which neighbours share callers and compress well.
-std::vector<Row> distinct_rows(const profile::Event& event, bool by_span) {
+std::vector<Row> distinct_rows(const profile::Event& event, bool by_thread, bool by_span) {
   std::vector<Row> rows;
   IdMap<std::uint32_t> numbers, contexts;
   for (const profile::Sample& sample : event.samples) {
     const profile::SpanId span = by_span ? sample.span : profile::SpanId{};
     const std::size_t next_context = contexts.size() + 1;
-    const std::uint32_t context =
-        contexts.intern(pair_key(2 * raw(sample.thread) + sample.state.waiting, raw(span)),
-                        [&] { return std::uint32_t(next_context); });
+    const std::uint32_t context = contexts.intern(
+        pair_key(2 * (by_thread ? raw(sample.thread) : 0) + sample.state.waiting, raw(span)),
+        [&] { return std::uint32_t(next_context); });
     const std::uint64_t key = pair_key(context, raw(sample.stack));
     Row& row = rows[numbers.intern(key, [&] {
       rows.push_back({sample.stack, sample.thread, sample.state.waiting, span});
@@ -85,20 +85,19 @@ std::vector<Row> distinct_rows(const profile::Event& event, bool by_span) {
 
 class PprofWriter {
  public:
-  PprofWriter(const analysis::Report& report, bool labels_threads, bool labels_spans, Output& out)
+  PprofWriter(const analysis::Report& report, bool labels_threads,
+              std::function<void(std::string_view)> emit)
       : report_(report),
         labels_threads_(labels_threads),
-        labels_spans_(labels_spans),
         profile_(report.profile),
-        gzip_(out),
+        emit_(std::move(emit)),
         used_places_(profile_.places.size()),
         used_methods_(profile_.methods.size()) {}
 
-  void write(std::size_t event_index) {
-    const profile::Event& event = profile_.events[event_index];
-    const Measure measure = measure_of(event, report_.summaries[event_index].samples);
-    add_heading(measure);
-    for (const Row& row : distinct_rows(event, labels_spans_)) add_sample(event, measure, row);
+  void write(const profile::Event& event, const Measure& measure, std::span<const Row> rows,
+             Nanos later = {}) {
+    add_heading(measure, later);
+    for (const Row& row : rows) add_sample(event, measure, row);
     for (std::uint32_t i = 0; i < used_places_.size(); ++i) {
       if (used_places_[i]) add_location(i);
     }
@@ -108,8 +107,7 @@ class PprofWriter {
     for (const std::string_view text : strings_.texts()) {
       top().add_bytes(field::string, text.data(), text.size());
     }
-    gzip_.write(buffer_);
-    gzip_.finish();
+    emit_(buffer_);
   }
 
  private:
@@ -119,7 +117,7 @@ class PprofWriter {
   // The fields of a message can simply follow each other, so none has to be held for long.
   pbf_writer& top() {
     if (buffer_.size() >= buffer_bytes) {
-      gzip_.write(buffer_);
+      emit_(buffer_);
       buffer_.clear();
     }
     return top_;
@@ -131,7 +129,7 @@ class PprofWriter {
     message.add_int64(2, strings_(value.unit));
   }
 
-  void add_heading(const Measure& measure) {
+  void add_heading(const Measure& measure, Nanos later) {
     add_value_type(field::sample_type, measure.count);
     if (measure.amount) add_value_type(field::sample_type, *measure.amount);
     if (measure.period > 0) {
@@ -139,7 +137,7 @@ class PprofWriter {
       top().add_uint64(field::period, measure.period);
     }
     const auto [start, length] = covered_time(report_);
-    top().add_int64(field::time, start.count());
+    top().add_int64(field::time, (start + later).count());
     top().add_int64(field::duration, length.count());
     for (const profile::Warning& warning : profile_.warnings) {
       top().add_int64(field::comment,
@@ -206,9 +204,9 @@ class PprofWriter {
   }
 
   const analysis::Report& report_;
-  bool labels_threads_, labels_spans_;
+  bool labels_threads_;
   const profile::Profile& profile_;
-  Gzip gzip_;
+  const std::function<void(std::string_view)> emit_;
   std::string buffer_;
   pbf_writer top_{buffer_};
   StringTable strings_;
@@ -218,13 +216,43 @@ class PprofWriter {
 }  // namespace
 
 void write_pprof(const analysis::Report& report, Output& out) {
-  PprofWriter(report, true, true, out).write(0);
+  const profile::Event& event = report.profile.events.front();
+  Gzip gzip(out);
+  PprofWriter(report, true, [&](std::string_view bytes) { gzip.write(bytes); })
+      .write(event, measure_of(event, report.summaries.front().samples),
+             distinct_rows(event, true, true));
+  gzip.finish();
 }
 
-void write_pprof_of(const analysis::Report& report, std::size_t event_index, bool labels_threads,
-                    Output& out) {
-  // A server would keep a series for each span.
-  PprofWriter(report, labels_threads, false, out).write(event_index);
+void for_each_pprof_part(const analysis::Report& report, std::size_t event_index,
+                         PprofLimits limits, const std::function<bool(std::string_view)>& use) {
+  const profile::Event& event = report.profile.events[event_index];
+  const bool by_thread = report.request.naming.threads;
+  // A server would keep a series for each span, and makes a part of a series' name of each type.
+  const std::vector<Row> all = distinct_rows(event, by_thread, false);
+  Measure measure = measure_of(event, report.summaries[event_index].samples);
+  for (ValueType* value :
+       {&measure.count, measure.amount ? &*measure.amount : &measure.count, &measure.period_type}) {
+    std::ranges::replace_if(
+        value->type, [](unsigned char c) { return !std::isalnum(c); }, '_');
+  }
+  std::size_t count = limits.rows;
+  // A server takes profiles with the same labels and time for copies of one.
+  Nanos later{};
+  for (std::span<const Row> rest = all; !rest.empty();) {
+    count = std::min(count, rest.size());
+    std::string part;
+    PprofWriter(report, by_thread, [&](std::string_view bytes) {
+      part += bytes;
+    }).write(event, measure, rest.first(count), later);
+    const bool fits = part.size() <= limits.bytes || count == 1;
+    if (fits && !use(part)) return;
+    if (fits) {
+      rest = rest.subspan(count);
+      later += std::chrono::milliseconds(1);
+    }
+    count = std::clamp<std::size_t>(count * limits.bytes / part.size() * 9 / 10, 1, limits.rows);
+  }
 }
 
 }  // namespace jitsight::exports

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "export/formats.h"
+#include "export/gzip.h"
 #include "export/interchange.h"
 
 namespace jitsight::exports {
@@ -20,6 +21,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos first_wait = 500ms, longest_wait = 30s;
+
+// Pyroscope's defaults are 16,000 rows, bursts of 2 MiB and 4 MiB a second
+// (pkg/validation/limits.go). It counts its labels too, and other senders share the rate.
+constexpr PprofLimits body_limits{.rows = 15'000, .bytes = 1 << 20};
+constexpr std::int64_t bytes_per_second = 3 << 20;
 
 bool is_key_character(unsigned char c) { return std::isalnum(c) || c == '_' || c == '.'; }
 bool is_name_character(unsigned char c) { return is_key_character(c) || c == '-'; }
@@ -47,16 +53,33 @@ std::string url_of(const Pyroscope& server, const analysis::Report& report) {
                      std::chrono::ceil<std::chrono::seconds>(start + length).count());
 }
 
-// Pyroscope keeps a series for each value of a label, and thread names can be many.
-std::string body_of(const analysis::Report& report, std::size_t event_index) {
+std::string compressed(std::string_view bytes) {
   const Fd memory(::memfd_create("pprof", MFD_CLOEXEC));
   Output out(memory.get(), "the profile to memory");
-  write_pprof_of(report, event_index, report.request.naming.threads, out);
+  Gzip gzip(out);
+  gzip.write(bytes);
+  gzip.finish();
   out.flush();
   const auto size = std::size_t(::lseek(memory.get(), 0, SEEK_CUR));
   ::lseek(memory.get(), 0, SEEK_SET);
   if (auto body = read_to_end(memory.get(), size)) return *std::move(body);
   throw Error("cannot read the profile from memory: " + describe_errno() + ".");
+}
+
+HttpAnswer post_with_retries(const HttpRequest& request, const std::string& body,
+                             unsigned retries) {
+  constexpr long too_many_requests = 429;
+  std::random_device random;
+  Nanos wait = first_wait;
+  bool is_over_limit = true;
+  for (unsigned retry = 0;; ++retry, wait = std::min(2 * wait, longest_wait)) {
+    HttpAnswer answer = post(request, body);
+    answer.is_over_limit = is_over_limit &= answer.status == too_many_requests;
+    if (!answer.may_pass || retry == retries) return answer;
+    // By chance, so that a fleet does not come back all at once.
+    const Nanos chosen(std::uniform_int_distribution(wait.count() / 2, wait.count())(random));
+    std::this_thread::sleep_for(std::clamp(answer.retry_after, chosen, longest_wait));
+  }
 }
 
 }  // namespace
@@ -92,20 +115,18 @@ std::pair<std::string, std::string> parse_label(std::string_view text) {
   return {key, value};
 }
 
-HttpAnswer push(const Pyroscope& server, const analysis::Report& report, std::size_t event_index) {
+HttpAnswer push(Pyroscope& server, const analysis::Report& report, std::size_t event_index) {
   HttpRequest request = server.request;
   request.url = url_of(server, report);
   request.headers.emplace_back("Content-Type: application/octet-stream");
-  const std::string body = body_of(report, event_index);
-  std::random_device random;
-  Nanos wait = first_wait;
-  for (unsigned retry = 0;; ++retry, wait = std::min(2 * wait, longest_wait)) {
-    HttpAnswer answer = post(request, body);
-    if (!answer.may_pass || retry == server.retries) return answer;
-    // By chance, so that a fleet does not come back all at once.
-    const Nanos chosen(std::uniform_int_distribution(wait.count() / 2, wait.count())(random));
-    std::this_thread::sleep_for(std::clamp(answer.retry_after, chosen, longest_wait));
-  }
+  HttpAnswer answer;
+  for_each_pprof_part(report, event_index, body_limits, [&](std::string_view part) {
+    std::this_thread::sleep_for(server.next_send - now());
+    answer = post_with_retries(request, compressed(part), server.retries);
+    server.next_send = now() + Nanos(1s) * std::int64_t(part.size()) / bytes_per_second;
+    return answer.status / 100 == 2;
+  });
+  return answer;
 }
 
 }  // namespace jitsight::exports

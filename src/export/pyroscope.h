@@ -13,6 +13,7 @@ struct Pyroscope {
   std::string application;  // Empty for each recording's main class.
   std::map<std::string, std::string> labels;
   unsigned retries = 0;
+  Nanos next_send{};
 };
 
 // Whether Pyroscope knows this kind of profile by its sample types.
@@ -22,7 +23,8 @@ bool is_pushed_by_default(const profile::Event& event);
 std::string checked_application(std::string_view name);
 std::pair<std::string, std::string> parse_label(std::string_view text);
 
-// Returns the last answer, after as many tries as it takes or `server` allows.
-HttpAnswer push(const Pyroscope& server, const analysis::Report& report, std::size_t event_index);
+// Sends the event in as many requests as it takes. Returns the last answer, which is the first
+// refusal.
+HttpAnswer push(Pyroscope& server, const analysis::Report& report, std::size_t event_index);
 
 }  // namespace jitsight::exports

@@ -45,12 +45,14 @@ std::string describe_total(const profile::Event& event, const analysis::Summary&
     return fmt::format("about {} of waiting for locks, in {}", weight,
                        counted(rounded(sites.count), "wait"));
   }
-  return fmt::format("about {} {}, in {}", weight,
-                     event.name != "live" ? "allocated"
-                     : analysis::is_examined(event)
-                         ? "allocated during the recording and reachable at its end"
-                         : "outlived a collection, and not yet examined",
-                     counted(rounded(sites.count), "object"));
+  return fmt::format(
+      "about {} {}, in {}", weight,
+      event.name != "live" ? "allocated"
+      : event.count("held-until-exit") > 0
+          ? "allocated during the recording and reachable at or shortly before its end"
+      : analysis::is_examined(event) ? "allocated during the recording and reachable at its end"
+                                     : "outlived a collection, and not yet examined",
+      counted(rounded(sites.count), "object"));
 }
 
 std::string describe_sites(const analysis::Report& report, const profile::Event& event,

@@ -56,9 +56,9 @@ std::string_view measure_of(const profile::Event& event) {
   return event.unit == WeightUnit::samples && event.period != 0 ? "count" : "time";
 }
 
-void write_methods(const Report& report, const profile::Event& event, const CallTree& tree,
-                   Output& out) {
-  const analysis::TrustSummary& trust = report.trusts[&event - report.profile.events.data()];
+void write_methods(const Report& report, std::size_t index, const CallTree& tree, Output& out) {
+  const profile::Event& event = report.profile.events[index];
+  const analysis::TrustSummary& trust = report.trusts[index];
   auto methods = rank_methods(tree, report.labels, report.request.sort);
   const bool by_self = report.request.sort == analysis::SortBy::self;
   if (by_self) std::erase_if(methods, [](const auto& method) { return method.self == 0; });
@@ -180,12 +180,10 @@ void write_stacks(const Report& report, std::size_t index, Output& out) {
   const auto& waits = report.waits[index];
   if (sites) out.write(describe_sites(report, event, report.summaries[index], *sites));
   if (waits) out.write("\n" + describe_waits(report, event, *waits));
-  const bool folds = waits && waits->idle > 0 && waits->idle < report.summaries[index].samples;
-  const CallTree tree = folds ? report.tree(without_idle_samples(event, *waits), FoldBy::frame)
-                              : report.tree(event, FoldBy::frame);
+  const CallTree tree = report.tree(report.shown(index), FoldBy::frame);
   // All that an allocation or a lock has of its own is its type, which the sites have given.
   if (!sites || report.request.sort != analysis::SortBy::self)
-    write_methods(report, event, tree, out);
+    write_methods(report, index, tree, out);
   write_call_tree(report, event, tree, out);
 }
 
@@ -220,16 +218,23 @@ void write_text(const Report& report, Output& out) {
     out.write(wrapped("warning (" + warning.code + "): " + warning.message, "", "  "));
   }
 
+  // wall and lock see the same ones.
+  const auto deadlocks =
+      std::ranges::max_element(report.deadlocks, {}, &std::vector<analysis::Deadlock>::size);
+  if (deadlocks != report.deadlocks.end()) out.write(describe_deadlocks(report, *deadlocks));
+
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const std::uint64_t samples = report.summaries[i].samples;
+    const profile::Event& shown = report.shown(i);
+    const std::uint64_t samples =
+        report.summaries[i].samples - (&shown == &events[i] ? 0 : report.waits[i]->idle);
     const auto& waste = report.wastes[i];
     if (waste) out.write("\n" + describe_findings(report, events[i], *waste));
     const auto& objects = report.objects[i];
     if (objects) out.write("\n" + describe_object_findings(report, events[i], *objects));
     if (samples == 0 || (waste && !waste->has_enough_verdicts())) continue;
-    if (report.request.naming.threads) write_threads(report, events[i], samples, out);
+    if (report.request.naming.threads) write_threads(report, shown, samples, out);
     if (report.request.callers) {
-      write_callers(report, events[i], samples, out);
+      write_callers(report, shown, samples, out);
     } else if (!waste && !objects) {
       write_stacks(report, i, out);
     }

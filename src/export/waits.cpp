@@ -50,6 +50,12 @@ std::string describe_reasons(const Waits& waits) {
   return "Of the waiting: " + text + ".";
 }
 
+std::string describe_doing(const analysis::Holder& holder) {
+  if (!holder.reason) return "running";
+  return (holder.reason == analysis::Reason::run_queue ? "" : "in ") +
+         std::string(reason_names[raw(*holder.reason)].title);
+}
+
 std::string describe_holders(const Report& report, const analysis::Wait& wait) {
   std::string text;
   std::uint64_t unknown = wait.held;
@@ -57,20 +63,50 @@ std::string describe_holders(const Report& report, const analysis::Wait& wait) {
     const analysis::Holder& holder = wait.holders[i];
     unknown -= holder.weight;
     if (i >= holder_rows) continue;
-    text += fmt::format(
-        "{:22}{:>6} held by [{}], {} at {}\n", "", percent(holder.weight, wait.held),
-        report.profile.threads[raw(holder.thread)].name,
-        holder.reason ? "in " + std::string(reason_names[raw(*holder.reason)].title) : "running",
-        describe_line(report, holder.where.blamed));
+    text +=
+        fmt::format("{:22}{:>6} held by [{}], {} at {}\n", "", percent(holder.weight, wait.held),
+                    report.profile.threads[raw(holder.thread)].name, describe_doing(holder),
+                    describe_line(report, holder.where.blamed));
   }
   if (10 * unknown > wait.held) {
-    text += fmt::format("{:22}{:>6} between holders, or held by a thread that is not known\n", "",
-                        percent(unknown, wait.held));
+    text += fmt::format(
+        "{:22}{:>6} between holders, or the holder was not sampled while it held the lock\n", "",
+        percent(unknown, wait.held));
   }
   return text;
 }
 
 }  // namespace
+
+std::string describe_throttling(const Report& report) {
+  const recording::Progress total = profile::total_cost(report.profile.sources);
+  if (total.throttled_periods == 0) return "";
+  return fmt::format(
+      "The cgroup's CPU limit throttled the JVM in {} of the recording's {} periods. Raise the "
+      "limit, or run fewer threads.",
+      grouped(total.throttled_periods), grouped(total.cpu_periods));
+}
+
+std::string describe_deadlocks(const Report& report,
+                               std::span<const analysis::Deadlock> deadlocks) {
+  std::string text;
+  for (const auto& [links, first_seen] : deadlocks.first(std::min(wait_rows, deadlocks.size()))) {
+    text += fmt::format(
+        "\nA deadlock of {} threads, first seen at {:.1f} s. Take these locks in one order "
+        "everywhere.\n",
+        links.size(), to_seconds(first_seen));
+    const auto name_of = [&](std::size_t i) {
+      return report.profile.threads[raw(links[i % links.size()].thread)].name;
+    };
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      text += fmt::format("  [{}] waits at {} for a lock that [{}] holds\n", name_of(i),
+                          describe_line(report, links[i].where.blamed), name_of(i + 1));
+    }
+  }
+  if (deadlocks.size() > wait_rows)
+    text += fmt::format("  ... and {} more\n", grouped(deadlocks.size() - wait_rows));
+  return text;
+}
 
 std::string describe_waits(const Report& report, const profile::Event& wall, const Waits& waits) {
   std::string text =
@@ -80,14 +116,16 @@ std::string describe_waits(const Report& report, const profile::Event& wall, con
   if (waits.idle > 0) text += wrapped(describe_idle(waits), "  ", "    ");
   if (waits.waiting == 0) return text;
   text += wrapped(describe_reasons(waits), "  ", "    ");
+  if (const std::string throttling = describe_throttling(report); !throttling.empty())
+    text += wrapped(throttling, "  ", "    ");
   constexpr std::string_view columns = "{:>8}{:>11}  {:<18}{}\n";
   text += fmt::format(columns, "share", "time", "reason", "your nearest line, and its threads");
   for (const analysis::Wait& wait :
        std::span(waits.findings).first(std::min(wait_rows, waits.findings.size()))) {
-    const std::string where =
-        fmt::format("{}  [{}]{}", describe_line(report, wait.where.blamed),
-                    report.profile.threads[raw(wait.thread)].name,
-                    wait.threads > 1 ? " and " + grouped(wait.threads - 1) + " more" : "");
+    const std::string where = fmt::format(
+        "{}{}  [{}]{}", wait.reason == analysis::Reason::run_queue ? "any line, most often " : "",
+        describe_line(report, wait.where.blamed), report.profile.threads[raw(wait.thread)].name,
+        wait.threads > 1 ? " and " + grouped(wait.threads - 1) + " more" : "");
     text +=
         fmt::format(columns, percent(wait.weight, waits.waiting), describe_time(wait.weight, wall),
                     reason_names[raw(wait.reason)].title, where);

@@ -11,4 +11,10 @@ namespace jitsight::exports {
 std::string describe_waits(const analysis::Report& report, const profile::Event& wall,
                            const analysis::Waits& waits);
 
+// Empty if the cgroup's CPU limit never held the JVM back.
+std::string describe_throttling(const analysis::Report& report);
+
+std::string describe_deadlocks(const analysis::Report& report,
+                               std::span<const analysis::Deadlock> deadlocks);
+
 }  // namespace jitsight::exports

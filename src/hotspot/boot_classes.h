@@ -1,4 +1,4 @@
-// The classes that the JVM loads for itself, with their methods and fields. From JDK 17 on.
+// The classes that the JVM loads for itself, with their methods and fields.
 #pragma once
 
 #include "hotspot/fields.h"
@@ -16,8 +16,10 @@ class BootClasses {
   // They are in an array that starts with Object.
   Address named(std::string_view name) {
     constexpr int most_classes = 200;
-    const Address first =
-        statics.where("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]");
+    const Address first = statics.where(
+        vm_.version >= 17
+            ? "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]"
+            : "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]");
     for (int i = 0; i < most_classes; ++i) {
       const Address klass = word(first.plus_words(i));
       if (klass && is(word(klass + vm_.layout.klass_name), name)) return klass;

@@ -76,17 +76,25 @@ Address CodeList::method_of(const Memory& memory, const Blob& blob) const {
   return memory.address_at(blob.header + vm_.layout.nmethod.method).value_or(Address{});
 }
 
-// Classes are in the table too. A method has the virtual functions of the blob's own, though one
-// from the shared archive has them in a table of its own.
-std::vector<Address> CodeList::mentioned_methods(const Memory& memory, const Blob& blob) const {
-  constexpr std::int64_t most = 8192, telling_functions = 8;
+std::vector<Address> CodeList::metadata_of(const Memory& memory, const Blob& blob) const {
+  constexpr std::int64_t most = 8192;
   Reader reader(memory);
   const Address begin = vm_.layout.nmethod.metadata.of(reader, blob.header);
   const std::int64_t count = std::min((metadata_end_.of(reader, blob.header) - begin) / 8, most);
+  std::vector<Address> entries;
+  for (std::int64_t i = 0; i < count && reader.ok(); ++i)
+    entries.push_back(reader.address_at(begin.plus_words(i)));
+  return entries;
+}
+
+// Classes are in the table too. A method has the virtual functions of the blob's own, though one
+// from the shared archive has them in a table of its own.
+std::vector<Address> CodeList::mentioned_methods(const Memory& memory, const Blob& blob) const {
+  constexpr std::int64_t telling_functions = 8;
+  Reader reader(memory);
   const Address model = reader.address_at(method_of(memory, blob));
   std::vector<Address> methods;
-  for (std::int64_t i = 0; i < count && reader.ok(); ++i) {
-    const Address entry = reader.address_at(begin.plus_words(i));
+  for (const Address entry : metadata_of(memory, blob)) {
     const Address table = entry ? reader.address_at(entry) : Address{};
     bool is_method = bool(table);
     for (std::int64_t k = 0; is_method && table != model && k < telling_functions; ++k) {

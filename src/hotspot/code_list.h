@@ -20,6 +20,9 @@ class CodeList {
 
   Address method_of(const Memory& memory, const Blob& blob) const;
 
+  // The classes and methods that compiled code refers to.
+  std::vector<Address> metadata_of(const Memory& memory, const Blob& blob) const;
+
   // The methods in its table of metadata. Those that it inlined are among them if the JVM is ready
   // to redefine classes, and always from JDK 23.
   std::vector<Address> mentioned_methods(const Memory& memory, const Blob& blob) const;

@@ -15,10 +15,7 @@ SavedFrames read_saved_frames(const Memory& memory, const VmStructs& structs, co
   };
 
   SavedFrames saved{References::read(memory, structs, objects)};
-  saved.in_pause = statics.field(statics.pointer("Universe::_collectedHeap"),
-                                 structs.offset_of("CollectedHeap::_is_stw_gc_active")
-                                     ? "CollectedHeap::_is_stw_gc_active"
-                                     : "CollectedHeap::_is_gc_active");
+  saved.in_pause = pause_flag(statics, structs);
   saved.thread_object = statics.offset("JavaThread::_threadObj");
   saved.thread_continuation = field(classes.named("java/lang/Thread"), "cont");
   saved.continuation = {field(continuation, "tail"), field(continuation, "parent"),

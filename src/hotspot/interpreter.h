@@ -16,6 +16,7 @@ struct Codelet {
   std::string name;
   bool enters_method = false;
   bool is_returned_to = false;  // Java calls return here, although no call instruction precedes.
+  bool enters_monitor = false;
 };
 
 // Instructions at which rbp is the caller's: before a frame is built, or after it is removed.

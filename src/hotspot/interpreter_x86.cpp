@@ -69,6 +69,7 @@ Interpreter Interpreter::scan(const Memory& memory, const VmStructs& structs) {
     Codelet codelet{.code = {{(at.value + *header + alignment - 1) & -alignment}, end},
                     .name = read_text(memory, reader.address_at(at + *description))};
     codelet.enters_method = codelet.name.starts_with("method entry point");
+    codelet.enters_monitor = codelet.name == "monitorenter";
     codelet.is_returned_to = contains(codelet.name, "return entry points") ||
                              contains(codelet.name, "deoptimization entry points");
     interpreter.codelets.push_back(std::move(codelet));

@@ -1,28 +1,13 @@
 #include "hotspot/monitors.h"
 
 #include "hotspot/thread.h"
-#include "hotspot/vm_structs.h"
 
 namespace jitsight::hotspot {
 
-std::optional<Monitors> Monitors::resolve(const VmStructs& structs) {
-  const auto pending = structs.offset_of("JavaThread::_current_pending_monitor"),
-             owner = structs.offset_of("ObjectMonitor::_owner");
-  if (!pending || !owner) return std::nullopt;
-  Monitors monitors;
-  monitors.pending_ = *pending;
-  monitors.owner_ = *owner;
-  monitors.owner_id_ = structs.offset_of("JavaThread::_monitor_owner_id");
-  monitors.stack_locker_ = structs.offset_of("ObjectMonitor::_stack_locker");
-  const auto stack = structs.offset_of("JavaThread::_lock_stack"),
-             top = structs.offset_of("LockStack::_top"),
-             base = structs.offset_of("LockStack::_base[0]");
-  if (stack && top && base) {
-    monitors.object_ = structs.offset_of("ObjectMonitor::_object");
-    monitors.lock_stack_top_ = *stack + *top;
-    monitors.lock_stack_base_ = *stack + *base;
-  }
-  return monitors;
+Address Monitors::root_of_object(const Memory& memory, const Vm& vm, Address monitor) const {
+  if (!object_) return {};
+  const bool is_handle = vm.version >= 16;
+  return is_handle ? memory.address_at(monitor + *object_).value_or(Address{}) : monitor + *object_;
 }
 
 // HotSpot: ObjectMonitor::_owner, share/runtime/objectMonitor.hpp.
@@ -33,7 +18,7 @@ Monitors::Owner Monitors::owner_of(const Memory& memory, Address monitor) const 
   Owner owner;
   if (word.value > being_deflated) {
     owner_id_ ? void(owner.id = std::int64_t(word.value)) : void(owner.thread_or_stack = word);
-  } else if (word.value == anonymous && object_) {
+  } else if (word.value == anonymous && object_ && lock_stack_top_) {
     if (stack_locker_) owner.thread_or_stack = word_at(monitor + *stack_locker_);
     // ZGC colours this reference, which then matches no thread's.
     if (const Address handle = word_at(monitor + *object_)) owner.locked_object = word_at(handle);

@@ -27,6 +27,9 @@ class Monitors {
     bool is_known() const { return thread_or_stack || id != 0 || locked_object; }
   };
 
+  // Where the monitor keeps the reference to its object, or 0.
+  Address root_of_object(const Memory& memory, const Vm& vm, Address monitor) const;
+
   Owner owner_of(const Memory& memory, Address monitor) const;
   bool is_owner(const Memory& memory, const Vm& vm, Address thread, const Owner& owner) const;
 

@@ -9,7 +9,7 @@ namespace jitsight::hotspot {
 Pool::Pool(const Vm& vm, const VmStructs& structs)
     : vm_(vm),
       cache_(structs.require_offset("ConstantPool::_cache")),
-      class_slots_hold_pointers_(!structs.offset_of("ConstantPool::_resolved_klasses")) {
+      resolved_classes_(structs.offset_of("ConstantPool::_resolved_klasses")) {
   const auto size_of = [&](const std::string& type) {
     return exported(structs.size_of(type), type);
   };
@@ -40,12 +40,28 @@ Address Pool::slot(const MethodView& method, std::int64_t index) const {
 }
 
 Address Pool::class_name(Reader& reader, const MethodView& method, std::int64_t index) const {
-  if (!class_slots_hold_pointers_) {
+  if (resolved_classes_) {
     return reader.address_at(slot(method, reader.read<std::uint16_t>(slot(method, index) + 2)));
   }
   // The lowest bit marks the name of a class that has not been resolved.
   const Address pointer = reader.address_at(slot(method, index));
   return pointer.value & 1 ? pointer - 1 : reader.address_at(pointer + vm_.layout.klass_name);
+}
+
+Address Pool::invoked_class(const Memory& memory, const MethodView& method, Bytecode invoke) const {
+  Reader reader(memory);
+  const auto operand = reader.read<std::uint16_t>(method.bytecodes.begin + invoke.bci + 1);
+  const Address cached = methods_.entry(reader, reader.address_at(method.pool + cache_), operand);
+  // Up to JDK 21, resolving an entry puts its bytecode beside its index.
+  if (!methods_.array && reader.read<std::uint16_t>(cached + methods_.pool_index + 2) == 0)
+    return {};
+  const Address member = slot(method, reader.read<std::uint16_t>(cached + methods_.pool_index));
+  const Address class_slot = slot(method, reader.read<std::uint16_t>(member));
+  const Address klass = reader.address_at(
+      resolved_classes_ ? reader.address_at(method.pool + *resolved_classes_)
+                              .plus_words(1 + reader.read<std::uint16_t>(class_slot))
+                        : class_slot);
+  return reader.ok() && klass.value % 2 == 0 ? klass : Address{};
 }
 
 std::optional<PoolEntry> Pool::entry(const Memory& memory, const MethodView& method,

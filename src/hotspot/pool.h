@@ -23,6 +23,9 @@ class Pool {
   std::optional<PoolEntry> entry(const Memory& memory, const MethodView& method,
                                  Bytecode bytecode) const;
 
+  // The class that an invoke names. 0 if the JVM has not resolved it, and so has never run it.
+  Address invoked_class(const Memory& memory, const MethodView& method, Bytecode invoke) const;
+
  private:
   // The entries are in the cache itself, or from JDK 22 in an array that it points to.
   struct Table {
@@ -42,7 +45,7 @@ class Pool {
   Table fields_, methods_;
   Offset field_offset_, field_flags_;
   std::uint32_t volatile_mask_;
-  bool class_slots_hold_pointers_;
+  std::optional<Offset> resolved_classes_;  // Up to JDK 8, the pool's own slots hold the pointers.
 };
 
 }  // namespace jitsight::hotspot

@@ -20,4 +20,12 @@ class Statics {
   const VmStructs& structs_;
 };
 
+// The byte that is set while a collection has stopped the application.
+inline Address pause_flag(Statics& statics, const VmStructs& structs) {
+  return statics.field(statics.pointer("Universe::_collectedHeap"),
+                       structs.offset_of("CollectedHeap::_is_stw_gc_active")
+                           ? "CollectedHeap::_is_stw_gc_active"
+                           : "CollectedHeap::_is_gc_active");
+}
+
 }  // namespace jitsight::hotspot

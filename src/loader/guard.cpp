@@ -96,7 +96,7 @@ class DumpSearch {
   bool in_comment_ = false;
 };
 
-const char* find_dump_option() {
+[[maybe_unused]] const char* find_dump_option() {
   const char* found = DumpSearch(DumpSearch::Syntax::command_line).in_file("/proc/self/cmdline");
   constexpr const char* variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"};
   for (const char* name : variables) {

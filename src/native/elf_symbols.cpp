@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "base/file.h"
+#include "base/text.h"
 
 namespace jitsight::native {
 namespace {
@@ -168,6 +169,22 @@ std::string debug_file_of(const std::string& build_id) {
   return "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
 }
 
+// Where the file that the image was loaded from can be opened, as far as that is known. If it has
+// been deleted or replaced, the kernel still has it, and opens it for root.
+std::string file_of(const ImageFile& image) {
+  if (!contains(image.path, "/") ||
+      (!image.build_id.empty() && ElfFile(image.path).build_id() == image.build_id))
+    return image.path;
+  const std::string maps = read_file("/proc/self/maps").value_or("");
+  for (const std::string_view line : split(maps, '\n')) {
+    const std::string_view range = line.substr(0, line.find(' '));
+    if (parse_integer<std::uint64_t>(range.substr(0, range.find('-')), 16) != image.base.value)
+      continue;
+    if (line.ends_with(" (deleted)")) return "/proc/self/map_files/" + std::string(range);
+  }
+  return image.path;
+}
+
 // For an image with no file: the vdso, or a library that was unpacked, loaded and deleted.
 std::vector<Symbol> exported_symbols(const ImageFile& image,
                                      std::span<const std::uint64_t> offsets) {
@@ -226,9 +243,9 @@ std::vector<Address> find_by_name(Address inside, std::span<const std::string_vi
 
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
                                  SymbolCache& cache) {
-  const std::string debug_file = debug_file_of(file.build_id);
+  const std::string own_file = file_of(file), debug_file = debug_file_of(file.build_id);
   const std::array<std::pair<std::string, std::uint32_t>, 3> sources{
-      {{file.path, SHT_SYMTAB}, {debug_file, SHT_SYMTAB}, {file.path, SHT_DYNSYM}}};
+      {{own_file, SHT_SYMTAB}, {debug_file, SHT_SYMTAB}, {own_file, SHT_DYNSYM}}};
   for (const auto& [path, type] : sources) {
     // An upgrade may have replaced the file under the running process.
     const ElfFile elf(path);

@@ -3,6 +3,8 @@
 #include <link.h>
 #include <sys/auxv.h>
 
+#include <algorithm>
+
 namespace jitsight::native {
 namespace {
 
@@ -17,7 +19,7 @@ FoundImage read_segments(const Memory& memory, Address base, Address headers, in
   FoundImage found{};
   Image& image = found.image;
   image.base = base;
-  image.mark_at = headers + offsetof(Elf64_Phdr, p_filesz);
+  image.marks[0].at = headers + offsetof(Elf64_Phdr, p_filesz);
   std::size_t notes = 0;
   for (int i = 0; i < count; ++i) {
     const auto segment = read_object<Elf64_Phdr>(memory, headers + i * sizeof(Elf64_Phdr));
@@ -27,12 +29,43 @@ FoundImage read_segments(const Memory& memory, Address base, Address headers, in
       image.code = {image.code.begin ? image.code.begin : begin, end};
     } else if (segment->p_type == PT_GNU_EH_FRAME) {
       image.unwind_index = begin;
-      image.mark_at = begin + 4;  // The size of the index, and the number of functions.
+      image.marks[0].at = begin + 4;  // The size of the index, and the number of functions.
     } else if (segment->p_type == PT_NOTE && notes < found.notes.size()) {
       found.notes[notes++] = {begin, end};
     }
   }
   return found;
+}
+
+// 0 if it has none.
+Address find_build_id(const Memory& memory, const FoundImage& found) {
+  const auto padded = [](std::int64_t size) { return (size + 3) / 4 * 4; };
+  for (const AddressRange notes : found.notes) {
+    for (Address at = notes.begin; at < notes.end;) {
+      const auto note = read_object<Elf64_Nhdr>(memory, at);
+      if (!note) break;
+      const Address body = at + std::int64_t{sizeof(Elf64_Nhdr)} + padded(note->n_namesz);
+      if (note->n_type == NT_GNU_BUILD_ID && note->n_descsz >= 8) return body;
+      at = body + padded(note->n_descsz);
+    }
+  }
+  return {};
+}
+
+void set_marks(const Memory& memory, FoundImage& found) {
+  constexpr int longest_path = 4096;
+  auto& marks = found.image.marks;
+  if (const Address id = find_build_id(memory, found)) {
+    marks[0].at = id;
+  } else {
+    ByteStream path(memory, found.path);
+    int length = 0;
+    while (length < longest_path && path.byte() != 0) ++length;
+    if (length >= 7) marks[1].at = found.path + (length - 7);
+  }
+  for (Image::Mark& mark : marks) {
+    if (mark.at) mark.word = memory.read<std::uint64_t>(mark.at).value_or(0);
+  }
 }
 
 }  // namespace
@@ -66,8 +99,8 @@ std::optional<FoundImage> find_image(const Memory& memory, const LinkerList& lis
       found = read_segments(memory, base, base + header->e_phoff, header->e_phnum);
     }
     if (!found.image.code.contains(pc)) continue;
-    found.image.mark = memory.read<std::uint64_t>(found.image.mark_at).value_or(0);
     found.path = Address::of(entry->l_name);
+    set_marks(memory, found);
     return found;
   }
   return std::nullopt;
@@ -76,7 +109,10 @@ std::optional<FoundImage> find_image(const Memory& memory, const LinkerList& lis
 bool Images::is_mapped(const Memory& memory, std::uint32_t index) noexcept {
   Entry& entry = entries_[index];
   if (!entry.mapped) return false;
-  if (memory.read<std::uint64_t>(entry.image.mark_at) == entry.image.mark) return true;
+  const auto is_there = [&](Image::Mark mark) {
+    return !mark.at || memory.read<std::uint64_t>(mark.at) == mark.word;
+  };
+  if (std::ranges::all_of(entry.image.marks, is_there)) return true;
   entry.mapped = false;
   return false;
 }

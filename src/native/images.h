@@ -15,9 +15,13 @@ struct Image {
   Address base;          // What the image's own addresses count from.
   Address unwind_index;  // .eh_frame_hdr, or 0.
 
-  // A word that differs from image to image, which shows whether this one is still there.
-  Address mark_at;
-  std::uint64_t mark = 0;
+  // Words that differ from image to image, which show whether this one is still there: its build
+  // id, or else a part of its headers and the end of its path.
+  struct Mark {
+    Address at;  // 0 if it is not used.
+    std::uint64_t word = 0;
+  };
+  std::array<Mark, 2> marks;
 };
 
 // Where the dynamic linker lists what it has loaded, for debuggers.

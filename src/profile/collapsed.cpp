@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -33,20 +34,48 @@ Kind take_kind(std::string_view& frame) {
   return frame.starts_with("CompileBroker::") ? Kind::vm : Kind::none;
 }
 
-// "java/util/HashMap.get", or a perf map's "java/util/HashMap:::get", becomes
-// "java.util.HashMap.get". Paths and the names of other languages stay.
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+
+// "java/util/HashMap.get" becomes "java.util.HashMap.get". So does a perf map's
+// "Ljava/util/HashMap;::get", whose ';' has become ':' and whose L may be gone. Paths and the names
+// of other languages stay.
 std::string in_java_spelling(std::string_view frame) {
   const std::string_view name = frame.substr(0, frame.find('('));
-  const std::size_t colons = name.find("::"), end = colons != npos ? colons : name.rfind('.');
+  const std::size_t colon = name.find(':'), end = colon != npos ? colon : name.rfind('.');
   if (end == npos || contains(name, " ") || name.starts_with('/')) return std::string(frame);
-  const std::string_view holder = name.substr(0, end);
+  const bool had_semicolon =
+      name.substr(end).starts_with(":::") || name.substr(end).starts_with(":.");
+  if (colon != npos && !had_semicolon && !name.substr(end).starts_with("::")) {
+    // What follows is a line number.
+    return in_java_spelling(name.substr(0, colon)) + std::string(frame.substr(colon));
+  }
+  std::string_view holder = name.substr(0, end);
+  const bool has_package = holder.find_first_of(had_semicolon ? "/." : "/") != npos;
+  if (colon != npos && holder.size() > 1 && holder[0] == 'L' &&
+      (has_package ? !is_upper(holder[1]) : had_semicolon && is_upper(holder[1]))) {
+    holder.remove_prefix(1);
+  }
   const std::string dotted = java_class_name(holder);
-  const std::size_t simple = dotted.rfind('.') + 1;
-  const bool is_class = contains(holder, "$") || (contains(holder, "/") && dotted[simple] >= 'A' &&
-                                                  dotted[simple] <= 'Z' && !contains(holder, "."));
+  const bool is_class =
+      had_semicolon || contains(holder, "$") ||
+      (contains(holder, "/") && is_upper(dotted[dotted.rfind('.') + 1]) && !contains(holder, "."));
   const std::size_t method = frame.find_first_not_of(".:", end);
   if (!is_class || method == npos) return std::string(frame);
   return dotted + "." + std::string(frame.substr(method));
+}
+
+// async-profiler ends an allocation's stack in its type, with the mark of an inlined frame if it
+// was made in a TLAB, and of a kernel frame if not. A lock's stack ends in a class with the first.
+enum class TypeEvidence : std::uint8_t { none, possible, allocation };
+
+TypeEvidence evidence_of_type(std::string_view leaf) {
+  const Kind kind = take_kind(leaf);
+  if (kind != Kind::inlined && kind != Kind::kernel) return TypeEvidence::none;
+  if (leaf.ends_with("[]")) return TypeEvidence::allocation;
+  const std::size_t simple = leaf.find_last_of("./") + 1;
+  if (simple == leaf.size() || !is_upper(leaf[simple]) || contains(leaf, ":"))
+    return TypeEvidence::none;
+  return kind == Kind::kernel && simple > 0 ? TypeEvidence::allocation : TypeEvidence::possible;
 }
 
 bool is_unnamed(std::string_view name) {
@@ -100,10 +129,33 @@ class Builder {
       refuse("does not end in a space and a whole number, as 'main;work 12' does: " +
              in_quotes((end.size() < line.size() ? "..." : "") + clean_text(end)));
     }
-    if (*count > max_total_weight - total_) refuse("takes the total over the limit of 2^53");
-    total_ += *count;
-    has_stacks_ = true;
-    if (*count > 0) add_sample(split(line.substr(0, space), ';'), *count);
+    const std::string_view rest = trim(line.substr(0, space));
+    const std::size_t earlier = rest.find_last_of(" \t");
+    const auto first = earlier == npos ? std::nullopt : parse_count(rest.substr(earlier + 1));
+    if (first) {
+      // What it means depends on the other lines.
+      doubles_.push_back({std::string(rest), earlier, {*first, *count}, line_number_});
+      has_stacks_ = true;
+      return;
+    }
+    if (singles_++ == 0) first_single_ = line_number_;
+    add_stack(rest, *count);
+  }
+
+  // Empty unless every line has two counts.
+  std::optional<std::array<Profile, 2>> finish_sides() {
+    if (singles_ > 0 || doubles_.empty()) return std::nullopt;
+    std::array<Profile, 2> sides;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      Builder builder(path_, profile_.events.front().name);
+      for (const DoubleLine& line : doubles_) {
+        builder.line_number_ = line.number;
+        builder.add_stack(std::string_view(line.text).substr(0, line.stack_length),
+                          line.counts[side]);
+      }
+      sides[side] = builder.finish();
+    }
+    return sides;
   }
 
   [[noreturn]] void refuse_long_line() {
@@ -115,6 +167,8 @@ class Builder {
     if (!has_stacks_) {
       throw Error(in_quotes(path_) + " has no stacks. Record again, while the program is busy.");
     }
+    add_lines_that_end_in_two_numbers();
+    if (ends_in_types_ && is_allocation_) take_leaves_for_types();
     // If every count is 0. Even the empty stack has a place.
     if (profile_.places.empty()) place_of(std::array{std::string_view("[unknown]")});
     const Event& event = profile_.events.front();
@@ -132,6 +186,60 @@ class Builder {
  private:
   static constexpr std::size_t shown_bytes = 60;
 
+  struct DoubleLine {
+    std::string text;  // Without the last number.
+    std::size_t stack_length;
+    std::array<std::uint64_t, 2> counts;
+    std::uint64_t number;
+  };
+
+  // A frame's name may end in a number, but a file of such lines compares two profiles.
+  void add_lines_that_end_in_two_numbers() {
+    if (doubles_.empty()) return;
+    const std::string line = in_quotes(clean_text(path_)) + ": line " +
+                             std::to_string(doubles_.front().number) + " ends in two numbers";
+    if (singles_ == 0) {
+      throw Error(line +
+                  ", as every line does. So the file has two sides, before and after: give it to "
+                  "'jitsight diff' alone.");
+    }
+    const std::string mixed = line + ", and line " + std::to_string(first_single_) + " in one";
+    if (doubles_.size() >= singles_) {
+      throw Error(mixed +
+                  ", so the first may be a count or a part of a name. Give every line two counts, "
+                  "or join that number to its name.");
+    }
+    profile_.warnings.push_back(
+        {"collapsed-ambiguous",
+         mixed + ", as most do. So the first number is taken for a part of the frame's name."});
+    for (const DoubleLine& held : std::exchange(doubles_, {})) {
+      line_number_ = held.number;
+      add_stack(held.text, held.counts[1]);
+    }
+  }
+
+  void add_stack(std::string_view frames, std::uint64_t count) {
+    if (count > max_total_weight - total_) refuse("takes the total over the limit of 2^53");
+    total_ += count;
+    has_stacks_ = true;
+    if (count == 0) return;
+    // The ';' of a class's signature does not end a frame.
+    std::string joined(frames);
+    for (std::size_t at = 0; (at = joined.find(";::", at)) != npos;) joined[at] = ':';
+    add_sample(split(joined, ';'), count);
+  }
+
+  void take_leaves_for_types() {
+    profile_.events.front().name = "alloc";
+    for (const Sample& sample : profile_.events.front().samples) {
+      Frame& leaf =
+          profile_
+              .frames[profile_.places[raw(profile_.stacks[raw(sample.stack)].place)].first_frame];
+      if (std::exchange(leaf.kind, Kind::none) == Kind::none) continue;
+      leaf.method = method_of("[new " + profile_.method_of(leaf).name + "]");
+    }
+  }
+
   [[noreturn]] void refuse(const std::string& problem) const {
     const std::string line = "line " + std::to_string(line_number_) + " " + problem;
     if (has_stacks_) throw Error(in_quotes(path_) + ": " + line + ". Correct or remove it.");
@@ -143,8 +251,14 @@ class Builder {
     for (std::string_view& name : names) name = trim(name);
     std::erase(names, "");
     if (names.size() > max_stack_frames) refuse("is over the limit of 1,000,000 frames");
-    const ThreadId thread = names.empty() ? ThreadId{} : thread_of(names.front());
-    if (thread != ThreadId{}) names.erase(names.begin());
+    // async-profiler may put a scheduling policy or a CPU before the thread.
+    ThreadId thread{};
+    for (auto name = names.begin(); name != names.end() && name->starts_with('['); ++name) {
+      thread = thread_of(*name);
+      if (thread == ThreadId{}) continue;
+      names.erase(name);
+      break;
+    }
     if (names.empty()) names.emplace_back("[broken: no frames]");
 
     // async-profiler ends these stacks in a bare type, with a mark that is no kind of frame.
@@ -152,9 +266,15 @@ class Builder {
     if (!type_frame_.empty() && take_kind(names.back()) != Kind::none) {
       names.back() = type = type_frame_ + std::string(names.back()) + "]";
     }
+    const TypeEvidence evidence = evidence_of_type(names.back());
+    ends_in_types_ &= evidence != TypeEvidence::none;
+    is_allocation_ |= evidence == TypeEvidence::allocation;
+    const auto last = names.end() - (ends_in_types_ ? 1 : 0);
     StackId stack{};
     for (auto first = names.begin(), end = first; first != names.end(); first = end) {
-      end = std::find_if(first + 1, names.end(), [](auto name) { return !name.ends_with("_[i]"); });
+      end = first == last
+                ? names.end()
+                : std::find_if(first + 1, last, [](auto name) { return !name.ends_with("_[i]"); });
       const PlaceId place = place_of({first, end});
       stack = stacks_.intern(pair_key(raw(stack), raw(place)), [&] {
         profile_.stacks.push_back({stack, place});
@@ -177,8 +297,8 @@ class Builder {
         threads_.try_emplace(std::string(frame), ThreadId(profile_.threads.size()));
     if (is_new) {
       const std::string_view name = trim(frame.substr(1, at - 1));
-      profile_.threads.push_back(
-          {name.empty() ? "tid " + std::to_string(*tid) : clean_frame(name), *tid});
+      profile_.threads.push_back({name.empty() ? "tid " + std::to_string(*tid) : clean_frame(name),
+                                  *tid, false, false, entry->second});
     }
     return entry->second;
   }
@@ -220,7 +340,9 @@ class Builder {
   std::unordered_map<std::string, ThreadId> threads_;
   IdMap<StackId> stacks_;
   std::uint64_t line_number_ = 0, total_ = 0;
-  bool has_stacks_ = false;
+  std::vector<DoubleLine> doubles_;
+  std::uint64_t singles_ = 0, first_single_ = 0;
+  bool has_stacks_ = false, ends_in_types_ = true, is_allocation_ = false;
 };
 
 // Passes on the lines that end in LF, CRLF or CR, and returns the bytes that they took.
@@ -236,6 +358,22 @@ std::size_t take_lines(std::string_view text, Builder& builder) {
   return begin;
 }
 
+void read_lines(int fd, std::string_view start, const std::string& path, Builder& builder) {
+  constexpr std::size_t block_bytes = 1 << 20;
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
+  std::string pending(start);
+  for (bool ended = false; !ended;) {
+    const auto block = read_to_end(fd, block_bytes);
+    if (!block) throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() + ".");
+    ended = block->size() < block_bytes;
+    pending += *block;
+    pending.erase(0, take_lines(pending, builder));
+    if (pending.size() > max_collapsed_line_bytes) builder.refuse_long_line();
+  }
+  builder.add_line(pending);
+}
+
 }  // namespace
 
 bool has_scaled_weights(const Event& event) {
@@ -247,21 +385,20 @@ bool has_scaled_weights(const Event& event) {
 }
 
 Profile read_collapsed(int fd, std::string start, const std::string& path, std::string_view event) {
-  constexpr std::size_t block_bytes = 1 << 20;
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   Builder builder(path, event);
-  std::string pending = std::move(start);
-  if (pending.starts_with(byte_order_mark)) pending.erase(0, byte_order_mark.size());
-  for (bool ended = false; !ended;) {
-    const auto block = read_to_end(fd, block_bytes);
-    if (!block) throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() + ".");
-    ended = block->size() < block_bytes;
-    pending += *block;
-    pending.erase(0, take_lines(pending, builder));
-    if (pending.size() > max_collapsed_line_bytes) builder.refuse_long_line();
-  }
-  builder.add_line(pending);
+  read_lines(fd, start, path, builder);
   return builder.finish();
+}
+
+std::array<Profile, 2> read_collapsed_sides(int fd, std::string start, const std::string& path,
+                                            std::string_view event) {
+  Builder builder(path, event);
+  read_lines(fd, start, path, builder);
+  if (auto sides = builder.finish_sides()) return *std::move(sides);
+  builder.finish();
+  throw Error(
+      "diff compares two files, and was given 1, which has one count on a line. Write 'jitsight "
+      "diff BEFORE AFTER'.");
 }
 
 }  // namespace jitsight::profile

@@ -1,6 +1,7 @@
 // Reads the collapsed stacks of any profiler: "root;caller;leaf 12" on each line.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,9 @@ bool has_scaled_weights(const Event& event);
 // `start` has been read from `fd` already. A file does not say what it measures, so the caller
 // names the event. Throws at the first bad line.
 Profile read_collapsed(int fd, std::string start, const std::string& path, std::string_view event);
+
+// Before and after, from lines such as "root;leaf 10 30".
+std::array<Profile, 2> read_collapsed_sides(int fd, std::string start, const std::string& path,
+                                            std::string_view event);
 
 }  // namespace jitsight::profile

@@ -28,10 +28,14 @@ bool is_in(recording::ThreadState actual, State state) {
 }
 
 // A thread that sleeps is recorded once for many ticks, which a period may divide.
-std::uint64_t ticks_since(Nanos start, const Sample& sample, Nanos interval) {
+// So may a wait, whose time is that of its end.
+std::uint64_t weight_since(Nanos start, const Sample& sample, const Event& event) {
   if (sample.time < start) return 0;
-  if (start == Nanos{} || interval == Nanos{}) return sample.weight;
-  return std::min<std::uint64_t>(sample.weight, (sample.time - start) / interval + 1);
+  if (start == Nanos{}) return sample.weight;
+  if (event.unit == WeightUnit::nanoseconds)
+    return std::min<std::uint64_t>(sample.weight, (sample.time - start).count());
+  if (event.interval == Nanos{}) return sample.weight;
+  return std::min<std::uint64_t>(sample.weight, (sample.time - start) / event.interval + 1);
 }
 
 constexpr std::uint8_t included = 1, excluded = 2;
@@ -58,7 +62,7 @@ StackId sampled_stack(const recording::Access& access) { return access.second; }
 
 StackId sampled_stack(const Hold& hold) { return hold.stack; }
 
-recording::ThreadState state_of(const Hold& /*hold*/) { return Hold::state; }
+recording::ThreadState state_of(const Hold& hold) { return hold.state; }
 recording::ThreadState state_of(const Sample& sample) { return sample.state; }
 recording::ThreadState state_of(const auto& /*access*/) { return Verdict::state; }
 
@@ -117,8 +121,8 @@ void keep_period(Profile& profile, Period period) {
   const Nanos from = period.from.value_or(Nanos{}), to = period.to.value_or(Nanos::max());
   for (Event& event : profile.events) {
     for (Sample& sample : event.samples) {
-      const std::uint64_t late = ticks_since(to, sample, event.interval);
-      sample.weight = std::max(late, ticks_since(from, sample, event.interval)) - late;
+      const std::uint64_t late = weight_since(to, sample, event);
+      sample.weight = std::max(late, weight_since(from, sample, event)) - late;
       sample.time = std::min(sample.time, to - Nanos(1));
     }
     std::erase_if(event.samples, [](const Sample& sample) { return sample.weight == 0; });

@@ -71,11 +71,13 @@ std::unordered_map<ThreadId, ThreadId> add_threads(const std::vector<recording::
                                                    Profile& profile) {
   std::unordered_map<ThreadId, ThreadId> ids;
   profile.threads.push_back({.name = "unknown thread"});
+  std::unordered_map<std::int32_t, ThreadId> first_ids;
   for (const recording::Thread& thread : recorded) {
-    ids[thread.id] = ThreadId(profile.threads.size());
+    const ThreadId id = ids[thread.id] = ThreadId(profile.threads.size());
     profile.threads.push_back(
         {thread.name.empty() ? "tid " + std::to_string(thread.tid) : clean_frame(thread.name),
-         thread.tid, thread.java, thread.named});
+         thread.tid, thread.java, thread.named,
+         first_ids.try_emplace(thread.tid, id).first->second});
   }
   return ids;
 }
@@ -165,6 +167,17 @@ std::vector<Warning> warnings_of(const recording::Contents& contents, const std:
   return warnings;
 }
 
+// With its first bytes. It may be a pipe, which can be read only once.
+std::pair<Fd, std::string> open_input(const std::string& path) {
+  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  auto start = file ? read_to_end(file.get(), 8) : std::nullopt;
+  if (!start) {
+    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
+                ". Name a file that 'jitsight record' wrote.");
+  }
+  return {std::move(file), *std::move(start)};
+}
+
 }  // namespace
 
 Profile from_recording(recording::Contents contents, const std::string& path) {
@@ -175,9 +188,11 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   PlaceLoader places(contents, profile);
   const StackLoader stacks(contents.stacks, places, profile);
   auto threads = add_threads(contents.threads, profile);
-  for (recording::Hold& hold : contents.holds) {
-    hold.waiter = threads[hold.waiter];
-    hold.holder = threads[hold.holder];
+  for (auto* holds : {&contents.holds, &contents.lock_holds}) {
+    for (recording::Hold& hold : *holds) {
+      hold.waiter = threads[hold.waiter];
+      hold.holder = threads[hold.holder];
+    }
   }
   auto members = add_members(contents.members, profile);
   SpanLoader spans(contents.spans, profile);
@@ -185,8 +200,9 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   for (const auto& [status, samples, verdicts, accesses] : contents.events) {
     Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
     event.samples.reserve(samples.size());
-    for (const recording::Sample& sample : samples) {
+    for (recording::Sample sample : samples) {
       if (sample.weight == 0) continue;
+      if (sample.state.in_run_queue) sample.state.waiting = true;
       spans.add({.time = sample.time,
                  .weight = sample.weight,
                  .thread = threads[sample.thread],
@@ -219,6 +235,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
     }
     if (event.object_kind()) take_samples_for_allocations(profile, event);
     if (event.name == "wall") add_holds(event, contents.holds);
+    if (event.name == "lock") add_holds(event, contents.lock_holds);
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }
@@ -226,22 +243,23 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   return profile;
 }
 
+std::array<Profile, 2> load_sides(const std::string& path, std::string_view event) {
+  const auto [file, start] = open_input(path);
+  if (recording::starts_like_recording(start)) {
+    throw Error("diff compares two files, and was given 1. Write 'jitsight diff BEFORE AFTER'.");
+  }
+  return read_collapsed_sides(file.get(), start, path, event);
+}
+
 Profile load(const std::vector<std::string>& paths, std::string_view collapsed_event) {
   std::vector<Profile> profiles;
   std::size_t recordings = 0;
   for (const std::string& path : paths) {
-    // It may be a pipe, which can be read only once.
-    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    const auto start = file ? read_to_end(file.get(), 8) : std::nullopt;
-    if (!start) {
-      throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
-                  ". Name a file that 'jitsight record' wrote.");
-    }
-    const bool is_recording = recording::starts_like_recording(*start);
+    const auto [file, start] = open_input(path);
+    const bool is_recording = recording::starts_like_recording(start);
     recordings += is_recording;
-    profiles.push_back(is_recording
-                           ? from_recording(recording::read(file.get(), *start, path), path)
-                           : read_collapsed(file.get(), *start, path, collapsed_event));
+    profiles.push_back(is_recording ? from_recording(recording::read(file.get(), start, path), path)
+                                    : read_collapsed(file.get(), start, path, collapsed_event));
     if (recordings != 0 && recordings != profiles.size()) {
       throw Error(
           "collapsed stacks have no interval, so they cannot be merged with a recording. "

@@ -204,6 +204,10 @@ void add_profile(Profile& all, Profile more) {
     }
     add_event(all, event);
   }
+  for (Thread& thread : more.threads) {
+    thread.first_id = shifted(thread.first_id, all.threads.size());
+    thread.source += all.sources.size();
+  }
   append(all.sources, more.sources);
   append(all.threads, more.threads);
   append(all.methods, more.methods);

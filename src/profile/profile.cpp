@@ -68,6 +68,9 @@ recording::Progress total_cost(std::span<const Source> sources) {
     add(total.watchpoint_time, source.progress.watchpoint_time);
     total.signals += source.progress.signals;
     total.timer_signals += source.progress.timer_signals;
+    total.cpu_periods += source.progress.cpu_periods;
+    total.throttled_periods += source.progress.throttled_periods;
+    total.discarded_codes += source.progress.discarded_codes;
     total.silent_ticks += source.progress.silent_ticks;
   }
   return total;

@@ -98,6 +98,8 @@ struct Thread {
   std::string name;
   std::int32_t tid = 0;
   bool java = false, named = false;  // As in the recording.
+  ThreadId first_id{};               // The same thread, under the first name that it had.
+  std::uint32_t source = 0;
 };
 
 using recording::SpanId;
@@ -117,23 +119,22 @@ struct Sample {
   std::uint64_t weight;  // In the unit of its event.
   ThreadId thread;
   StackId stack;
-  recording::ThreadState state;
-  bool in_pause;            // Taken during a collection pause.
-  std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
-  SpanId span{};            // The innermost.
+  recording::ThreadState state;  // One that is in the run queue is `waiting` too.
+  bool in_pause;                 // Taken during a collection pause.
+  std::uint32_t count = 0;       // The objects or waits that a weight in bytes or time stands for.
+  SpanId span{};                 // The innermost.
 };
 
-// A wall tick at which `thread` waited for a monitor, and what its holder was doing.
+// A moment at which `thread` waited for a lock, and what its holder was doing.
 struct Hold {
-  static constexpr recording::ThreadState state{
-      .jvm = recording::JvmState::blocked, .waiting = true, .on_monitor = true};
-
   Nanos time;
   std::uint64_t weight;
   ThreadId thread;
   StackId stack;
   Sample holder;  // Its weight means nothing.
-  SpanId span{};  // Of `thread`.
+  SpanId span{};  // Of `thread`, like the next.
+  recording::ThreadState state{};
+  bool is_certain = false;  // Both threads stood still.
 };
 
 // How the watch on one sampled access was decided.
@@ -187,7 +188,7 @@ struct Event {
   // Where `interval` is 0: the bytes, nanoseconds of waiting or perf counts between samples.
   std::uint64_t period = 0;
 
-  std::vector<Hold> holds{};  // For wall.
+  std::vector<Hold> holds{};  // For wall and lock.
 
   // For the events with an `object_kind`. The ids are the profile's, and `first` may be 0.
   std::vector<recording::Access> accesses{};

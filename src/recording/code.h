@@ -44,7 +44,8 @@ struct Code {
   std::string bytes{};
   std::vector<InlinedScope> scopes{};
   std::vector<DebugRecord> records{};  // In order.
-  std::vector<MethodId> mentioned{};   // What it depends on: it has, or may have, inlined them.
+  std::vector<MethodId> mentioned{};   // It has, or may have, inlined them.
+  bool is_coarse = false;  // It has records at safepoints only, and `mentioned` has its callees.
 };
 
 }  // namespace jitsight::recording

@@ -50,6 +50,7 @@ void take(const Record<CodeField>& record, Contents& contents) {
   }
   for (const std::uint64_t method : record.packed(F::mentioned))
     code.mentioned.push_back(MethodId(method));
+  code.is_coarse = record.number<bool>(F::coarse);
   contents.codes.push_back(std::move(code));
 }
 

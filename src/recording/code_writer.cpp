@@ -48,7 +48,8 @@ void Writer::add(const Code& code) {
                 numbers.add_element(record.end - std::exchange(last_end, record.end));
                 numbers.add_element(record.scope);
               })
-      .column(F::mentioned, code.mentioned, [](MethodId method) { return raw(method); });
+      .column(F::mentioned, code.mentioned, [](MethodId method) { return raw(method); })
+      .number(F::coarse, code.is_coarse);
 }
 
 }  // namespace jitsight::recording

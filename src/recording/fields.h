@@ -36,7 +36,7 @@ using Tag = protozero::pbf_tag_type;
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
   verdicts, holds, body, code,
-  member = 20, accesses, span
+  member = 20, accesses, span, lock_holds
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
@@ -59,7 +59,7 @@ enum class SamplesField : Tag {
 };
 enum class SpanField : Tag { id = 1, parent, name, start, length, open, clock };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
-enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights };
+enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights, unconfirmed };
 enum class MemberField : Tag { id = 1, kind, type, field };
 enum class AccessesField : Tag {
   event = 1, time_steps, threads, weights, firsts, seconds, members, writes, sites, page_nodes,
@@ -67,16 +67,20 @@ enum class AccessesField : Tag {
 };
 enum class BodyField : Tag { method = 1, bytecodes, references, names, synchronized };
 enum class CodeField : Tag {
-  compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned
+  compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned, coarse
 };
 enum class PauseField : Tag { start = 1, length };
-enum class ProgressField : Tag { time = 1, process_cpu, agent_cpu, handler_time, signals, finished, timer_signals, silent_ticks, watchpoint_time };
+enum class ProgressField : Tag {
+  time = 1, process_cpu, agent_cpu, handler_time, signals, finished, timer_signals, silent_ticks,
+  watchpoint_time, cpu_periods, throttled_periods, discarded_codes
+};
 enum class NoticeField : Tag { code = 1, message };
 // clang-format on
 
 // The bits of a sample's state.
 constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16,
-                        on_monitor_bit = 32, still_asleep_bit = 64;
+                        on_monitor_bit = 32, still_asleep_bit = 64, in_run_queue_bit = 128,
+                        holds_lock_bit = 256;
 
 // Between the names of an event's counts.
 constexpr char count_name_separator = ' ';

@@ -131,21 +131,25 @@ void take(const Record<SamplesField>& r, Contents& contents) {
                                  .waiting = (states[i] & waiting_bit) != 0,
                                  .in_kernel = (states[i] & in_kernel_bit) != 0,
                                  .on_monitor = (states[i] & on_monitor_bit) != 0,
-                                 .still_asleep = (states[i] & still_asleep_bit) != 0},
+                                 .still_asleep = (states[i] & still_asleep_bit) != 0,
+                                 .in_run_queue = (states[i] & in_run_queue_bit) != 0,
+                                 .holds_lock = (states[i] & holds_lock_bit) != 0},
                        .count = counts.empty() ? 0 : std::uint32_t(counts[i]),
                        .span = SpanId(spans.empty() ? 0 : spans[i])});
   }
 }
 
-void take(const Record<HoldsField>& r, Contents& contents) {
+void take(const Record<HoldsField>& r, std::vector<Hold>& holds) {
   using F = HoldsField;
   const auto times = r.times(F::time_steps);
   const auto waiters = r.column(F::waiters, times.size());
   const auto holders = r.column(F::holders, times.size());
   const auto weights = r.column(F::weights, times.size());
+  const auto unconfirmed = r.packed(F::unconfirmed);
+  if (!unconfirmed.empty() && unconfirmed.size() != times.size()) throw Malformed();
   for (std::size_t i = 0; i < times.size(); ++i) {
-    contents.holds.push_back(
-        {times[i], ThreadId(waiters[i]), ThreadId(holders[i]), std::uint32_t(weights[i])});
+    holds.push_back({times[i], ThreadId(waiters[i]), ThreadId(holders[i]),
+                     std::uint32_t(weights[i]), !unconfirmed.empty() && unconfirmed[i] != 0});
   }
 }
 
@@ -219,7 +223,10 @@ void take(const Record<ProgressField>& r, Contents& contents) {
                        r.number<bool>(F::finished),
                        r.number(F::timer_signals),
                        r.number(F::silent_ticks),
-                       r.time(F::watchpoint_time)};
+                       r.time(F::watchpoint_time),
+                       r.number(F::cpu_periods),
+                       r.number(F::throttled_periods),
+                       r.number(F::discarded_codes)};
 }
 
 void take(const Record<NoticeField>& r, Contents& contents) {
@@ -246,7 +253,8 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
     case ChunkField::verdicts: take(Record<VerdictsField>(fields), contents); break;
     case ChunkField::body: take(Record<BodyField>(fields), contents); break;
     case ChunkField::code: take(Record<CodeField>(fields), contents); break;
-    case ChunkField::holds: take(Record<HoldsField>(fields), contents); break;
+    case ChunkField::holds: take(Record<HoldsField>(fields), contents.holds); break;
+    case ChunkField::lock_holds: take(Record<HoldsField>(fields), contents.lock_holds); break;
     case ChunkField::member: take(Record<MemberField>(fields), contents); break;
     case ChunkField::span: take(Record<SpanField>(fields), contents); break;
     case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;

@@ -29,7 +29,7 @@ struct Contents {
   std::vector<Symbol> symbols;
   std::vector<Place> places;
   std::vector<Stack> stacks;
-  std::vector<Hold> holds;
+  std::vector<Hold> holds, lock_holds;
   std::vector<Member> members;
   std::vector<Span> spans;
   std::vector<Body> bodies;

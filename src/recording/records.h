@@ -125,6 +125,8 @@ struct ThreadState {
   bool in_kernel : 1 = false;     // Running in the kernel, even if the stack has no kernel frames.
   bool on_monitor : 1 = false;    // Trying to enter a monitor that another thread holds.
   bool still_asleep : 1 = false;  // It has not run since its last wall sample.
+  bool in_run_queue : 1 = false;  // Runnable, and waiting for a CPU.
+  bool holds_lock : 1 = false;    // See `Hold::is_unconfirmed`.
 };
 
 enum class SpanId : std::uint32_t {};
@@ -149,11 +151,13 @@ struct Sample {
   SpanId span{};            // The innermost.
 };
 
-// At a wall tick, one thread was trying to enter a monitor that another held.
+// At a wall tick, or during a long wait of `lock`, one thread waited for a lock that another held.
 struct Hold {
   Nanos time{};
   ThreadId waiter{}, holder{};  // `holder` is 0 if it could not be told.
   std::uint32_t weight = 1;     // In ticks.
+  bool is_unconfirmed =
+      false;  // The holder was running, so its sample counts only if `holds_lock`.
 };
 
 // How the watch on one sampled access was decided.
@@ -174,9 +178,12 @@ struct Progress {
   Nanos time{}, process_cpu{}, agent_cpu{}, handler_time{};
   std::uint64_t signals = 0;
   bool finished = false;
-  std::uint64_t timer_signals = 0;  // Of `signals`. They cost less than a perf event's.
-  std::uint64_t silent_ticks = 0;   // Of the events for kernel frames, which send no signal.
-  Nanos watchpoint_time{};          // What the access events cost outside the handlers.
+  std::uint64_t timer_signals = 0;      // Of `signals`. They cost less than a perf event's.
+  std::uint64_t silent_ticks = 0;       // Of the events for kernel frames, which send no signal.
+  Nanos watchpoint_time{};              // What the access events cost outside the handlers.
+  std::uint64_t cpu_periods = 0;        // Of the cgroup's CPU limit. Under `wall` only.
+  std::uint64_t throttled_periods = 0;  // Of those.
+  std::uint64_t discarded_codes = 0;    // Sampled, and gone before they could be copied.
 };
 
 struct Notice {

@@ -164,7 +164,10 @@ void Writer::add(const Progress& progress) {
       .number(F::finished, progress.finished)
       .number(F::timer_signals, progress.timer_signals)
       .number(F::silent_ticks, progress.silent_ticks)
-      .time(F::watchpoint_time, progress.watchpoint_time);
+      .time(F::watchpoint_time, progress.watchpoint_time)
+      .number(F::cpu_periods, progress.cpu_periods)
+      .number(F::throttled_periods, progress.throttled_periods)
+      .number(F::discarded_codes, progress.discarded_codes);
 }
 
 void Writer::add(const Notice& notice) {
@@ -193,8 +196,8 @@ void Writer::add_access(std::string_view event, const Access& access) {
 }
 
 std::size_t Writer::pending_bytes() const {
-  std::size_t bytes =
-      payload_.size() + stacks_.size() * sizeof(Stack) + holds_.size() * sizeof(Hold);
+  std::size_t bytes = payload_.size() + stacks_.size() * sizeof(Stack) +
+                      (holds_.size() + lock_holds_.size()) * sizeof(Hold);
   for (const auto& [event, samples] : samples_) bytes += samples.size() * sizeof(Sample);
   for (const auto& [event, verdicts] : verdicts_) bytes += verdicts.size() * sizeof(Verdict);
   for (const auto& [event, accesses] : accesses_) bytes += accesses.size() * sizeof(Access);
@@ -204,6 +207,7 @@ std::size_t Writer::pending_bytes() const {
 void Writer::define_for_rows() {
   const auto need = [&](auto... ids) { (definitions_->need(ids), ...); };
   for (const Hold& hold : holds_) need(hold.waiter, hold.holder);
+  for (const Hold& hold : lock_holds_) need(hold.waiter, hold.holder);
   for (const auto& [event, rows] : samples_) {
     for (const Sample& row : rows) need(row.thread);
   }
@@ -236,7 +240,9 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
       .column(F::states, samples, [](const Sample& s) {
         return raw(s.state.jvm) | (s.state.waiting ? waiting_bit : 0) |
                (s.state.in_kernel ? in_kernel_bit : 0) | (s.state.on_monitor ? on_monitor_bit : 0) |
-               (s.state.still_asleep ? still_asleep_bit : 0);
+               (s.state.still_asleep ? still_asleep_bit : 0) |
+               (s.state.in_run_queue ? in_run_queue_bit : 0) |
+               (s.state.holds_lock ? holds_lock_bit : 0);
       });
   if (std::ranges::any_of(samples, &Sample::count)) {
     record.column(F::counts, samples, [](const Sample& s) { return s.count; });
@@ -246,15 +252,16 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
   }
 }
 
-void Writer::encode_holds() {
-  if (holds_.empty()) return;
+void Writer::encode_holds(ChunkField kind, std::vector<Hold>& holds) {
+  if (holds.empty()) return;
   using F = HoldsField;
-  Record<F>(payload_, ChunkField::holds)
-      .time_steps(F::time_steps, holds_)
-      .column(F::waiters, holds_, [](const Hold& h) { return raw(h.waiter); })
-      .column(F::holders, holds_, [](const Hold& h) { return raw(h.holder); })
-      .column(F::weights, holds_, [](const Hold& h) { return h.weight; });
-  holds_.clear();
+  Record<F>(payload_, kind)
+      .time_steps(F::time_steps, holds)
+      .column(F::waiters, holds, [](const Hold& h) { return raw(h.waiter); })
+      .column(F::holders, holds, [](const Hold& h) { return raw(h.holder); })
+      .column(F::weights, holds, [](const Hold& h) { return h.weight; })
+      .column(F::unconfirmed, holds, [](const Hold& h) { return h.is_unconfirmed ? 1U : 0U; });
+  holds.clear();
 }
 
 void Writer::encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts) {
@@ -296,7 +303,8 @@ void Writer::encode_accesses(const std::string& event, const std::vector<Access>
 void Writer::flush() {
   if (definitions_) define_for_rows();
   encode_stacks();
-  encode_holds();
+  encode_holds(ChunkField::holds, holds_);
+  encode_holds(ChunkField::lock_holds, lock_holds_);
   for (auto& [event, samples] : samples_) {
     if (!samples.empty()) encode_samples(event, samples);
     samples.clear();

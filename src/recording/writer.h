@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "recording/accesses.h"
 #include "recording/code.h"
+#include "recording/fields.h"
 #include "recording/records.h"
 
 namespace jitsight::recording {
@@ -29,6 +30,7 @@ class Writer {
   void add(const Symbol& symbol);
   void add(const Place& place);
   void add(const Hold& hold) { holds_.push_back(hold); }
+  void add_lock_hold(const Hold& hold) { lock_holds_.push_back(hold); }
   void add(const Member& member);
   void add(const Span& span);
   void add(const Body& body);
@@ -58,7 +60,7 @@ class Writer {
  private:
   void define_for_rows();
   void encode_stacks();
-  void encode_holds();
+  void encode_holds(ChunkField kind, std::vector<Hold>& holds);
   void encode_samples(const std::string& event, const std::vector<Sample>& samples);
   void encode_verdicts(const std::string& event, const std::vector<Verdict>& verdicts);
   void encode_accesses(const std::string& event, const std::vector<Access>& accesses);
@@ -69,7 +71,7 @@ class Writer {
   std::string payload_;
   std::vector<Stack> stacks_;
   std::uint32_t stack_count_ = 0;
-  std::vector<Hold> holds_;
+  std::vector<Hold> holds_, lock_holds_;
   std::map<std::string, std::vector<Sample>, std::less<>> samples_;
   std::map<std::string, std::vector<Verdict>, std::less<>> verdicts_;
   std::map<std::string, std::vector<Access>, std::less<>> accesses_;

@@ -72,12 +72,6 @@ std::optional<MethodId> Catalog::define_method(Address address,
     message.text_lengths[i] = *length;
     room = room.subspan(*length);
   }
-  constexpr std::size_t most_bytecodes = 8192;
-  const std::size_t size = method.bytecodes.end - method.bytecodes.begin;
-  if (sources_.wants_bytecodes && size <= std::min(most_bytecodes, room.size()) &&
-      memory_.copy(method.bytecodes.begin, room.first(size)) == size) {
-    room = room.subspan(size);
-  }
   message.id = MethodId{std::atomic_ref(sources_.tables.method_ids).fetch_add(1) + 1};
   const Bytes filled = std::as_bytes(std::span(scratch_.bytes.data(), room.data()));
   if (!send(MessageKind::method, bytes_of(message), filled)) return std::nullopt;

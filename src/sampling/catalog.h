@@ -93,7 +93,6 @@ struct CatalogSources {
   Ring& ring;
   CatalogTables& tables;
   bool all_code_has_full_records;
-  bool wants_bytecodes;
 };
 
 // One walk's use of the tables.

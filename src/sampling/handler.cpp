@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "hotspot/code_cache.h"
+#include "sampling/awaited_lock.h"
 #include "sampling/lookout.h"
 #include "sampling/perf_ring.h"
+#include "sampling/thread_name.h"
 #include "sampling/thread_sample.h"
 #include "sampling/waste.h"
 #include "sampling/watches.h"
@@ -39,6 +41,8 @@ class Ticks {
       : visit_(visit), sampler_(visit.sampler), slot_(visit.slot), slowest_step_(slowest_step) {}
 
   void serve(const Sender& sender) {
+    if (takes_samples(sender))
+      follow_own_name(sampler_, slot_, visit_.memory, visit_.scratch.catalog);
     switch (sender.role) {
       case for_cpu: cpu_ticks(sender); break;
       case for_wall: wall_ticks(sender); break;
@@ -60,6 +64,13 @@ class Ticks {
   }
 
  private:
+  // A watchpoint's trap leads to no sample, and beside an event a timer's tick seldom does.
+  bool takes_samples(const Sender& sender) const {
+    if (sender.role == for_cpu && sender.is_timer && slot_.tickers[for_cpu].event >= 0)
+      return came_from_kernel(sender);
+    return sender.role != ticker_count && sender.role != for_watch_cost;
+  }
+
   Interruption interruption(const Sender& sender) const {
     // A timer that ticked during another signal of ours finds the flags of that one's trap.
     const bool follows_event = x86::Registers(visit_.context).pc == slot_.event_pc &&
@@ -118,8 +129,18 @@ class Ticks {
   }
 
   void wall_ticks(const Sender& sender) {
-    if (const std::uint32_t owed = slot_.wall.owed.exchange(0))
-      send(Event::wall, owed, came_from_kernel(sender));
+    const OwedTicks owed = slot_.wall.owed.exchange({});
+    if (owed.all() == 0) return;
+    SampleMessage sample =
+        describe_thread(sampler_, slot_, visit_.memory, Event::wall, owed.running, visit_.time);
+    sample.in_kernel = came_from_kernel(sender);
+    const auto lock = AwaitedLock::of(sampler_, visit_.memory, slot_.wall.awaited_by);
+    sample.holds_lock = lock && lock->is_held_by(sampler_, visit_.memory, slot_.java_thread);
+    if (!lock) slot_.wall.awaited_by = Address{};
+    if (sample.weight > 0) send_sample(sampler_, slot_, sample, stack());
+    sample.weight = owed.in_run_queue;
+    sample.in_run_queue = true;
+    if (sample.weight > 0) send_sample(sampler_, slot_, sample, stack());
   }
 
   void access_ticks(std::size_t role) {
@@ -290,7 +311,7 @@ Room room_on_stack(const ucontext_t& context) {
 void lose_ticks(Sampler& sampler, const Sender& sender) {
   ThreadSlot& slot = *sender.slot;
   auto& lost = sampler.counters.lost;
-  if (sender.role == for_wall) lost[raw(Event::wall)] += slot.wall.owed.exchange(0);
+  if (sender.role == for_wall) lost[raw(Event::wall)] += slot.wall.owed.exchange({}).all();
   if (sender.role == for_cpu && (!sender.is_timer || slot.tickers[for_cpu].event < 0))
     lost[raw(Event::cpu)] += sender.ticks;
 }
@@ -318,11 +339,19 @@ void end_first_periods(const Sampler& sampler, const Sender& sender) {
 }
 
 void jitter_clock(const Sampler& sampler, const Sender& sender, Nanos time) {
-  if (sender.is_timer || sender.role > for_objects) return;
+  if (sender.role > for_objects) return;
   Ticker& clock = sender.slot->tickers[sender.role];
   if (clock.ring) return;  // It counts something other than time.
-  if (auto period = clock.jitter.next_period(sampler.periods[sender.role], time))
-    ::ioctl(clock.event, PERF_EVENT_IOC_PERIOD, &*period);
+  Jitter& jitter = sender.is_timer ? clock.timer_jitter : clock.jitter;
+  auto period = jitter.next_period(sampler.periods[sender.role], time);
+  if (!period) return;
+  if (!sender.is_timer) return void(::ioctl(clock.event, PERF_EVENT_IOC_PERIOD, &*period));
+  // The next tick stays where it is, so that no time is lost.
+  itimerspec times{};
+  if (::syscall(SYS_timer_gettime, clock.timer, &times) != 0) return;
+  times.it_interval = to_timespec(Nanos(*period));
+  if (times.it_value.tv_sec != 0 || times.it_value.tv_nsec > 1)
+    ::syscall(SYS_timer_settime, clock.timer, 0, &times, nullptr);
 }
 
 void visit(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "hotspot/monitors.h"
+#include "hotspot/thread_objects.h"
 #include "sampling/access_picker.h"
 #include "sampling/catalog.h"
 #include "sampling/guarded_memory.h"
@@ -64,6 +65,7 @@ struct Sampler {
   Waste* waste = nullptr;                         // For all the events that sample accesses.
   ObjectTables* objects = nullptr;
   std::optional<hotspot::Monitors> monitors{};
+  std::optional<hotspot::ThreadObjects> thread_objects{};
   std::optional<TlabHooks> tlab_hooks{};
   struct Counter {
     Event event;
@@ -75,6 +77,7 @@ struct Sampler {
   std::atomic<bool> may_fault = false;                 // Whether GuardedMemory is safe to use.
   std::atomic<Nanos> next_look{};
   std::atomic<std::size_t> known_threads = 0;
+  std::atomic<std::uint32_t> last_thread_id = 0;
   std::atomic<std::uint64_t> scratches_in_use = 0;
   Counters counters{};
 };

@@ -1,26 +1,36 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
-#include "sampling/handler.h"
+#include "sampling/wall_clock.h"
 
 namespace jitsight::sampling {
 
-// At each wall tick, notes who holds the monitor that a thread waits for. It is done from outside,
-// because a thread that sleeps on is not sampled again, while the monitor changes hands.
+// After each wall tick, notes who holds the lock that a thread waits for. It is done from outside,
+// because a thread that sleeps on is not sampled again, while the lock changes hands.
 class Holders {
  public:
-  explicit Holders(Sampler& sampler) : sampler_(sampler) {}
+  Holders(Sampler& sampler, WallClock& wall) : sampler_(sampler), wall_(wall) {}
 
-  void begin_tick() { holders_.clear(); }
-  void tick(const ThreadSlot& slot, std::uint32_t count, Nanos time);
+  void begin_tick();
+  void tick(const ThreadSlot& waiter, std::uint32_t count, Nanos time);
 
  private:
-  void look(const Memory& memory, const ThreadSlot& slot, std::uint32_t count, Nanos time);
-  ThreadId find_holder(const Memory& memory, Address monitor) const;
+  struct Holder {
+    ThreadId id{};
+    bool is_unconfirmed = false;
+  };
+
+  void look(const Memory& memory, const ThreadSlot& waiter, std::uint32_t count, Nanos time);
+  Holder confirm(ThreadSlot* holder, const ThreadSlot& waiter);
 
   Sampler& sampler_;
-  std::unordered_map<std::uint64_t, ThreadId> holders_;  // By monitor, for this tick.
+  WallClock& wall_;
+
+  // For this tick.
+  std::unordered_map<std::uint64_t, Holder> holders_;  // By lock.
+  std::unordered_set<const ThreadSlot*> asked_;
 };
 
 }  // namespace jitsight::sampling

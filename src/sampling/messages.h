@@ -27,7 +27,8 @@ enum class MessageKind : std::uint8_t {
   typed_sample,
   hold,
   span,
-  pause
+  pause,
+  thread_name
 };
 
 enum class Break : std::uint8_t {
@@ -92,7 +93,7 @@ struct ImageMessage {
   std::uint32_t index, path_length;
 };
 
-// Followed by `line_count` hotspot::Lines, the four texts, and perhaps the bytecodes.
+// Followed by `line_count` hotspot::Lines, and the four texts.
 struct MethodMessage {
   Address method;
   MethodId id;
@@ -127,6 +128,7 @@ struct SampleMessage {
   Event event{};
   hotspot::ThreadState state{};
   bool waiting = false, in_kernel = false, on_monitor = false, is_repeatable = false;
+  bool in_run_queue = false, holds_lock = false;
   SpanKey span{};
 };
 
@@ -147,6 +149,15 @@ struct HoldMessage {
   Nanos time;
   ThreadId waiter, holder;
   std::uint32_t weight;
+  Event event;
+  bool is_unconfirmed;
+};
+
+// Followed by the name that the thread has from this id on.
+struct ThreadNameMessage {
+  int tid;
+  ThreadId id;
+  bool is_java;
 };
 
 // Followed by FrameWords. It holds for the verdicts on that watch until the next one.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/time.h"
 #include "x86/registers.h"
 
 namespace jitsight::sampling {
@@ -11,9 +12,13 @@ namespace jitsight::sampling {
 struct TaskState {
   bool is_asleep = false;           // In a system call.
   std::optional<x86::Frame> frame;  // Where it made that call, if the kernel tells. With no fp.
+  bool is_stalled = false;          // Asleep outside a call, as in a page fault.
 };
 
 TaskState read_task_state(int tid);
+
+// All the time that it has waited for a CPU, up to when it last got one. 0 if that is not counted.
+Nanos read_run_delay(int tid);
 
 // /proc/self/task/TID/syscall: "running", "-1 SP PC" outside a call, or "NUMBER ARGUMENT... SP PC".
 TaskState parse_syscall_file(std::string_view text);

@@ -45,7 +45,7 @@ struct Ticker {
   std::uint64_t first_period = 0;
   std::atomic<bool> in_first_period = false;
   CounterPace pace;
-  Jitter jitter;
+  Jitter jitter, timer_jitter;
 };
 
 // An event starts with one short period, and then waits for this.
@@ -53,6 +53,13 @@ inline void start_full_periods(const Ticker& ticker, std::uint64_t period) noexc
   ::ioctl(ticker.event, PERF_EVENT_IOC_PERIOD, &period);
   ::ioctl(ticker.event, PERF_EVENT_IOC_ENABLE, 0);
 }
+
+// Wall ticks that found a thread awake, and have no sample yet.
+struct alignas(8) OwedTicks {
+  std::uint32_t all() const { return running + in_run_queue; }
+
+  std::uint32_t running = 0, in_run_queue = 0;
+};
 
 // What the handler knows about one thread. A slot is reused only when no handler can be using it:
 // by the thread itself, after the thread has gone, or after sampling has stopped.
@@ -64,9 +71,18 @@ struct alignas(64) ThreadSlot {
   Nanos quiet_until{};  // After a deep stack, so that the thread gets on between samples.
 
   struct {
-    std::atomic<std::uint32_t> owed = 0;  // Ticks that found it running, and have no sample yet.
+    std::atomic<OwedTicks> owed{};
     std::atomic<Nanos> last_owed{};
+    std::atomic<Address> awaited_by{};  // A JavaThread that waits for a lock of this one.
   } wall;
+
+  // When its wait for a lock began, or 0. Negative: the time up to which that wait has a sample.
+  std::atomic<Nanos> lock_wait{};
+
+  struct {
+    std::atomic<std::uint64_t> hash = 0;
+    std::atomic<std::uint64_t> source = 0;  // Tells the String that was last read.
+  } name;
   std::atomic<bool> sampled = false;  // Since its name was last read.
 
   std::array<Ticker, ticker_count> tickers;

@@ -2,6 +2,7 @@
 
 #include "sampling/object_tables.h"
 #include "sampling/spans.h"
+#include "sampling/thread_name.h"
 #include "sampling/walker.h"
 
 namespace jitsight::sampling {
@@ -32,6 +33,7 @@ bool send_typed_sample(const Caller& caller, TypedSampleMessage head,
     frames = walk(memory, catalog, {x86::Registers(*last), thread, Arrival::from_anchor},
                   std::span(scratch.frames).first(sampler.depth + 1));
   }
+  follow_own_name(sampler, slot, memory, scratch.catalog);
   head.thread = slot.id;
   head.span = spans.sample(memory, vm, thread);
   head.frame_count = frames.size();

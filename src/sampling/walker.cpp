@@ -215,8 +215,19 @@ class Walk {
     Address bcp = bcp_was_saved ? frame->bcp : Address{};
     const auto live = is_interrupted() ? interrupted_.get(Reg::r13) : std::nullopt;
     if (live && method->bytecodes.contains(*live)) bcp = *live;
+    if (!in_java_frames_ && is_past_monitorenter(*method, bcp)) bcp = bcp - 1;
     in_java_frames_ = true;
     return add_interpreted(*method, bci_of(*method, bcp)) && go(frame->caller, Arrival::from_java);
+  }
+
+  // The interpreter steps to the next bytecode before it locks. HotSpot:
+  // TemplateTable::monitorenter, cpu/x86/templateTable_x86.cpp.
+  bool is_past_monitorenter(const KnownMethod& method, Address bcp) const {
+    constexpr std::uint8_t monitorenter = 194;
+    if (!method.bytecodes.contains(bcp - 1) || memory_.read<std::uint8_t>(bcp - 1) != monitorenter)
+      return false;
+    const auto* codelet = vm_.interpreter.codelet_at(at_.pc);
+    return codelet && codelet->enters_monitor;
   }
 
   std::int32_t bci_of(const KnownMethod& method, Address bcp) const {

@@ -1,1 +1,1 @@
-jitsight_unit_test(program SOURCES bytecodes_test.cpp sources_test.cpp USES program)
+jitsight_unit_test(program SOURCES sources_test.cpp USES program)

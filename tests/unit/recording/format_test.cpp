@@ -57,10 +57,11 @@ void add_one_of_each(Writer& writer) {
                   "\x90\x90\xc3",
                   {{0, MethodId{2}, 4}, {1, MethodId{5}, entry_bci}},
                   {{1, 0}, {3, 2}},
-                  {MethodId{5}}});
+                  {MethodId{5}},
+                  true});
   writer.add(Pause{2s, 3ms});
   writer.add(Notice{"code", "message"});
-  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms});
+  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4});
 }
 
 TEST(Checksum, IsCrc32c) { EXPECT_EQ(checksum("123456789"), 0xe3069283); }
@@ -115,12 +116,12 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.bodies.at(0).references.at(0), FieldsAre(1, "a/B", "count", "J", 24, true));
   const Code& code = c.codes.at(0);
   EXPECT_THAT(code, FieldsAre(6, MethodId{2}, 12, 1, "\x90\x90\xc3", testing::_, testing::_,
-                              testing::ElementsAre(MethodId{5})));
+                              testing::ElementsAre(MethodId{5}), true));
   EXPECT_THAT(code.scopes.at(1), FieldsAre(1, MethodId{5}, entry_bci));
   EXPECT_THAT(code.records.at(1), FieldsAre(3, 2));
   EXPECT_THAT(c.pauses.at(0), FieldsAre(2s, 3ms));
   EXPECT_THAT(c.notices.at(0), FieldsAre("code", "message"));
-  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms));
+  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4));
 }
 
 TEST(Recording, SamplesReadBackInAnyOrderOfTimeAndAcrossChunks) {

@@ -21,7 +21,7 @@ inline std::span<sampling::FrameWord> walk_in(WalkSpace& space, sampling::Ring& 
                                               const Memory& memory, const hotspot::Vm& vm,
                                               const native::LinkerList& linker,
                                               const sampling::WalkStart& start) {
-  const sampling::CatalogSources sources{vm, linker, ring, space.tables, true, false};
+  const sampling::CatalogSources sources{vm, linker, ring, space.tables, true};
   sampling::Catalog catalog(memory, sources, space.scratch);
   return sampling::walk(memory, catalog, start, space.frames);
 }
