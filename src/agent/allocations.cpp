@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "agent/allocation_weights.h"
 #include "agent/own_sample.h"
 #include "base/error.h"
-#include "base/sample_chance.h"
 
 namespace jitsight::agent {
 namespace {
@@ -13,19 +13,15 @@ namespace {
 constexpr int can_generate_sampled_object_alloc_events = 43, sampled_object_alloc = 86,
               set_heap_sampling_interval = 156;
 
-// A thread draws the distance to its next sample only at a sample, so a long one would outlast this
-// recording and blind the next. Past this period, the JVM's samples are thinned instead.
-constexpr std::uint64_t longest_jvm_period = 4 << 20;
-
 // Callbacks may outlive the recording.
-std::atomic<std::uint64_t> wanted_period = longest_jvm_period;
+AllocationWeights weights;
+std::atomic<std::uint64_t> jvm_period = 0;
 std::atomic<bool> tracks = false;
 std::atomic<std::uint32_t> last_serial = 0;
 
 // Where a thread counts its allocations, from its JNIEnv. Set once, before any callback.
 struct AllocationCounts {
   std::int32_t retired, buffer_start, buffer_top;
-  bool is_jdk11;
 };
 std::optional<AllocationCounts> counts;
 
@@ -36,8 +32,7 @@ std::optional<AllocationCounts> find_counts(const Jvm& jvm) {
              top = offset_of("ThreadLocalAllocBuffer::_top");
   if (!retired || !buffer || !start || !top) return std::nullopt;
   const std::int32_t jni = jvm.vm().layout.thread.anchor + hotspot::anchor_to_jni_env;
-  return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni,
-                          jvm.vm().version == 11};
+  return AllocationCounts{*retired - jni, *buffer + *start - jni, *buffer + *top - jni};
 }
 
 std::int64_t word_of_thread(const JNIEnv* jni, std::int32_t offset) {
@@ -45,16 +40,20 @@ std::int64_t word_of_thread(const JNIEnv* jni, std::int32_t offset) {
                                                          offset);
 }
 
-// The chance that the JVM had of sampling the object that the calling thread has just made.
-double chance_in_jvm(const JNIEnv* jni, std::int64_t size, double period) {
-  if (!counts || !counts->is_jdk11) return chance_of_sample(double(size) / period);
-  thread_local std::int64_t last_size = 0, last_end = 0;
-  const std::int64_t end = word_of_thread(jni, counts->retired) +
-                           word_of_thread(jni, counts->buffer_top) -
-                           word_of_thread(jni, counts->buffer_start);
-  const std::int64_t gap = end - size - std::exchange(last_end, end);
-  return chance_of_sample_in_jdk11(double(size) / period, double(gap) / period,
-                                   double(std::exchange(last_size, size)) / period);
+std::optional<std::int64_t> bytes_of_thread(const JNIEnv* jni) {
+  if (!counts) return std::nullopt;
+  return word_of_thread(jni, counts->retired) + word_of_thread(jni, counts->buffer_top) -
+         word_of_thread(jni, counts->buffer_start);
+}
+
+void set_jvm_period(jvmtiEnv& jvmti) {
+  using SetInterval = jvmtiError(JNICALL*)(jvmtiEnv*, jint);
+  // Another thread may change the wish meanwhile, and the last word must be the present one.
+  do {
+    jvm_period = weights.jvm_period();
+    reinterpret_cast<const SetInterval*>(jvmti.functions)[set_heap_sampling_interval - 1](
+        &jvmti, jint(jvm_period));
+  } while (jvm_period != weights.jvm_period());
 }
 
 thread_local bool is_filling = false, filler_was_sampled = false;
@@ -81,21 +80,18 @@ void fill_up_to_first_sample(JNIEnv& jni) {
 void JNICALL on_allocation(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject object, jclass type,
                            jlong size) noexcept try {
   if (is_filling) return void(filler_was_sampled = true);
-  const std::uint64_t period = wanted_period;
-  double chance = chance_in_jvm(jni, size, double(std::min(period, longest_jvm_period)));
-  if (period > longest_jvm_period) {
-    const double wanted = chance_of_sample(double(size) / double(period));
-    if (random_share() * chance > wanted) return;
-    chance = std::min(chance, wanted);
-  }
+  thread_local AllocationWeights::History history;
+  const double weight = weights.weigh(history, size, bytes_of_thread(jni), random_share());
+  if (jvm_period != weights.jvm_period()) set_jvm_period(*jvmti);
+  if (weight == 0) return;
   const Nanos time = now();
   const std::string descriptor = descriptor_of(*jvmti, type);
   jweak reference = tracks ? LiveObjects::make_reference(*jni, object) : nullptr;
   const bool sent = send_own_sample({.time = time,
-                                     .weight = std::uint64_t(double(size) / chance),
+                                     .weight = std::uint64_t(weight),
                                      .size = std::uint64_t(size),
                                      .reference = reference,
-                                     .count = round_by_chance(1 / chance),
+                                     .count = round_by_chance(weight / double(size)),
                                      .serial = ++last_serial,
                                      .event = Event::alloc},
                                     descriptor);
@@ -121,13 +117,10 @@ Allocations::Allocations(const Jvm& jvm, JNIEnv& jni, std::uint64_t period, bool
         "agent, or record other events.");
   }
   if (!counts) counts = find_counts(jvm);
-  wanted_period = period;
+  weights.start(jvm.vm().version, period);
   tracks = tracked;
   // Now, so that threads that start before the sampling does draw their first distance from it.
-  using SetInterval = jvmtiError(JNICALL*)(jvmtiEnv*, jint);
-  jvmtiEnv& jvmti = source_.jvmti();
-  reinterpret_cast<const SetInterval*>(jvmti.functions)[set_heap_sampling_interval - 1](
-      &jvmti, jint(std::min(period, longest_jvm_period)));
+  set_jvm_period(source_.jvmti());
 }
 
 void Allocations::start(JNIEnv& jni) {

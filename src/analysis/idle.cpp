@@ -23,20 +23,22 @@ struct Shape {
 // By their ends, because servers and shaded jars carry copies of these classes.
 bool awaits_work(std::string_view name) {
   return ends_with_any(
-      name, {"ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork",
-             "ProcessHandleImpl.waitForProcessExit0", "UNIXProcess.waitForProcessExit",
-             "LinuxWatchService.poll", "EPollPort$EventHandlerTask.poll",
-             // Tomcat
-             "StandardServer.await",
-             // Jetty
-             "QueuedThreadPool$Runner.idleJobPoll", "QueuedThreadPool.idleJobPoll",
-             "QueuedThreadPool.join", "ReservedThread.reservedWait", "ReservedThread.waitForTask",
-             "ManagedSelector.select", "ManagedSelector$SelectorProducer.select",
-             // Netty
-             "NioEventLoop.select", "NioIoHandler.select", "EventExecutor.takeTask",
-             "HashedWheelTimer$Worker.waitForNextTick", "channel.epoll.Native.epollWait",
-             // Kotlin and the Disruptor
-             "CoroutineScheduler$Worker.park", "ProcessingSequenceBarrier.waitFor"});
+      name,
+      {"ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork",
+       "ProcessHandleImpl.waitForProcessExit0", "UNIXProcess.waitForProcessExit",
+       "LinuxWatchService.poll", "EPollPort$EventHandlerTask.poll",
+       "Reference.waitForReferencePendingList", "VirtualThread.takeVirtualThreadListToUnblock",
+       // Tomcat
+       "StandardServer.await",
+       // Jetty
+       "QueuedThreadPool$Runner.idleJobPoll", "QueuedThreadPool.idleJobPoll",
+       "QueuedThreadPool.join", "ReservedThread.reservedWait", "ReservedThread.waitForTask",
+       "ManagedSelector.select", "ManagedSelector$SelectorProducer.select",
+       // Netty
+       "NioEventLoop.select", "NioIoHandler.select", "EventExecutor.takeTask",
+       "HashedWheelTimer$Worker.waitForNextTick", "channel.epoll.Native.epollWait",
+       // Kotlin and the Disruptor
+       "CoroutineScheduler$Worker.park", "ProcessingSequenceBarrier.waitFor"});
 }
 
 // Methods that only hand a thread its job.
@@ -106,7 +108,7 @@ Idleness idleness_of(const Shape& shape, Reason reason) {
   using enum Idleness;
   if (reason == Reason::run_queue || reason == Reason::monitor || shape.awaits_lock) return never;
   if (!shape.has_java) return always;
-  if (reason == Reason::gc || reason == Reason::vm) return never;
+  if (reason == Reason::gc || reason == Reason::vm) return shape.awaits_work ? always : never;
   if (shape.awaits_work || shape.accepts) return always;
   if (shape.runs_task || shape.awaits_result) return never;
   // Deeper than this, a selector or a queue serves one piece of work: a reply, or a connection.

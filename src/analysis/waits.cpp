@@ -99,7 +99,7 @@ class WaitFinder {
       const std::uint32_t doing = group.key.first;
       wait.holders.push_back({group.where,
                               doing == running ? std::nullopt : std::optional(Reason(doing)),
-                              group.heaviest_thread, group.weight});
+                              group.heaviest_thread, count_threads(group), group.weight});
     }
   }
 

@@ -13,6 +13,7 @@ struct Holder {
   Access where;
   std::optional<Reason> reason;  // Empty if it was running.
   ThreadId thread;               // The commonest.
+  std::size_t threads;
   std::uint64_t weight;
 };
 

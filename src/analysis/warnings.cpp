@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "analysis/live.h"
+#include "analysis/recompiling.h"
 #include "analysis/waste.h"
 
 namespace jitsight::analysis {
@@ -51,34 +50,6 @@ double backed_off_part(const profile::Event& event) {
   return share(event.count("tick-backed-off"), event.count("java-ticks"));
 }
 
-// The method with the most compilations, if most of the sampled ones are of methods with many.
-// While warming up, a method passes through two tiers, each also for a loop that is running.
-std::optional<std::pair<std::string, std::size_t>> find_recompiled(const profile::Profile& profile,
-                                                                   const profile::Event& event) {
-  constexpr std::size_t many = 6;
-  std::map<std::pair<std::string_view, std::int32_t>, std::set<std::uint32_t>> compilations;
-  std::vector<bool> seen(profile.stacks.size());
-  for (const profile::Sample& sample : event.samples) {
-    const std::int32_t pid =
-        profile.sources[profile.threads[raw(sample.thread)].source].process.pid;
-    for (auto at = raw(sample.stack); at != 0 && !seen[at]; at = raw(profile.stacks[at].parent)) {
-      seen[at] = true;
-      const profile::Place& place = profile.places[raw(profile.stacks[at].place)];
-      if (!place.is_compiled()) continue;
-      compilations[{profile.method_of(profile.frames[place.first_frame]).signature, pid}].insert(
-          place.compile_id);
-    }
-  }
-  std::size_t all = 0, repeated = 0;
-  std::pair<std::string, std::size_t> most;
-  for (const auto& [method, ids] : compilations) {
-    all += ids.size();
-    if (ids.size() >= many) repeated += ids.size();
-    if (ids.size() > most.second) most = {std::string(method.first), ids.size()};
-  }
-  return 2 * repeated > all ? std::optional(most) : std::nullopt;
-}
-
 std::string why_no_samples(const profile::Profile& profile) {
   const auto has = [&](std::string_view name) {
     return std::ranges::count(profile.events, name, &profile::Event::name) > 0;
@@ -89,8 +60,7 @@ std::string why_no_samples(const profile::Profile& profile) {
   }
   if (profile.events.size() == 1 && has("live") && !profile.events.front().counts.empty()) {
     return "The recording has no samples: no sampled object was reachable at its end. At the JVM's "
-           "exit, "
-           "local variables hold nothing any more: to see what they hold, end the recording "
+           "exit, local variables hold nothing any more: to see what they hold, end the recording "
            "earlier with -d.";
   }
   return std::string("The recording has no samples. Record for longer, or at a shorter interval") +
@@ -154,15 +124,15 @@ void warn_about_run(profile::Profile& profile, const std::vector<Summary>& summa
       will_be_filtered || running(summary) != summary.samples
           ? "over a tenth of the time in which its threads ran"
           : fmt::format("{:.1f}% of the {} samples", 100 * jit, profile.events[*best].name);
-  if (const auto again = find_recompiled(profile, profile.events[*best])) {
+  const profile::Event& event = profile.events[*best];
+  const double jit_seconds = jit * double(running(summary)) * to_seconds(event.interval);
+  if (const auto evidence = find_recompiling(profile, event, jit_seconds)) {
     profile.warnings.push_back(
         {"recompiling",
-         fmt::format(
-             "The JIT compilers took {}, and keep compiling the same code: {} was sampled in {} "
-             "compilations. A longer run will not settle that. Look for what discards it, such as "
-             "a "
-             "call site whose target changes, or classes that are redefined.",
-             amount, again->first, again->second)});
+         fmt::format("The JIT compilers took {}, and got no further: {}. Look for what discards "
+                     "compiled code, such as a call site whose target changes, or classes that "
+                     "are redefined.",
+                     amount, *evidence)});
     return;
   }
   profile.warnings.push_back(

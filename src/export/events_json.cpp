@@ -103,6 +103,7 @@ Json waits_of(const Report& report, const profile::Event& wall, const analysis::
       held["share"] = share(holder.weight, wait.held);
       held["doing"] = holder.reason ? reason_names[raw(*holder.reason)].key : "running";
       held["thread"] = name_of_thread(holder.thread);
+      held["threads"] = holder.threads;
       add_place(held, report, holder.where, listed_frames);
     }
   }

@@ -187,9 +187,12 @@ std::vector<Side> sides_of(const Report& report, const analysis::Wait& wait) {
   for (const analysis::Holder& holder : first_of(wait.holders, shown_holders)) {
     const auto doing =
         holder.reason ? analysis::reason_names[raw(*holder.reason)].title : "running";
-    sides.push_back({fmt::format("{} held by [{}] ({}) at", percent(holder.weight, wait.held),
-                                 threads[raw(holder.thread)].name, doing),
-                     holder.where});
+    sides.push_back(
+        {fmt::format("{} held by [{}]{} ({}) at", percent(holder.weight, wait.held),
+                     threads[raw(holder.thread)].name,
+                     holder.threads > 1 ? " and " + grouped(holder.threads - 1) + " more" : "",
+                     doing),
+         holder.where});
   }
   return sides;
 }

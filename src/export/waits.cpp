@@ -64,9 +64,10 @@ std::string describe_holders(const Report& report, const analysis::Wait& wait) {
     unknown -= holder.weight;
     if (i >= holder_rows) continue;
     text +=
-        fmt::format("{:22}{:>6} held by [{}], {} at {}\n", "", percent(holder.weight, wait.held),
-                    report.profile.threads[raw(holder.thread)].name, describe_doing(holder),
-                    describe_line(report, holder.where.blamed));
+        fmt::format("{:22}{:>6} held by [{}]{}, {} at {}\n", "", percent(holder.weight, wait.held),
+                    report.profile.threads[raw(holder.thread)].name,
+                    holder.threads > 1 ? " and " + grouped(holder.threads - 1) + " more" : "",
+                    describe_doing(holder), describe_line(report, holder.where.blamed));
   }
   if (10 * unknown > wait.held) {
     text += fmt::format(

@@ -27,7 +27,7 @@ foreach(name spin_in_container spin_on_host)
 endforeach()
 
 add_library(plugins MODULE plugins.cpp)
-target_link_options(plugins PRIVATE LINKER:--as-needed,-rpath,$ORIGIN)
+target_link_options(plugins PRIVATE LINKER:--as-needed)
 foreach(name only_in_a only_in_b)
   add_library(${name} MODULE plugins.cpp)
   target_compile_definitions(${name} PRIVATE PLUGIN=${name})

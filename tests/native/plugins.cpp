@@ -44,8 +44,8 @@ extern "C" {
 }
 
 [[gnu::visibility("default")]] void Java_Faults_swapLibraries(void*, void*, int length) {
-  use("libonly_in_a.so", "only_in_a", length);
-  use("libonly_in_b.so", "only_in_b", length);
+  use("./libonly_in_a.so", "only_in_a", length);
+  use("./libonly_in_b.so", "only_in_b", length);
 }
 // NOLINTEND(readability-identifier-naming)
 }

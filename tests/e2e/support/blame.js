@@ -1,5 +1,8 @@
 // The loops of Blame.java and BlameKinds.java, and the share of each that goes to its costly method.
-import { record, reportStacks } from './jitsight.js';
+import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { binary, record, reportStacks } from './jitsight.js';
+import { Running, scratch, succeed } from './processes.js';
 import { java } from './programs.js';
 
 /** @import { Jdk } from './jdks.js' */
@@ -14,10 +17,14 @@ const loops = {
     'reflect handle',
 };
 
-/** @type {Case[]} */
-export const blameCases = Object.entries(loops).flatMap(([program, names]) =>
-  names.split(' ').map((name) => ({ program, name })),
-);
+/** @param {[string, string]} entry @returns {Case[]} */
+const casesOf = ([program, names]) => names.split(' ').map((name) => ({ program, name }));
+
+export const blameCases = Object.entries(loops).flatMap(casesOf);
+
+/** No rule is tuned on these. */
+export const unseenCases = casesOf(['BlameUnseen',
+  'gcd checksum bisect dot parse fields find floor fetch area reduce sigmoid newton draw hit weekday scan varint rotate hash']);
 
 export const notInlined = ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::costly*'];
 
@@ -39,13 +46,14 @@ export function caseCommand(jdk, { program, name }, seconds, flags = []) {
  * @param {Case} which
  */
 export function costlyShare(stacks, { program, name }) {
-  let [samples, costly] = [0, 0];
+  let [samples, costly, cheap] = [0, 0, 0];
   for (const { frames, weight } of stacks) {
     if (!frames.includes(`${program}.${name}`)) continue;
     samples += weight;
     if (frames.some((frame) => frame.startsWith(`${program}.costly`))) costly += weight;
+    else if (frames.some((frame) => /^Blame.*\.cheap/.test(frame))) cheap += weight;
   }
-  return { samples, share: costly / samples };
+  return { samples, share: costly / samples, cheap: cheap / samples };
 }
 
 /**
@@ -63,4 +71,22 @@ export async function recordCase(jdk, which, flags = [], seconds = 1) {
   if (samples >= 1000) return { file, share };
   if (seconds >= 16) throw new Error(`only ${samples} samples are in ${which.name}`);
   return recordCase(jdk, which, flags, 2 * seconds);
+}
+
+/**
+ * Attaches when the loop has had time to be compiled.
+ * @param {Jdk} jdk
+ * @param {Case} which
+ * @param {string[]} flags Of `record`.
+ */
+export async function attachToCase(jdk, which, flags = [], warmUpMs = 700) {
+  const file = path.join(scratch(), 'test.data');
+  const jvm = new Running(caseCommand(jdk, which, 60));
+  try {
+    await setTimeout(warmUpMs);
+    await succeed([binary, 'record', '-p', `${jvm.pid}`, ...flags, '-d', '0.5', '-i', '250us', '-o', file]);
+  } finally {
+    jvm.signalGroup('SIGKILL');
+  }
+  return { file, ...costlyShare(await reportStacks(file), which) };
 }
