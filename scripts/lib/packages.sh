@@ -35,6 +35,11 @@ if grep -qsx 'ID=ubuntu' /etc/os-release; then
 else
   test_wishes=(chromium=chromium golang-go=go linux-perf=perf)
 fi
+test_wishes+=(
+  wrk=wrk libtomcat10-embed-java=/usr/share/java/tomcat10-embed-core.jar
+  libtomcat10-java=/usr/share/java/tomcat10-annotations-api.jar
+  libjetty9-java=/usr/share/java/jetty9-server.jar libnetty-java=/usr/share/java/netty-common.jar
+)
 test_wishes+=(patchelf=patchelf musl-tools=musl-gcc libc6-i386=/usr/lib32/libc.so.6 zsh=zsh groff-base=groff "${deb_needs[@]}")
 
 is_present() {

@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 jitsight_module(analysis
-  SOURCES access.cpp call_tree.cpp excerpts.cpp labels.cpp live.cpp methods.cpp
+  SOURCES access.cpp call_tree.cpp excerpts.cpp labels.cpp live.cpp loops.cpp methods.cpp
           proportion.cpp report.cpp summary.cpp warnings.cpp waste.cpp
           diff.cpp noise.cpp shares.cpp
           field_blame.cpp objects.cpp

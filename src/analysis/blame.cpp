@@ -29,19 +29,13 @@ bool is_unmistakable(Work work) {
   return works(work) & works(divide, float_divide, float_root, fence, atomic);
 }
 
-// Whether it becomes a sequence of the compiler's own, which may hold all kinds of light work.
-bool is_long_step(const Inlining::Site& site) {
-  using enum Work;
-  constexpr Works long_works = works(allocate, copy, compare_arrays, lock, type_check);
-  return !site.is_inlined_call && (site.operation->typical & long_works) != 0;
-}
-
 }  // namespace
 
 Blamer::Blamer(const recording::Code& code, Operations& operations)
     : code_(code),
       flow_(code),
       inlining_(code, flow_.instructions(), operations),
+      loops_(flow_, inlining_),
       explained_(inlining_.sites().size()) {
   for (Index index = 0; index < flow_.instructions().size(); ++index) {
     if (flow_[index].work == Work::plain || !flow_.ends_record(index)) continue;
@@ -138,10 +132,12 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
                                                   std::optional<std::uint32_t> ruled_out) const {
   const std::vector<Landmark> nearby = landmarks(index);
   const auto copy_of = [&](std::uint32_t site) { return inlining_.sites()[site].copy; };
+  const BytecodeLoop* const loop = code_.is_coarse ? loop_of(index) : nullptr;
   std::vector<Candidate> found;
   std::uint32_t limit = UINT32_MAX;
   for (std::uint32_t site = 0; site < inlining_.sites().size(); ++site) {
     if (inlining_.sites()[site].operation->is_plain() || site == ruled_out) continue;
+    if (loop && !loop->has(site)) continue;
     std::uint32_t cost = nearby.empty() ? 0 : UINT16_MAX;
     for (const auto [near, comes_first] : nearby) {
       const std::uint32_t distance = site > near ? site - near : near - site;

@@ -3,6 +3,7 @@
 
 #include "analysis/flow.h"
 #include "analysis/inlining.h"
+#include "analysis/loops.h"
 
 namespace jitsight::analysis {
 
@@ -65,7 +66,9 @@ class Blamer {
   std::optional<CodeFlow::Index> anchor_of(CodeFlow::Index index) const;
   std::optional<Origin> match_coarse(CodeFlow::Index index, std::string_view callee) const;
   const std::optional<Origin>& evidence_of(CodeFlow::Index index) const;
-  std::optional<Origin> nearest_evidence(std::span<const CodeFlow::Index> path) const;
+  std::optional<CodeFlow::Index> nearest_evidence(std::span<const CodeFlow::Index> path) const;
+  const BytecodeLoop* loop_of(CodeFlow::Index index) const;
+  Origin between(std::optional<CodeFlow::Index> before, std::optional<CodeFlow::Index> after) const;
   Origin blame_coarse(CodeFlow::Index index, std::string_view callee) const;
 
   Origin at_site(CodeFlow::Index index, std::uint32_t site) const;
@@ -74,6 +77,7 @@ class Blamer {
   const recording::Code& code_;
   const CodeFlow flow_;
   const Inlining inlining_;
+  const Loops loops_;
   std::vector<Works> explained_;  // By site: the work of the instructions that end its records.
   mutable std::map<CodeFlow::Index, std::optional<Origin>> evidence_;
   mutable std::map<std::pair<std::uint32_t, Work>, std::vector<CodeFlow::Index>> like_;  // By copy.

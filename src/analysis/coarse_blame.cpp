@@ -16,6 +16,20 @@ std::optional<Index> Blamer::anchor_of(Index index) const {
   return flow_.ends_record(index) ? std::optional(index) : flow_.slow_path_of(index);
 }
 
+const BytecodeLoop* Blamer::loop_of(Index index) const {
+  return loops_.source_of(index, [&](Index at, const BytecodeLoop& loop) {
+    if (const auto anchor = anchor_of(at)) {
+      const auto site = inlining_.site_of(flow_.scope_of(*anchor));
+      if (site && !loop.has(*site)) return false;
+    }
+    if (flow_[at].work == Work::plain || flow_[at].is_unsure) return true;
+    for (std::uint32_t site = loop.first; site <= loop.last; ++site) {
+      if (fit(site, flow_[at], "") != Fit::none) return true;
+    }
+    return false;
+  });
+}
+
 std::optional<Origin> Blamer::match_coarse(Index index, std::string_view callee) const {
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);
@@ -51,7 +65,15 @@ std::optional<Origin> Blamer::match_coarse(Index index, std::string_view callee)
     if (instruction.is_unsure && candidate.fit != Fit::typical) break;
     places.emplace_back(at(candidate.site).copy, at(candidate.site).bci);
   }
-  return places.empty() ? std::nullopt : std::optional(among(places));
+  if (!places.empty()) return among(places);
+  if (instruction.is_unsure || !instruction.is_slow || flow_.ends_record(index))
+    return std::nullopt;
+  // It is from a method that is not on the list, such as a method handle's target.
+  const std::vector<Landmark> nearby = landmarks(index);
+  const BytecodeLoop* loop =
+      nearby.empty() ? nullptr : loops_.around(nearby.front().site, nearby.back().site);
+  return Origin{loop ? inlining_.sites()[loop->last].copy : 0, recording::unknown_bci,
+                Trust::coarse};
 }
 
 // What the instruction tells by itself, if that is enough to go by.
@@ -62,11 +84,33 @@ const std::optional<Origin>& Blamer::evidence_of(Index index) const {
   return evidence_[index] = std::move(found);
 }
 
-std::optional<Origin> Blamer::nearest_evidence(std::span<const Index> path) const {
-  for (const Index index : path) {
-    if (const auto& found = evidence_of(index)) return found;
+std::optional<Index> Blamer::nearest_evidence(std::span<const Index> path) const {
+  const auto found =
+      std::ranges::find_if(path, [&](Index at) { return evidence_of(at).has_value(); });
+  return found == path.end() ? std::nullopt : std::optional(*found);
+}
+
+// The innermost method that holds all the bytecodes from one instruction's to the other's.
+Origin Blamer::between(std::optional<Index> before, std::optional<Index> after) const {
+  constexpr Index most_in_one_bytecode = 8;
+  if (!before || !after) return {0, recording::unknown_bci, Trust::coarse};
+  const Origin &one = *evidence_of(*before), &other = *evidence_of(*after);
+  const auto first = inlining_.site_at(one.copy, one.bci),
+             last = inlining_.site_at(other.copy, other.bci);
+  // Otherwise the two are from different rounds of a loop, and any of its body may lie between.
+  const bool is_in_order =
+      first && last &&
+      ((*first == *last && is_long_step(inlining_.sites()[*first])) ||
+       (*before < *after && (*first < *last || *after - *before <= most_in_one_bytecode)));
+  if (!is_in_order && first && last) {
+    if (const BytecodeLoop* loop = loops_.around(*first, *last)) {
+      return {inlining_.sites()[loop->last].copy, recording::unknown_bci, Trust::coarse};
+    }
   }
-  return std::nullopt;
+  const std::uint32_t copy = inlining_.common_caller(one.copy, other.copy);
+  const bool is_one_line = one.copy == other.copy &&
+                           inlining_.line_of(copy, one.bci) == inlining_.line_of(copy, other.bci);
+  return {copy, is_one_line ? one.bci : recording::unknown_bci, Trust::coarse};
 }
 
 Origin Blamer::blame_coarse(Index index, std::string_view callee) const {
@@ -77,31 +121,26 @@ Origin Blamer::blame_coarse(Index index, std::string_view callee) const {
 
   // Otherwise it goes with the innermost method that its neighbours on both sides share: first in
   // the flow of values, then in that of control.
-  const auto shared = [&](const std::optional<Origin>& one, const std::optional<Origin>& other) {
-    if (!one || !other) return Origin{0, recording::unknown_bci, Trust::coarse};
-    const std::uint32_t copy = inlining_.common_caller(one->copy, other->copy);
-    const bool is_one_line = one->copy == other->copy && inlining_.line_of(copy, one->bci) ==
-                                                             inlining_.line_of(copy, other->bci);
-    return Origin{copy, is_one_line ? one->bci : recording::unknown_bci, Trust::coarse};
-  };
   const auto before = nearest_evidence(flow_.path_before(index)),
              after = nearest_evidence(flow_.path_after(index));
   const auto source = nearest_evidence(flow_.sources_of(index)),
              use = nearest_evidence(flow_.uses_of(index));
   if (own && own->trust == Trust::repaired) {
     // The compiler makes shifts and masks for its own ends, so these need a neighbour that agrees.
-    const auto agrees = [&](const std::optional<Origin>& near) {
-      return near && near->copy == own->copy;
+    const auto agrees = [&](std::optional<Index> near) {
+      return near && evidence_of(*near)->copy == own->copy;
     };
     if (agrees(source) || agrees(use) || agrees(before) || agrees(after)) return *own;
   }
   if (const auto check = flow_[index].writes == 0 ? flow_.check_of(index) : std::nullopt)
     return {reported(*check).copy, reported(*check).bci, Trust::coarse};
-  const Origin by_values = shared(source, use), by_control = shared(before, after);
-  const auto& copies = inlining_.copies();
-  return copies[by_values.copy].depth >= copies[by_control.copy].depth && source && use
-             ? by_values
-             : by_control;
+  std::vector<Origin> found{between(source, use), between(before, after)};
+  if (const BytecodeLoop* loop = loop_of(index)) {
+    found.push_back({inlining_.sites()[loop->last].copy, recording::unknown_bci, Trust::coarse});
+  }
+  if (!source || !use) found.erase(found.begin());
+  return std::ranges::max(
+      found, {}, [&](const Origin& origin) { return inlining_.copies()[origin.copy].depth; });
 }
 
 }  // namespace jitsight::analysis

@@ -136,11 +136,15 @@ std::int32_t Inlining::bci_of(std::uint32_t scope) const {
 }
 
 std::optional<std::uint32_t> Inlining::site_of(std::uint32_t scope) const {
-  const std::vector<std::uint32_t>& own = copies_[copy_of(scope)].sites;
-  const auto found = std::ranges::lower_bound(own, bci_of(scope), {}, [&](std::uint32_t site) {
+  return scope == 0 ? std::nullopt : site_at(copy_of(scope), bci_of(scope));
+}
+
+std::optional<std::uint32_t> Inlining::site_at(std::uint32_t copy, std::int32_t bci) const {
+  const std::vector<std::uint32_t>& own = copies_[copy].sites;
+  const auto found = std::ranges::lower_bound(own, bci, {}, [&](std::uint32_t site) {
     return std::int32_t{sites_[site].operation->bytecode.bci};
   });
-  return scope == 0 || found == own.end() ? std::nullopt : std::optional(*found);
+  return found == own.end() ? std::nullopt : std::optional(*found);
 }
 
 std::uint32_t Inlining::copy_at(std::span<const profile::Frame> frames) const {

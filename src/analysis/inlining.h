@@ -52,6 +52,7 @@ class Inlining {
   std::uint32_t copy_of(std::uint32_t scope) const { return copy_of_scope_[scope]; }
   std::int32_t bci_of(std::uint32_t scope) const;
   std::optional<std::uint32_t> site_of(std::uint32_t scope) const;
+  std::optional<std::uint32_t> site_at(std::uint32_t copy, std::int32_t bci) const;
 
   // The innermost of the frames that has a copy.
   std::uint32_t copy_at(std::span<const profile::Frame> frames) const;
@@ -86,5 +87,12 @@ class Inlining {
   std::unordered_multimap<std::string_view, MethodId> mentioned_;  // By name.
   std::vector<MethodId> strays_;  // Mentioned, though no record and no bytecode names them.
 };
+
+// Whether it becomes a sequence of the compiler's own, which may hold all kinds of light work.
+inline bool is_long_step(const Inlining::Site& site) {
+  using enum Work;
+  constexpr Works long_works = works(allocate, copy, compare_arrays, lock, type_check);
+  return !site.is_inlined_call && (site.operation->typical & long_works) != 0;
+}
 
 }  // namespace jitsight::analysis

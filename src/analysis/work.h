@@ -90,6 +90,7 @@ struct Operation {
   const recording::Reference* reference;  // Null if it names nothing.
   Works typical = 0, possible = 0;
   std::uint8_t element_bytes = 0;  // Of an array access. 0 for references, whose size varies.
+  std::int32_t loop_start = -1;    // The bci that it jumps back to.
 };
 
 std::vector<Operation> read_operations(const recording::Body& body);

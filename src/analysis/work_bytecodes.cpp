@@ -216,6 +216,13 @@ std::vector<Operation> read_operations(const recording::Body& body) {
     } else {
       read_other(operation);
     }
+    if ((bytecode.is_in(Opcode::ifeq, Opcode::jump) ||
+         bytecode.is_in(Opcode::ifnull, Opcode::ifnonnull)) &&
+        bytecode.bci + 2U < body.bytecodes.size()) {
+      const auto byte = [&](int at) { return std::uint8_t(body.bytecodes[bytecode.bci + at]); };
+      const auto distance = std::int16_t(byte(1) << 8 | byte(2));
+      if (distance < 0) operation.loop_start = bytecode.bci + distance;
+    }
     const bool enters_or_leaves =
         bytecode.bci == 0 || bytecode.is_in(Opcode::ireturn, Opcode::void_return);
     if (body.is_synchronized && enters_or_leaves) operation.typical |= works(lock);
@@ -256,6 +263,7 @@ Work work_of_callee(std::string_view name) {
                                                          {"::dtan", library},
                                                          {"::dlog", library},
                                                          {"::dexp", library},
+                                                         {"::dcbrt", library},
                                                          {"::dpow", library},
                                                          {"::drem", library},
                                                          {"::frem", library},
@@ -270,14 +278,15 @@ Work work_of_callee(std::string_view name) {
                                                          {"crypt", library},
                                                          {"codeblock", library},
                                                          {"indexof", compare_arrays}};
-  const std::string lower = lower_case(name);
+  // Since JDK 25 the stubs have the functions' bare names.
+  const std::string lower = "::" + lower_case(name);
   const auto* found =
       std::ranges::find_if(parts, [&](auto part) { return contains(lower, part.first); });
   return found == std::end(parts) ? plain : found->second;
 }
 
 bool stands_in_for(std::string_view callee, const Operation& operation) {
-  const std::string lower = lower_case(callee);
+  const std::string lower = "::" + lower_case(callee);
   const bool is_remainder = lower.ends_with("rem") || contains(lower, "fmod");
   if (!operation.reference) return is_remainder;
   const std::string name = lower_case(operation.reference->name);

@@ -92,3 +92,24 @@ test('bad input is refused, and a bad line is named by its number', async () => 
     assert.match(stderr, message);
   }
 });
+
+test("perf-map-agent's and async-profiler's other spellings", async () => {
+  for (const frame of ['demo/App:.run_[j]', 'Ldemo/App:::run_[j]', 'Ldemo.App:::run_[j]']) {
+    assert.equal(await collapsed(saved(`${frame} 5`)), 'demo.App.run 5\n', frame);
+  }
+  const { threads } = (await reportJson(saved('[SCHED_OTHER];[main tid=7];app/A.run 5'))).events.cpu;
+  assert.deepEqual(threads, [{ thread: 'main', share: 1 }]);
+  const { events } = await reportJson(saved('app/A.run_[j];int[]_[k] 99\napp/A.run_[j];java.lang.String_[i] 1'));
+  assert.ok(!Object.values(events)[0].split?.kernel);
+  assert.equal(Object.values(events)[0].methods[0].method, '[new int[]]');
+});
+
+test('two counts are the two sides of a comparison, and no part of a name', async () => {
+  const file = saved('main;parse 1000 3000\nmain;print 3000 1000\n');
+  const [first] = JSON.parse((await succeed([binary, 'diff', file, '-f', 'json'])).stdout).events.cpu.methods;
+  assert.deepEqual([first.method, first.self.before, first.self.after], ['parse', 0.25, 0.75]);
+  const { status, stderr } = await jitsight(['report', file]);
+  assert.equal(status, 1);
+  assert.match(stderr, /two counts[^]*jitsight diff/);
+  assert.match((await jitsight(['diff', saved('main;parse 10 30\nmain;print 30\n')])).stderr, /line 2/);
+});

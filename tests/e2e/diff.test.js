@@ -65,7 +65,40 @@ test('--fail-over counts only significant growth past the limit', async () => {
   assert.equal(await status(before, before, '--fail-over', '0'), 0);
   assert.equal(await status(after, before, '-e', 'waste', '--fail-over', '50'), 3);
   const few = (weight) => writeRecording({ cpu: [stack(weight, 'parse'), stack(20 - weight, 'price')] });
-  assert.equal(await status(few(12), few(8), '--fail-over', '1'), 0);
+  const unjudged = await jitsight(['diff', few(12), few(8), '--fail-over', '1']);
+  assert.equal(unjudged.status, 1);
+  assert.match(unjudged.stderr, /too few samples/);
+  assert.match((await jitsight(['diff', before, after, '--fail-over', '50'])).stderr, /Only this side has wall[^]*total grew/);
+});
+
+const runOf = (parse, price) => writeRecording({ cpu: [stack(parse, 'parse'), stack(price, 'price')] });
+const sides = (first, second) => ['--before', ...first.map((run) => runOf(...run)), '--after', ...second.map((run) => runOf(...run))];
+
+test('several runs are judged by the spread between them', async () => {
+  const steady = await diffJson(...sides([[7000, 3000], [7010, 2990], [6990, 3010]], [[6500, 3500], [6510, 3490], [6490, 3510]]));
+  assert.deepEqual(significant(steady.events.cpu), ['app.Main.price 0.05', 'app.Main.parse -0.05']);
+  assert.deepEqual([steady.events.cpu.before.runs, steady.warnings], [3, []]);
+  const unsteady = await diffJson(...sides([[7500, 2500], [7000, 3000], [6500, 3500]], [[7000, 3000], [6500, 3500], [6000, 4000]]));
+  assert.deepEqual(significant(unsteady.events.cpu), []);
+  assert.ok((await diffJson(before, after)).warnings.some(({ code }) => code === 'one-run'));
+});
+
+test('runs that are slower everywhere fail by their total', async () => {
+  const { status, stdout, stderr } = await jitsight(['diff', '--fail-over', '10', ...sides([[7000, 3000], [7070, 3030]], [[9800, 4200], [9870, 4230]])]);
+  assert.equal(status, 3);
+  assert.match(stdout, /The total of a run grew from 100\.5 s to 140\.5 s\. The methods kept their shares/);
+  assert.match(stderr, /over --fail-over 10/);
+});
+
+test('a leak that grew has grown, on the page too', async () => {
+  const [small, large] = [16, 383].map((mebibytes) => {
+    const file = path.join(scratch(), 'live.folded');
+    fs.writeFileSync(file, `main;app/Cache.put;byte[]_[i] ${2 ** 19}\n`.repeat(2 * mebibytes));
+    return file;
+  });
+  const { stdout } = await succeed([binary, 'diff', small, large, '-e', 'live', '-f', 'html']);
+  assert.match(stdout, /The total grew from 16\.0 MiB to 383\.0 MiB/);
+  assert.equal((await jitsight(['diff', small, large, '-e', 'live', '--fail-over', '10'])).status, 3);
 });
 
 test('collapsed stacks can stand on either side', async () => {
@@ -88,6 +121,8 @@ test('bad input is refused with its cause and a remedy', async () => {
   const wallOnly = writeRecording({ wall: [stack(5)] });
   const cases = [
     [[before], /two files, and was given 1/],
+    [['--before', before], /needs both sides/],
+    [[before, '--before', before, '--after', after], /belongs to neither side/],
     [[before, 'absent'], /cannot read 'absent'/],
     [[before, wallOnly], /no event to compare.*has cpu, silent-store, and .* has wall/],
     [[before, after, '-e', 'wall'], /jitsight\.data': the recording has no event 'wall'/],

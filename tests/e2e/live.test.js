@@ -53,7 +53,8 @@ for (const [title, flags] of [
     const { log, live, text } = await recordRing(jdk, ['--full-gc'], flags);
     assert.equal(log.match(/Pause Full/g).length, 1);
     assert.ok(live.examined);
-    assert.equal(megabytesIn(live, 'replaced'), 0);
+    // A request to compile it may resolve a string constant there, which lives on.
+    assert.deepEqual(live.sites.filter(({ frame, bytes, count }) => frame.method === 'Undisturbed.replaced' && bytes / count > 5000), []);
     assert.match(text, /1 of them full[^]*reachable at its end/);
   });
 }

@@ -105,9 +105,9 @@ test('the methods sort, and recursion counts once among totals, callers and call
     await page.getByRole('link', { name: 'Method', exact: true }).click();
     assert.deepEqual(await rowsOf(page, '#method-table'), [rows.down, rows.leaf, rows.main]);
     await page.locator('#method-table').getByRole('link', { name: 'R.down' }).click();
-    assert.deepEqual(await rowsOf(page, '.callers'), ['100.0% app.Main.main', '62.5% a.R.down']);
-    assert.deepEqual(await rowsOf(page, '.callees'), ['62.5% a.R.down', '62.5% a.R.leaf']);
-    assert.deepEqual(await rowsOf(page, '.lines'), ['37.5% 100.0% A.java:7']);
+    assert.deepEqual(await rowsOf(page, '.callers'), ['80.0% app.Main.main']);
+    assert.deepEqual(await rowsOf(page, '.callees'), ['50.0% a.R.leaf']);
+    assert.deepEqual(await rowsOf(page, '.lines'), ['30.0% 80.0% A.java:7']);
   });
 });
 

@@ -1,0 +1,43 @@
+// Why a real server waits, when it is known why.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { reportJson } from './support/index.js';
+import { lackOf, recordServer } from './support/servers.js';
+
+/** A wait of a thread that serves no request is an idle one that was missed, unless it is for a CPU or a lock. */
+async function waitsOf(t, setting) {
+  const file = await recordServer(t, { events: 'wall@10ms,lock', ...setting });
+  const { wall: { waits }, lock } = (await reportJson(file)).events;
+  const missed = waits.findings.filter(({ reason, frame, holders }) =>
+    !['run-queue', 'gc', 'vm', 'monitor'].includes(reason) && !holders && !frame.method.startsWith('Shop.'));
+  const share = missed.reduce((sum, finding) => sum + finding.share, 0);
+  assert.ok(share < 0.02, JSON.stringify(missed.map((wait) => [wait.share, wait.thread, wait.frame.method])));
+  for (const { holders = [] } of waits.findings) {
+    for (const { stack } of holders) assert.ok(!stack.some(({ method }) => /getTask|idleJobPoll|takeTask/.test(method)), 'an idle holder');
+  }
+  return { top: waits.findings[0], lock };
+}
+
+for (const server of ['Tomcat', 'Jetty', 'Netty']) {
+  test(`a healthy ${server} waits for its database`, { skip: lackOf(server) }, async (t) => {
+    const { top } = await waitsOf(t, { server, connections: 3 });
+    assert.deepEqual([top.reason, top.frame.method], ['sleep', 'Shop.queryDatabase']);
+  });
+}
+
+for (const [fault, reason, method] of [['monitor', 'monitor', 'Shop.reserve'], ['lock', 'park', 'Shop.book']]) {
+  test(`Tomcat waits for a ${fault} that is held for long`, { skip: lackOf('Tomcat') }, async (t) => {
+    const { top, lock } = await waitsOf(t, { server: 'Tomcat', fault, connections: 16 });
+    assert.deepEqual([top.reason, top.frame.method], [reason, method]);
+    assert.ok(top.share > 0.8, `${top.share}`);
+    assert.deepEqual([top.holders[0].doing, top.holders[0].frame.method], ['sleep', 'Shop.queryDatabase']);
+    assert.equal(lock.sites[0].frame.method, method);
+    assert.equal(lock.sites.filter(({ frame }) => frame.method === method).length, 1);
+  });
+}
+
+test('Tomcat on one CPU waits for it', { skip: lackOf('Tomcat') }, async (t) => {
+  const { top } = await waitsOf(t, { server: 'Tomcat', fault: 'compute', connections: 32, under: ['taskset', '-c', '0'] });
+  assert.equal(top.reason, 'run-queue');
+  assert.ok(top.share > 0.6, `${top.share}`);
+});
