@@ -73,10 +73,15 @@ void GrowingSites::note_cycle(Nanos time) {
 std::vector<recording::Sample> GrowingSites::lost_at_exit() const {
   std::vector<recording::Sample> samples;
   if (2 * last_cycle() < now() - start_) return samples;
-  // A site that still has objects was not held by local variables alone.
-  const auto left = bytes_by_site(last_cycle_);
+  // A site that has kept most of its objects was not held by local variables. Some young ones may
+  // outlive the cycle even so, through an old holder that is not yet known to be dead.
+  auto left = bytes_by_site(last_cycle_);
+  const auto serials = tracked_serials();
   for (const Held& held : held_) {
-    if (!left.contains(held.sample.stack)) samples.push_back(held.sample);
+    if (2 * left[held.sample.stack] < sites_.at(held.sample.stack).bytes &&
+        !serials.contains(held.serial)) {
+      samples.push_back(held.sample);
+    }
   }
   return samples;
 }

@@ -76,6 +76,26 @@ std::optional<std::uint32_t> Blamer::site_of_allocation(Index index) const {
   return call ? inlining_.site_of(flow_.scope_of(*call)) : std::nullopt;
 }
 
+// The instruction whose record tells where this instruction is: itself, or the one that it
+// branches to.
+std::optional<Index> Blamer::anchor_of(Index index) const {
+  return flow_.ends_record(index) ? std::optional(index) : flow_.slow_path_of(index);
+}
+
+const BytecodeLoop* Blamer::loop_of(Index index) const {
+  return loops_.source_of(index, [&](Index at, const BytecodeLoop& loop) {
+    if (const auto anchor = anchor_of(at)) {
+      const auto site = inlining_.site_of(flow_.scope_of(*anchor));
+      if (site && !loop.has(*site)) return false;
+    }
+    if (flow_[at].work == Work::plain || flow_[at].is_unsure) return true;
+    for (std::uint32_t site = loop.first; site <= loop.last; ++site) {
+      if (fit(site, flow_[at], "") != Fit::none) return true;
+    }
+    return false;
+  });
+}
+
 std::vector<Blamer::Landmark> Blamer::landmarks(Index index) const {
   std::vector<Landmark> found;
   const auto add = [&](std::optional<Index> near, bool comes_first) {
@@ -132,7 +152,7 @@ std::vector<Blamer::Candidate> Blamer::candidates(Index index, const Instruction
                                                   std::optional<std::uint32_t> ruled_out) const {
   const std::vector<Landmark> nearby = landmarks(index);
   const auto copy_of = [&](std::uint32_t site) { return inlining_.sites()[site].copy; };
-  const BytecodeLoop* const loop = code_.is_coarse ? loop_of(index) : nullptr;
+  const BytecodeLoop* const loop = loop_of(index);
   std::vector<Candidate> found;
   std::uint32_t limit = UINT32_MAX;
   for (std::uint32_t site = 0; site < inlining_.sites().size(); ++site) {
@@ -421,7 +441,7 @@ std::vector<profile::Frame> Blamer::frames_of(Index index, const Origin& blame,
     // No record vouches for any of its inlined frames.
     for (profile::Frame& frame : std::span(frames).subspan(1))
       frame.trust = blame.trust == Trust::coarse ? Trust::coarse : Trust::repaired;
-    if (blame.trust != Trust::coarse) frames.back().trust = blame.trust;
+    frames.back().trust = blame.trust;
     return frames;
   }
   const std::uint32_t shared = inlining_.common_caller(blame.copy, reported(index).copy);

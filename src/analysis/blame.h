@@ -48,6 +48,8 @@ class Blamer {
   std::optional<std::uint32_t> site_between_neighbours(CodeFlow::Index index,
                                                        const Instruction& instruction,
                                                        std::string_view callee) const;
+  std::optional<CodeFlow::Index> anchor_of(CodeFlow::Index index) const;
+  const BytecodeLoop* loop_of(CodeFlow::Index index) const;
   std::vector<Landmark> landmarks(CodeFlow::Index index) const;
   bool feeds_unrecorded_work(CodeFlow::Index index, std::uint32_t named) const;
   std::vector<Candidate> candidates(CodeFlow::Index index, const Instruction& instruction,
@@ -63,11 +65,9 @@ class Blamer {
   Origin match_by_neighbours(CodeFlow::Index index) const;
 
   // For code with records at safepoints only. These are in coarse_blame.cpp.
-  std::optional<CodeFlow::Index> anchor_of(CodeFlow::Index index) const;
   std::optional<Origin> match_coarse(CodeFlow::Index index, std::string_view callee) const;
   const std::optional<Origin>& evidence_of(CodeFlow::Index index) const;
   std::optional<CodeFlow::Index> nearest_evidence(std::span<const CodeFlow::Index> path) const;
-  const BytecodeLoop* loop_of(CodeFlow::Index index) const;
   Origin between(std::optional<CodeFlow::Index> before, std::optional<CodeFlow::Index> after) const;
   Origin blame_coarse(CodeFlow::Index index, std::string_view callee) const;
 

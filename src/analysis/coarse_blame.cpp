@@ -10,26 +10,6 @@ namespace jitsight::analysis {
 using profile::Trust;
 using Index = CodeFlow::Index;
 
-// The call or poll whose record tells where this instruction is: itself, or the one that it
-// branches to.
-std::optional<Index> Blamer::anchor_of(Index index) const {
-  return flow_.ends_record(index) ? std::optional(index) : flow_.slow_path_of(index);
-}
-
-const BytecodeLoop* Blamer::loop_of(Index index) const {
-  return loops_.source_of(index, [&](Index at, const BytecodeLoop& loop) {
-    if (const auto anchor = anchor_of(at)) {
-      const auto site = inlining_.site_of(flow_.scope_of(*anchor));
-      if (site && !loop.has(*site)) return false;
-    }
-    if (flow_[at].work == Work::plain || flow_[at].is_unsure) return true;
-    for (std::uint32_t site = loop.first; site <= loop.last; ++site) {
-      if (fit(site, flow_[at], "") != Fit::none) return true;
-    }
-    return false;
-  });
-}
-
 std::optional<Origin> Blamer::match_coarse(Index index, std::string_view callee) const {
   Instruction instruction = flow_[index];
   if (instruction.flow == Flow::call) instruction.work = work_of_callee(callee);

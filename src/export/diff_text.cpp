@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "export/diff_formats.h"
 #include "export/overview.h"
 #include "export/sites.h"
@@ -115,9 +116,9 @@ std::string describe_outcome(const Diff& diff, const EventDiff& event) {
     return total.empty() ? "Every method's change is within noise."
                          : total + "The methods kept their shares of it.";
   }
-  return fmt::format("{}{} grew and {} shrank by more than noise.", total,
-                     counted(count_significant(grew), "method"),
-                     grouped(count_significant(shrank)));
+  return fmt::format("{} grew and {} shrank by more than noise.{}{}",
+                     counted(count_significant(grew), "method"), grouped(count_significant(shrank)),
+                     total.empty() ? "" : " ", trim(total));
 }
 
 void write_diff_text(const Diff& diff, Output& out) {

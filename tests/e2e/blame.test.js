@@ -1,10 +1,9 @@
-// Repair, trust and annotate, on loops whose costly method is known. bench/accuracy.js compares each
-// share with that of the method when it is not inlined, which needs a quiet machine.
+// Repair, trust and annotate, on loops whose costly method is known.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { blameCases, costlyShare, recordCase } from './support/blame.js';
+import { attachToCase, blameCases, costlyShare, notInlined, recordCase } from './support/blame.js';
 import {
   binary, defaultJdk, full, inRotation, java, jitsight, projectFolder, record, reportJson, reportStacks,
   succeed, testOnJdks, weight, workload, workloads,
@@ -12,20 +11,22 @@ import {
 
 const versions = [11, 17, 21, 25, 26, 27];
 const programs = path.join(projectFolder, 'tests/programs');
-const oneOfEachKind = 'root chase copy curve bits follow publish zero duplicate test reflect handle'.split(' ');
 
-// The loops that allocate store each result in a field. Once the field's holder is old, G1 runs a fence
-// there, which waits for all of the costly method's stores. That time is the loop's own, and is two
-// thirds of it on some processors. A holder that stays young has the same code, and skips the fence.
-const withoutFence = ['-XX:+NeverTenure'];
-
-for (const which of blameCases.filter(({ name }) => full || oneOfEachKind.includes(name))) {
-  testOnJdks(inRotation(1, versions), `most of ${which.name} goes to its costly method`, async (t, jdk) => {
-    const { share } = await recordCase(jdk, which, withoutFence);
-    t.diagnostic(`${(100 * share).toFixed(1)}%`);
-    assert.ok(share > 0.5, `${share}`);
-  });
-}
+// The README's bounds.
+testOnJdks(inRotation(1, versions), 'the costly method has its share, launched and attached', async (t, jdk) => {
+  const misses = { launched: [], attached: [] };
+  for (const which of blameCases) {
+    const { share: truth } = await recordCase(jdk, which, notInlined);
+    const attached = await attachToCase(jdk, which);
+    assert.ok(attached.cheap <= 0.2, `cheap methods have ${attached.cheap} of ${which.name}`);
+    for (const [how, { share }] of Object.entries({ launched: await recordCase(jdk, which), attached })) {
+      if (!(Math.abs(share - truth) <= 0.1)) misses[how].push(`${which.name} ${share.toFixed(2)} for ${truth.toFixed(2)}`);
+    }
+  }
+  t.diagnostic(JSON.stringify(misses));
+  assert.ok(blameCases.length - misses.launched.length >= 33, `${misses.launched}`);
+  assert.ok(blameCases.length - misses.attached.length >= (jdk.version >= 25 ? 32 : 28), `${misses.attached}`);
+});
 
 const divide = { program: 'Blame', name: 'divide' };
 const divideLine = 1 + fs.readFileSync(`${programs}/Blame.java`, 'utf8').split('\n')

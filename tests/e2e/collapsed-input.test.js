@@ -110,6 +110,6 @@ test('two counts are the two sides of a comparison, and no part of a name', asyn
   assert.deepEqual([first.method, first.self.before, first.self.after], ['parse', 0.25, 0.75]);
   const { status, stderr } = await jitsight(['report', file]);
   assert.equal(status, 1);
-  assert.match(stderr, /two counts[^]*jitsight diff/);
+  assert.match(stderr, /line 1 ends in two numbers[^]*jitsight diff/);
   assert.match((await jitsight(['diff', saved('main;parse 10 30\nmain;print 30\n')])).stderr, /line 2/);
 });

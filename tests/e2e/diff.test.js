@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
-  binary, inRotation, java, jitsight, record, scratch, succeed, testOnJdks,
+  binary, inRotation, java, jitsight, record, scratch, succeed, testOnJdks, warningCodes,
 } from './support/index.js';
 import { writeRecording } from './support/recordings.js';
 
@@ -77,10 +77,10 @@ const sides = (first, second) => ['--before', ...first.map((run) => runOf(...run
 test('several runs are judged by the spread between them', async () => {
   const steady = await diffJson(...sides([[7000, 3000], [7010, 2990], [6990, 3010]], [[6500, 3500], [6510, 3490], [6490, 3510]]));
   assert.deepEqual(significant(steady.events.cpu), ['app.Main.price 0.05', 'app.Main.parse -0.05']);
-  assert.deepEqual([steady.events.cpu.before.runs, steady.warnings], [3, []]);
+  assert.deepEqual([steady.events.cpu.before.runs, warningCodes(steady).includes('one-run')], [3, false]);
   const unsteady = await diffJson(...sides([[7500, 2500], [7000, 3000], [6500, 3500]], [[7000, 3000], [6500, 3500], [6000, 4000]]));
   assert.deepEqual(significant(unsteady.events.cpu), []);
-  assert.ok((await diffJson(before, after)).warnings.some(({ code }) => code === 'one-run'));
+  assert.ok(warningCodes(await diffJson(before, after)).includes('one-run'));
 });
 
 test('runs that are slower everywhere fail by their total', async () => {
@@ -97,7 +97,7 @@ test('a leak that grew has grown, on the page too', async () => {
     return file;
   });
   const { stdout } = await succeed([binary, 'diff', small, large, '-e', 'live', '-f', 'html']);
-  assert.match(stdout, /The total grew from 16\.0 MiB to 383\.0 MiB/);
+  assert.match(stdout, /The total grew from 16,777,216 to 401,604,608/);
   assert.equal((await jitsight(['diff', small, large, '-e', 'live', '--fail-over', '10'])).status, 3);
 });
 

@@ -7,7 +7,10 @@ import http from 'node:http';
 import https from 'node:https';
 import path from 'node:path';
 import { test } from 'node:test';
-import { jitsight, projectFolder, reportJson, scratch, start, succeed } from './support/index.js';
+import { gunzipSync } from 'node:zlib';
+import {
+  defaultJdk, jitsight, projectFolder, record, reportJson, reportStacks, scratch, start, succeed, weight, workload,
+} from './support/index.js';
 import { lackOfPprof, readPprof } from './support/readers.js';
 import { writeRecording } from './support/recordings.js';
 
@@ -91,6 +94,50 @@ test('a refusal is not repeated, a redirect is not followed, and silence ends', 
   }
   const { url } = await receiver(t, [null]);
   assert.match((await push(url, [recording(), '--retries', '0', '--timeout', '200ms'])).stderr, /was not sent.*time/i);
+});
+
+/** Answers as Pyroscope does at its default limits (pkg/validation/limits.go), and adds up what it accepts. */
+async function strictReceiver(t) {
+  const totals = {}, statuses = [];
+  const [burst, perSecond] = [2 << 20, 4 << 20];
+  let [allowance, last] = [burst, Date.now()];
+  const statusOf = async (request) => {
+    const body = path.join(scratch(), 'body');
+    await fs.promises.writeFile(body, request);
+    const { length } = gunzipSync(fs.readFileSync(body));
+    [allowance, last] = [Math.min(burst, allowance + ((Date.now() - last) / 1000) * perSecond), Date.now()];
+    if (length > allowance) return 429;
+    allowance -= length;
+    const profile = await readPprof(body);
+    const age = Date.now() / 1000 - new URL(request.url, 'http://127.0.0.1').searchParams.get('from');
+    if (age > 3600 || profile.samples.length > 16_000 || Object.keys(profile.totals).some((type) => type.includes('-'))) return 422;
+    for (const [type, total] of Object.entries(profile.totals)) totals[type] = (totals[type] ?? 0) + total;
+    return 200;
+  };
+  const server = http.createServer(async (request, response) => {
+    statuses.push(await statusOf(request));
+    response.writeHead(statuses.at(-1)).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => (server.closeAllConnections(), server.close()));
+  return { totals, statuses, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+test("every byte and event of a busy recording passes Pyroscope's limits, behind a file that is too old", { skip: lackOfPprof }, async (t) => {
+  const { url, totals, statuses } = await strictReceiver(t);
+  const { file } = await record(['-e', 'cpu,alloc@4k,page-faults'], workload(defaultJdk, 'clojure', 2));
+  const old = path.join(scratch(), 'old.data');
+  fs.copyFileSync(path.join(projectFolder, 'tests/fixtures/split-v1.data'), old);
+  const refused = await push(url, [old, file, '-e', 'cpu']);
+  assert.deepEqual([refused.status, statuses], [1, [422, 200]]);
+  const { status, stderr } = await push(url, [file, '-e', 'alloc', '-e', 'page-faults']);
+  assert.equal(status, 0, stderr);
+  assert.ok(statuses.length > 4 && statuses.slice(1).every((answer) => answer === 200), `${statuses}`);
+  assert.equal(totals['alloc_space/bytes'], weight(await reportStacks(file, '-e', 'alloc')));
+  assert.ok(Object.entries(totals).some(([type, total]) => type.startsWith('page_faults/') && total > 0), JSON.stringify(totals));
+  if (!/will not be sent again/.test(refused.stderr)) return t.diagnostic('this file system has no extended attributes');
+  const requests = statuses.length;
+  assert.deepEqual([(await push(url, [old])).status, statuses.length], [0, requests]);
 });
 
 test('bad input sends nothing', async (t) => {

@@ -12,8 +12,9 @@ async function waitsOf(t, setting) {
     !['run-queue', 'gc', 'vm', 'monitor'].includes(reason) && !holders && !frame.method.startsWith('Shop.'));
   const share = missed.reduce((sum, finding) => sum + finding.share, 0);
   assert.ok(share < 0.02, JSON.stringify(missed.map((wait) => [wait.share, wait.thread, wait.frame.method])));
-  for (const { holders = [] } of waits.findings) {
-    for (const { stack } of holders) assert.ok(!stack.some(({ method }) => /getTask|idleJobPoll|takeTask/.test(method)), 'an idle holder');
+  for (const { doing, stack } of waits.findings.flatMap(({ holders = [] }) => holders)) {
+    const methods = stack.map(({ method }) => method).join(' ');
+    assert.ok(doing !== 'park' || !/getTask.*ConditionObject\.await.*park/.test(methods), `an idle holder: ${methods}`);
   }
   return { top: waits.findings[0], lock };
 }

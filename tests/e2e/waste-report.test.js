@@ -76,7 +76,7 @@ test('collapsed has the dead store of a pair, but the silent one', async () => {
 test('too few verdicts give a statement, and no ranking', async () => {
   const report = await reportJson(file, '--thread', 'worker', '-e', 'silent-store');
   assert.deepEqual(report.events['silent-store'].findings, []);
-  assert.deepEqual(warningCodes(report), ['too-few-verdicts']);
+  assert.deepEqual(warningCodes(report), ['too-few-verdicts', 'no-machine-code']);
   const words = await text('--from', '4s', '-e', 'silent-store');
   assert.match(words, /too few verdicts to rank, 20 of/);
   assert.doesNotMatch(words, /app\.A|±/);

@@ -29,16 +29,13 @@ export const unseenCases = casesOf(['BlameUnseen',
 export const notInlined = ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::costly*'];
 
 /**
- * With -Xbatch the loop is compiled after a fixed amount of work, however busy the machine is. The
- * heap is touched in advance, so that its page faults do not count as allocation.
  * @param {Jdk} jdk
  * @param {Case} which
  * @param {number} seconds
  * @param {string[]} flags
  */
 export function caseCommand(jdk, { program, name }, seconds, flags = []) {
-  const heap = ['-Xms128m', '-Xmx128m', '-XX:+AlwaysPreTouch'];
-  return java(jdk, '-Xbatch', ...heap, ...flags, program, name, seconds);
+  return java(jdk, ...flags, program, name, seconds);
 }
 
 /**

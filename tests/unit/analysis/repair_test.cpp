@@ -135,6 +135,21 @@ TEST(Repair, TheSameShiftWithNoBranchOnItIsTheProgramsOwn) {
               FieldsAre("App.second", 4, Trust::repaired));
 }
 
+TEST(Repair, AfterAnAttachADivisionGoesToTheOneCandidateThatDivides) {
+  for (const bool is_ambiguous : {false, true}) {
+    Compiled compiled(is_ambiguous ? divides : adds, divides, idiv_rdi);
+    compiled.contents.codes[0].is_coarse = true;
+    compiled.contents.codes[0].records.clear();
+    compiled.sample_at(0);
+    compiled.contents.places.back().coarse = true;
+    const profile::Profile profile = make_report(compiled.load(), {}).profile;
+    const StackId stack = profile.events[0].samples[0].stack;
+    const profile::Frame leaf = profile.frames_of(profile.stacks[raw(stack)].place).back();
+    EXPECT_EQ(profile.method_of(leaf).name, is_ambiguous ? "App.loop" : "App.second");
+    EXPECT_EQ(leaf.trust, is_ambiguous ? profile::Trust::doubtful : profile::Trust::repaired);
+  }
+}
+
 TEST(Repair, MergedRecordingsKeepTheirOwnCode) {
   Compiled one(divides, adds, idiv_rdi), other(adds, divides, idiv_rdi);
   one.sample_at(0);

@@ -36,7 +36,7 @@ class Split : public testing::Test {
 TEST_F(Split, AThreadsNameDecidesUnlessTheApplicationChoseIt) {
   EXPECT_EQ(activity(r.thread("C2 CompilerThre", false), {vm("f")}), "jit");
   EXPECT_EQ(activity(r.thread("G1 Conc#0", false), {vm("f")}), "gc");
-  EXPECT_EQ(activity(r.thread("jitsight-drain", false), {vm("f")}), "profiler");
+  EXPECT_EQ(activity(r.thread("jitsight-worker", true), {java}), "application");
   EXPECT_EQ(activity(r.thread("GC Thread#0", true), {java}), "application");
 }
 

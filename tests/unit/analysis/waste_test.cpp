@@ -140,29 +140,6 @@ TEST(Waste, TheJdksOrderedStoresAreNeverDead) {
 
 // App.loop's line 10 has an laload and a call, and its line 11 arithmetic only, like all of
 // App.mix.
-TEST(Waste, AnAccessIsMovedOffCodeThatCannotHaveMadeIt) {
-  Watched w("redundant-load");
-  const MethodId loop = w.method("loop");
-  w.contents.methods.back().bytecodes = "\x2f\xb8\x01\x01\x61\x61\xad";
-  const MethodId mix = w.method("mix");
-  w.contents.methods.back().bytecodes = "\x1e\x1e\x69\xad";
-  const PlaceId folded = w.place({.kind = PlaceKind::c2, .scopes = {{loop, 1}, {mix, 2}}});
-  const PlaceId astray = w.place({.kind = PlaceKind::c2, .scopes = {{loop, 5}}});
-  w.verdicts(40, {folded}, {folded});
-  w.verdicts(20, {astray}, {astray});
-  const auto leaves = [](const Report& report) {
-    std::vector<std::string> texts;
-    for (const Finding& finding : waste_of(report).findings) {
-      const profile::Trust trust = report.profile.frames[raw(finding.second.blamed)].trust;
-      texts.push_back(blamed(report, finding.second) + " " + std::string(name_of(trust)));
-    }
-    return texts;
-  };
-  EXPECT_THAT(leaves(w.report()), ElementsAre("App.loop:10 repaired", "App.loop:11 doubtful"));
-  EXPECT_THAT(leaves(w.report({.repair = false})),
-              ElementsAre("App.mix:10 reported", "App.loop:11 exact"));
-}
-
 TEST(Waste, FiltersLookAtTheSampledAccessOnly) {
   Watched w("dead-store");
   const PlaceId a = w.java("a"), b = w.java("b");

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "native/kernel_symbols.h"
+#include "sampling/run_queue_account.h"
 #include "sampling/task_state.h"
 #include "sampling/watch_cost.h"
 #include "support/checks.h"
@@ -64,6 +65,24 @@ TEST(WatchCost, AThreadThatLosesNothingIsMostlyWatched) {
   for (unsigned seed = 1; seed <= 5; ++seed) {
     EXPECT_GT(Simulation(0, 14, seed).armed, 0.999);
     EXPECT_GT(Simulation(0.2, 1, seed).armed, 0.6);
+  }
+}
+
+TEST(RunQueueAccount, TicksFollowTheKernelsSums) {
+  using namespace std::chrono_literals;
+  for (const int running_percent : {0, 5, 25, 50, 100}) {
+    RunQueueAccount account;
+    RunQueueAccount::Reading reading{.time = 1s};
+    account.note_moved(reading);
+    std::uint32_t queued = 0;
+    for (int tick = 0; tick < 1000; ++tick) {
+      reading.time += 10ms;
+      reading.cpu_time += 100us * running_percent;
+      reading.run_delay += 100us * (100 - running_percent);
+      account.note_moved(reading);
+      queued += account.divide(1);
+    }
+    EXPECT_NEAR(queued, 10 * (100 - running_percent), 15) << running_percent;
   }
 }
 
