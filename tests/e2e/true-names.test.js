@@ -71,7 +71,7 @@ test('annotate says that a huge method is never compiled', async () => {
   await succeed(['sh', '-c', 'cat > Huge.java && "$0/bin/javac" Huge.java', defaultJdk.home], { cwd: folder, input: source });
   await succeed([binary, 'record', '-i', '1ms', '--', defaultJdk.java, 'Huge'], { cwd: folder });
   const { stdout } = await jitsight(['annotate', 'Huge.big'], { cwd: folder });
-  assert.match(stdout.replace(/\s+/g, ' '), /8,000/);
+  assert.match(stdout.replace(/\s+/g, ' '), /never compiled: it has 100\d\d bytes/);
   assert.doesNotMatch(stdout, /in which a sample lands/);
 });
 

@@ -52,7 +52,7 @@ test('the page leads from the hottest method to its line and its instructions', 
 test('frames from safepoint-only records have a pattern, and exact ones have none', async () => {
   const flags = ['-XX:+UnlockDiagnosticVMOptions', '-XX:-DebugNonSafepoints', '-XX:-TieredCompilation', '-Xbatch'];
   const file = await recorded(['-i', '2ms'], ...flags, 'Split', 1);
-  await withPage(report(file, '--include', 'Split.sixty'), 'view=flame', async (page) => {
+  await withPage(report(file, '--include', 'Split.sixty', '--no-repair'), 'view=flame', async (page) => {
     const boxes = [];
     for (let row = 1; (await coloursAt(page, row, 0.5))[0] !== 'empty'; ++row) {
       boxes.push({ colours: await coloursAt(page, row, 0.5), words: await tooltipAt(page, row, 0.5) });

@@ -70,6 +70,7 @@ TEST(WatchCost, AThreadThatLosesNothingIsMostlyWatched) {
 
 TEST(RunQueueAccount, TicksFollowTheKernelsSums) {
   using namespace std::chrono_literals;
+  using sampling::RunQueueAccount;
   for (const int running_percent : {0, 5, 25, 50, 100}) {
     RunQueueAccount account;
     RunQueueAccount::Reading reading{.time = 1s};
