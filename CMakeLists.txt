@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(jitsight VERSION 0.1.0 LANGUAGES CXX)
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+set(arch_folder ${PROJECT_SOURCE_DIR}/src/arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT IS_DIRECTORY ${arch_folder})
   message(FATAL_ERROR "jitsight runs on Linux on x86-64 only.")
 endif()
 
@@ -31,20 +32,22 @@ endif()
 include(cmake/module.cmake)
 
 add_subdirectory(src/base)
-add_subdirectory(src/x86)
+add_subdirectory(src/linux_perf)
+add_subdirectory(src/protocol)
+add_subdirectory(${arch_folder})
 add_subdirectory(src/recording)
 add_subdirectory(src/perfbridge)
 
 # In the JVM.
 add_subdirectory(src/hotspot)
 add_subdirectory(src/native)
-add_subdirectory(src/sampling)
 add_subdirectory(src/agent)
 add_subdirectory(java)
 add_subdirectory(src/loader)
 
 # Outside: reading recordings.
 add_subdirectory(src/profile)
+add_subdirectory(src/import)
 add_subdirectory(src/program)
 add_subdirectory(src/analysis)
 add_subdirectory(src/export)

@@ -38,7 +38,7 @@ file(READ ${WEB}/index.html page)
 string(REPLACE "{{data}}" ")page\";\nconst std::string_view page_after_data = R\"page(" page "${page}")
 string(REPLACE "{{style}}" "${style}" page "${page}")
 string(REPLACE "{{script}}" "${script}" page "${page}")
-file(WRITE ${OUTPUT} "#include \"export/page.h\"
+file(WRITE ${OUTPUT} "#include \"export/html/page.h\"
 namespace jitsight::exports {
 const std::string_view page_before_data = R\"page(${page})page\";
 }

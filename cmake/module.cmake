@@ -15,13 +15,20 @@ set(standard_headers <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> 
   <memory> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
 jitsight_precompile(module_headers HEADERS ${standard_headers})
 
-# jitsight_module(NAME SOURCES file... [USES target...])
+# jitsight_module(NAME [SOURCES file...] [ALL_BUT file...] [USES target...])
 #
-# A static library made of files in the current folder. Its headers are reached through a folder
-# that holds one link, so code that includes a module without naming it under USES does not compile.
+# A static library. With ALL_BUT, or with no SOURCES, it has every other .cpp file under the current
+# folder too. Its headers are reached through a folder that holds one link, so code that includes a
+# module without naming it under USES does not compile.
 function(jitsight_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;USES")
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;ALL_BUT;USES")
+  if(NOT module_SOURCES OR module_ALL_BUT OR ALL_BUT IN_LIST module_KEYWORDS_MISSING_VALUES)
+    file(GLOB_RECURSE found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+    list(REMOVE_ITEM found ${module_ALL_BUT} "")
+    list(APPEND module_SOURCES ${found})
+  endif()
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "/.*" "" folder ${folder})
   set(headers ${PROJECT_BINARY_DIR}/include/${folder})
   file(MAKE_DIRECTORY ${headers})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${folder} SYMBOLIC)

@@ -1,5 +1,5 @@
 // Runs the unit tests and the *.test.js files, one for each core, and adds up their results.
-// scripts/test calls it: node tests/run.js BUILD_FOLDER [--lint] [--only=TEXT] [NAME...]
+// scripts/test calls it: node tests/run.js BUILD_FOLDER [--lint] [--quick] [--only=TEXT] [NAME...]
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -12,10 +12,13 @@ import { parseArgs } from 'node:util';
  */
 
 const { values: options, positionals } = parseArgs({
-  options: { lint: { type: 'boolean' }, only: { type: 'string' } },
+  options: { lint: { type: 'boolean' }, quick: { type: 'boolean' }, only: { type: 'string' } },
   allowPositionals: true,
 });
 const [buildFolder, ...names] = positionals;
+/** With the unit tests, these touch every folder of src/. */
+const quickFiles = `agent-library agentpath agreement allocations collapsed-input counters diff doctor exports java-api
+  jxperf-exports launch oracle outputs perf-files pitfalls refusals report viewer viewer-looks wall waste-report`.split(/\s+/);
 const timesFile = path.join(buildFolder, 'test-times.json');
 
 /**
@@ -97,6 +100,7 @@ function chooseJobs() {
       .map(unitJob),
     ...filesUnder('tests')
       .filter((file) => file.endsWith('.test.js'))
+      .filter((file) => !options.quick || quickFiles.includes(shortName(file)))
       .map(nodeJob),
   ];
   const known = all.map((job) => shortName(job.name));
@@ -114,25 +118,8 @@ const failedJobs = [];
 /** Seconds that each job took last time. @type {Record<string, number>} */
 const times = fs.existsSync(timesFile) ? JSON.parse(fs.readFileSync(timesFile, 'utf8')) : {};
 
-/** Files of sampled shares that failed while other work ran beside them. @type {Job[]} */
-const toRunAlone = [];
-
-/**
- * Whether a busy machine may be the cause. A crashed or harmed JVM never gets a second run.
- * @param {string} name
- * @param {string} output
- */
-function mayBeStarved(name, output) {
-  const failures = output.split('✖ failing tests:')[1];
-  if (failures === undefined || /stress|mishaps/.test(name)) return false;
-  return !/fatal error has been detected|hs_err|SIGSEGV|SIGABRT/.test(failures);
-}
-
-/**
- * @param {Job} job
- * @param {boolean} isAlone
- */
-async function perform(job, isAlone = false) {
+/** @param {Job} job */
+async function perform(job) {
   const { name, command: [program, ...args], count } = job;
   const began = Date.now();
   const env = { ...process.env, FORCE_COLOR: undefined };
@@ -145,11 +132,6 @@ async function perform(job, isAlone = false) {
   const counts = count(output);
   // A crash leaves no count behind.
   if (status !== 0) counts.failed ||= 1;
-  if (counts.failed > 0 && !isAlone && queueLength > 1 && mayBeStarved(name, output)) {
-    toRunAlone.push(job);
-    const failures = output.slice(output.indexOf('✖ failing tests:')).replaceAll('✖', '?');
-    return console.log(`== ${name} failed beside other work, and runs again alone\n${failures}`);
-  }
   if (counts.failed > 0) failedJobs.push(name);
   total.passed += counts.passed;
   total.failed += counts.failed;
@@ -161,15 +143,12 @@ async function perform(job, isAlone = false) {
 
 // The longest first, so that the cores finish together.
 const queue = chooseJobs().sort((a, b) => (times[b.name] ?? 0) - (times[a.name] ?? 0));
-const queueLength = queue.length;
 const workers = Array.from({ length: os.availableParallelism() }, async () => {
   for (let job; (job = queue.shift());) await perform(job);
 });
 await Promise.all([...workers, options.lint && perform(lintJob)]);
-for (const job of toRunAlone) await perform(job, true);
 fs.writeFileSync(timesFile, JSON.stringify(times));
 
-if (toRunAlone.length > 0) console.log(`Run twice: ${toRunAlone.map((job) => job.name).join(', ')}`);
 if (failedJobs.length > 0) console.log(`Failures in: ${failedJobs.join(', ')}`);
 console.log(`${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`);
 process.exitCode = total.failed > 0 || total.passed === 0 ? 1 : 0;

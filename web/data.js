@@ -21,7 +21,7 @@
  * @typedef {{title: string, frame: number | null, figures: string[], meaning: string, note: string, sides: Side[]}} Pair
  * @typedef {[name: string, weight: number][]} Parts
  *
- * These follow src/analysis/annotation.h.
+ * These follow src/analysis/annotate/annotation.h.
  * @typedef {{bci: number, text: string, total: number}} Bytecode
  * @typedef {{number: number, source: string, self: number, total: number, trust: Parts, bytecodes: Bytecode[]}} Line
  * @typedef {{offset: number, text: string, weight: number, trust: string, line: number, origin: string,

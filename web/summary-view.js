@@ -145,7 +145,7 @@ function pauseHeadline() {
   const paused = pauses.reduce((sum, { length }) => sum + length, 0);
   const period = page.period[1] - page.period[0];
   if (page.recordings > 1 || period === 0 || paused < notableShare * period) return false;
-  const where = link({ ...unfiltered, view: 'timeline' }, 'collection pauses');
+  const where = link({ ...unfiltered, view: 'timeline' }, 'GC pauses');
   return element('ul', headline(percent(Math.min(paused, period), period), 'of the run, the application stood still in ', where, '.'));
 }
 

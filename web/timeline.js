@@ -1,4 +1,4 @@
-// Samples over time, in lanes, under a lane of collection pauses. Dragging selects a range.
+// Samples over time, in lanes, under a lane of GC pauses. Dragging selects a range.
 import { pauses } from './data.js';
 import { element, freshPen, showTooltip, withAttributes } from './dom.js';
 import { go } from './state.js';
@@ -61,7 +61,7 @@ export class Timeline {
     this.host = host;
     this.canvas = document.createElement('canvas');
     this.range = element('div.range');
-    const label = 'Samples and collection pauses over time. The fields From and To select a range.';
+    const label = 'Samples and GC pauses over time. The fields From and To select a range.';
     host.append(withAttributes(this.canvas, { role: 'img', 'aria-label': label }), this.range);
     host.addEventListener('pointerdown', (event) => {
       if (event.button !== 0) return;

@@ -18,7 +18,7 @@ export const trustMeanings = {
   exact: 'certain: a physical or interpreted frame, or one at a call',
   reported: "the compiler's word, from a debug record that fits the instruction",
   repaired: 'matched to the bytecode that explains the instruction, since its debug record did not fit',
-  coarse: 'in code with debug records at safepoints only, so it may belong to another method there',
+  coarse: 'in code with debug info at safepoints only, so it may belong to another method there',
   doubtful: 'from a debug record that does not fit, with no single better answer',
 };
 

@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/report_options.h"
 #include "cli/words.h"
-#include "export/annotation.h"
+#include "export/text/annotation.h"
+#include "import/load.h"
 #include "profile/find_method.h"
-#include "profile/load.h"
+#include "protocol/settings.h"
 
 namespace jitsight::cli {
 namespace {
@@ -30,9 +30,9 @@ int run(const Arguments& given) {
   if (inputs.empty()) inputs.push_back(Settings().file);
   const auto output = output_of(arguments, inputs);
 
-  const analysis::Report report = analysis::make_report(profile::load(inputs), request);
+  const analysis::Report report = analysis::make_report(import::load(inputs), request);
   for (const profile::Warning& warning : report.profile.warnings) {
-    say(fmt::format("warning ({}): {}", warning.code, warning.message));
+    print_note(fmt::format("warning ({}): {}", warning.code, warning.message));
   }
   const std::string method =
       profile::find_method(report.profile, arguments.operands.front(), "recorded method");

@@ -10,7 +10,7 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/words.h"
-#include "control/signals.h"
+#include "control/process/signals.h"
 
 namespace jitsight::cli {
 namespace {
@@ -72,7 +72,7 @@ std::string write_whole_file(const std::string& path, bool force, const WriteExp
   while (const auto signal = held ? held->take() : std::nullopt) {
     if (control::is_ignored(int(signal->ssi_signo))) continue;
     file.discard();
-    control::suffer(int(signal->ssi_signo));
+    control::raise_with_default_action(int(signal->ssi_signo));
   }
   file.commit();
   return file.path;
@@ -82,7 +82,7 @@ void deliver(const Destination& to, int pid, const WriteExport& write) {
   if (!to.pattern) return write_to(STDOUT_FILENO, "standard output", write);
   const std::string path = expand_file_pattern(*to.pattern, pid);
   if (const std::string written = write_whole_file(path, to.force, write); written != path) {
-    say(in_quotes(path) + " is in use, so the report is in " + in_quotes(written));
+    print_note(in_quotes(path) + " is in use, so the report is in " + in_quotes(written));
   }
 }
 

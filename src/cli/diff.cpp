@@ -1,4 +1,4 @@
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <algorithm>
 #include <charconv>
@@ -35,8 +35,8 @@ bool is_over(const analysis::EventDiff& event, double limit) {
   const auto fails = [&](std::string_view what, std::string_view name,
                          const analysis::Change& change) {
     if (!change.is_significant() || 100 * change.size() <= limit) return false;
-    say(fmt::format("{}: {} {} grew from {:.1f}% to {:.1f}%, which is over --fail-over {}.",
-                    event.name, what, name, 100 * change.before, 100 * change.after, limit));
+    print_note(fmt::format("{}: {} {} grew from {:.1f}% to {:.1f}%, which is over --fail-over {}.",
+                           event.name, what, name, 100 * change.before, 100 * change.after, limit));
     return true;
   };
   for (const analysis::MethodChange& method : event.methods) {
@@ -44,8 +44,8 @@ bool is_over(const analysis::EventDiff& event, double limit) {
     if (fails("the total share of", method.method, method.total)) return true;
   }
   if (event.total_regressed && event.total->after > event.total->before * (1 + limit / 100)) {
-    say(fmt::format("{}: {} That is over --fail-over {}.", event.name,
-                    exports::describe_total(event), limit));
+    print_note(fmt::format("{}: {} That is over --fail-over {}.", event.name,
+                           exports::describe_total(event), limit));
     return true;
   }
   return event.wasted && fails("the wasted", "fraction", *event.wasted);
@@ -61,7 +61,8 @@ void say_what_was_not_judged(const analysis::Diff& diff, double limit) {
         analysis::EventDiff::least_observations));
   }
   for (const profile::Warning& warning : diff.warnings) {
-    if (warning.code == "unpaired-event" || warning.code == "too-few-samples") say(warning.message);
+    if (warning.code == "unpaired-event" || warning.code == "too-few-samples")
+      print_note(warning.message);
   }
   for (const analysis::EventDiff& event : diff.events) {
     if (event.has_too_few_samples()) continue;
@@ -69,7 +70,7 @@ void say_what_was_not_judged(const analysis::Diff& diff, double limit) {
     for (const analysis::MethodChange& method : event.methods)
       noise = std::max(noise, method.self.noise);
     if (100 * noise > limit) {
-      say(fmt::format(
+      print_note(fmt::format(
           "{}: The noise of a method's own share is up to {:.1f} points, so a growth over "
           "--fail-over {} may have passed. More or longer runs lower it.",
           event.name, 100 * noise, limit));
@@ -77,8 +78,8 @@ void say_what_was_not_judged(const analysis::Diff& diff, double limit) {
     const auto& total = event.total;
     if (total && total->is_significant() && total->after > total->before &&
         !event.total_regressed) {
-      say(fmt::format("{}: {} That is not judged, since a longer recording may explain it.",
-                      event.name, exports::describe_total(event)));
+      print_note(fmt::format("{}: {} That is not judged, since a longer recording may explain it.",
+                             event.name, exports::describe_total(event)));
     }
   }
 }

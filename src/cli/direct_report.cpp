@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/report.h"
 #include "cli/words.h"
-#include "profile/load.h"
+#include "import/load.h"
 
 namespace jitsight::cli {
 
@@ -36,7 +36,7 @@ void DirectReport::write(control::Recording& recording) const {
     recording.spared = path;
     path += ".failed";
   }
-  const analysis::Report report = report_for(format_, profile::load({recording.path}), {});
+  const analysis::Report report = report_for(format_, import::load({recording.path}), {});
   path = write_whole_file(path, force_, [&](exports::Output& out) { format_.write(report, out); });
   ::unlink(recording.path.c_str());
   recording.path = path;
@@ -48,7 +48,7 @@ bool DirectReport::write(std::vector<control::Recording>& recordings) const {
     try {
       if (recording.has_file()) write(recording);
     } catch (const Error& error) {
-      say(std::string(error.what()) + " The recording itself is kept.");
+      print_note(std::string(error.what()) + " The recording itself is kept.");
       all_written = false;
     }
   }

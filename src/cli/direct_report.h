@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "control/recorder.h"
+#include "control/record/recorder.h"
 #include "export/formats.h"
 
 namespace jitsight::cli {

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "control/checkup.h"
-#include "control/jvm.h"
-#include "export/overview.h"
+#include "control/attach/checkup.h"
+#include "control/process/jvm.h"
+#include "export/text/overview.h"
 
 namespace jitsight::cli {
 namespace {

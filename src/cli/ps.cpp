@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "control/obstacle.h"
+#include "control/attach/obstacle.h"
 
 namespace jitsight::cli {
 namespace {

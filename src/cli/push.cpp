@@ -6,16 +6,15 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "base/series.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/words.h"
 #include "export/interchange.h"
-#include "export/overview.h"
-#include "export/pyroscope.h"
-#include "profile/collapsed.h"
-#include "profile/load.h"
+#include "export/push/pyroscope.h"
+#include "export/text/overview.h"
+#include "import/load.h"
 #include "profile/names.h"
+#include "protocol/series.h"
 
 namespace jitsight::cli {
 namespace {
@@ -86,7 +85,7 @@ analysis::Report report_of(const std::string& path, const Arguments& arguments) 
   if (is_being_recorded(path)) {
     throw Error("it is still being recorded. Push it when that has ended.");
   }
-  profile::Profile profile = profile::load({path});
+  profile::Profile profile = import::load({path});
   if (std::ranges::any_of(profile.events, profile::is_collapsed)) {
     throw Error("collapsed stacks have no times. Push a recording.");
   }
@@ -99,7 +98,7 @@ analysis::Report report_of(const std::string& path, const Arguments& arguments) 
       if (exports::is_pushed_by_default(event)) {
         request.events.push_back(event.name);
       } else {
-        say(in_quotes(path) + ": " + event.name + " is left out, unless -e names it.");
+        print_note(in_quotes(path) + ": " + event.name + " is left out, unless -e names it.");
       }
     }
   }
@@ -115,7 +114,7 @@ std::string refusal_of(const exports::HttpAnswer& answer, const std::string& eve
   if (answer.status == 0) {
     throw ServerError(
         fmt::format("{} was not sent: {}. Check {}.", event, text,
-                    answer.may_pass ? "--url, and that the server is up" : "--url and --ca-file"));
+                    answer.retryable ? "--url, and that the server is up" : "--url and --ca-file"));
   }
   std::string refusal = fmt::format("the server answered {} with status {}{}.", event,
                                     answer.status, text.empty() ? "" : " (" + text + ")");
@@ -125,7 +124,7 @@ std::string refusal_of(const exports::HttpAnswer& answer, const std::string& eve
   if (answer.status == 401 || answer.status == 403) {
     throw ServerError(refusal + " Check --user, --tenant, and the password or token.");
   }
-  throw ServerError(refusal + (answer.may_pass ? " Try again later." : " Check --url."));
+  throw ServerError(refusal + (answer.retryable ? " Try again later." : " Check --url."));
 }
 
 // A file that has become too old for a server stays so. The mark goes with the file, so it leaves
@@ -171,10 +170,9 @@ bool push_file(exports::Pyroscope& server, const std::string& path, const Argume
                      : "Move it away, or it is sent again."));
     }
     is_whole &= refusal.empty();
-    say(in_quotes(path) + ": " +
-        (refusal.empty()
-             ? fmt::format("pushed {} of {}", exports::counted(samples, "sample"), event)
-             : refusal));
+    print_note(in_quotes(path) + ": " +
+               (refusal.empty() ? fmt::format("pushed {} of {}", counted(samples, "sample"), event)
+                                : refusal));
   }
   return is_whole;
 }
@@ -188,7 +186,7 @@ int run(const Arguments& arguments) {
   for (const std::string& path : paths) {
     // A wildcard over a folder of rotating files takes in the open one every time.
     if (Series::has_stamp(base_name(path)) && is_being_recorded(path)) {
-      say(in_quotes(path) + ": it is still being recorded, and is left for the next push.");
+      print_note(in_quotes(path) + ": it is still being recorded, and is left for the next push.");
       ++done;
       continue;
     }
@@ -197,7 +195,8 @@ int run(const Arguments& arguments) {
       continue;
     }
     if (!arguments.has("force") && was_too_old(server, path)) {
-      say(in_quotes(path) +
+      print_note(
+          in_quotes(path) +
           ": this server has refused it as too old, so it is kept and not sent. --force sends it "
           "again.");
       ++done;
@@ -211,13 +210,12 @@ int run(const Arguments& arguments) {
       }
       ++done;
     } catch (const Error& error) {
-      say(in_quotes(path) + ": " + error.what());
+      print_note(in_quotes(path) + ": " + error.what());
       if (dynamic_cast<const ServerError*>(&error)) break;
     }
   }
   if (done == paths.size()) return 0;
-  say(fmt::format("{} of {} done. The rest are kept.", done,
-                  exports::counted(paths.size(), "file")));
+  print_note(fmt::format("{} of {} done. The rest are kept.", done, counted(paths.size(), "file")));
   return 1;
 }
 

@@ -7,16 +7,16 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/direct_report.h"
 #include "cli/status_line.h"
 #include "cli/words.h"
-#include "control/checkup.h"
-#include "control/jvm.h"
-#include "control/launch.h"
-#include "control/running_jvm.h"
+#include "control/attach/checkup.h"
+#include "control/process/jvm.h"
+#include "control/record/launch.h"
+#include "control/record/running_jvm.h"
+#include "protocol/settings.h"
 
 namespace jitsight::cli {
 namespace {
@@ -45,20 +45,21 @@ std::string describe_jvm(const Recording& recording) {
 void say_outcome(const Recording& recording) {
   const std::string jvm = describe_jvm(recording), path = printable(recording.path);
   if (!recording.has_file())
-    return say(fmt::format("{} was not recorded: {}", jvm, recording.problem));
+    return print_note(fmt::format("{} was not recorded: {}", jvm, recording.problem));
   if (!recording.old.empty())
-    say(fmt::format("kept the earlier {} as {}", path, printable(recording.old)));
+    print_note(fmt::format("kept the earlier {} as {}", path, printable(recording.old)));
   if (!recording.spared.empty())
-    say(fmt::format("the run failed at once, so the earlier {} stays.",
-                    printable(recording.spared)));
+    print_note(fmt::format("the run failed at once, so the earlier {} stays.",
+                           printable(recording.spared)));
   if (recording.stage == Stage::running) {
-    say(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
-                    recording.pid));
+    print_note(fmt::format("recording {} to {}. 'jitsight stop -p {}' ends it.", jvm, path,
+                           recording.pid));
   } else if (recording.stage == Stage::finished) {
-    say(fmt::format("wrote {}: {} from {}", path,
-                    describe_counts(recording.samples, recording.lost), jvm));
+    print_note(fmt::format("wrote {}: {} from {}", path,
+                           describe_counts(recording.samples, recording.lost), jvm));
   } else {
-    say(fmt::format("wrote {} from {}, but it stops early: {}", path, jvm, recording.problem));
+    print_note(
+        fmt::format("wrote {} from {}, but it stops early: {}", path, jvm, recording.problem));
   }
 }
 
@@ -74,7 +75,7 @@ class Console final : public control::Observer {
   void notice(std::string_view text) override {
     if (!notices_.emplace(text).second) return;
     line_.clear();
-    say(text);
+    print_note(text);
   }
 
   void changed(const Recording& recording) override {
@@ -100,9 +101,9 @@ class Console final : public control::Observer {
 
  private:
   void announce(const Recording& recording) const {
-    say(fmt::format("recording {} {}", describe_jvm(recording),
-                    settings_.duration ? "for " + format_duration(*settings_.duration) + "."
-                                       : "until it ends, or until Ctrl-C."));
+    print_note(fmt::format("recording {} {}", describe_jvm(recording),
+                           settings_.duration ? "for " + format_duration(*settings_.duration) + "."
+                                              : "until it ends, or until Ctrl-C."));
   }
 
   void draw() {
@@ -147,9 +148,10 @@ bool say_outcomes(std::vector<Recording> recordings, const DirectReport* report,
   }
   if (report) return is_written;
   if (paths.size() > 1) {
-    say("read one with 'jitsight report FILE', or name several to merge them.");
+    print_note("read one with 'jitsight report FILE', or name several to merge them.");
   } else if (paths.size() == 1) {
-    say("read it with: jitsight report" + (paths[0] == Settings().file ? "" : " " + paths[0]));
+    print_note("read it with: jitsight report" +
+               (paths[0] == Settings().file ? "" : " " + paths[0]));
   }
   return true;
 }
@@ -171,7 +173,8 @@ int attach(const std::string& pid_or_name, const Settings& settings, const Direc
   const Recording recording = [&] {
     Console console(settings, /*attached=*/true);
     const control::Process process = control::find_process(pid_or_name);
-    if (settings.recompile) say("sampling starts when the JVM has compiled its hot methods again.");
+    if (settings.recompile)
+      print_note("sampling starts when the JVM has compiled its hot methods again.");
     return control::record_running(process, settings, console);
   }();
   const bool is_written = say_outcomes({recording}, report);
@@ -188,12 +191,13 @@ int launch(const std::vector<std::string>& command, const Settings& settings,
     launched = control::record_command(command, settings, console);
     told = console.told();
   } catch (const control::NotRun& error) {
-    say(error.what());
+    print_note(error.what());
     return error.status;
   }
   std::signal(SIGPIPE, SIG_IGN);  // The command's status counts, even if nobody reads our words.
   if (launched.recordings.empty()) {
-    say("nothing was recorded, because no JVM loaded the agent and reached jitsight. If the "
+    print_note(
+        "nothing was recorded, because no JVM loaded the agent and reached jitsight. If the "
         "command hands its work to "
         "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
   }
@@ -252,7 +256,7 @@ Command record_command() {
            {"--sampler", "NAME", "What picks accesses for waste: look-ahead (also auto) or pmu"},
            {"-p,--pid", "PID|NAME", "Attach to a running JVM; 'jitsight ps' lists them"},
            {"--recompile", "",
-            "With -p: first have the JVM compile its code again, with full debug records"},
+            "With -p: first have the JVM compile its code again, with full debug info"},
            {"--detach", "", "With -p: return at once, and record until 'jitsight stop'"},
            {"--rotate", "TIME", "Begin a new file this often, with the time in its name"},
            {"--keep", "SIZE", "With --rotate: delete the oldest files to stay within, say, 500m"},

@@ -6,13 +6,13 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/series.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/report_options.h"
 #include "cli/words.h"
+#include "protocol/series.h"
+#include "protocol/settings.h"
 
 namespace jitsight::cli {
 namespace {
@@ -46,11 +46,11 @@ int run(const Arguments& arguments) {
 
 analysis::Report report_for(const exports::Format& format, profile::Profile profile,
                             analysis::Request request) {
-  for (const std::string& note : exports::fit_request(request, format, profile)) say(note);
+  for (const std::string& note : exports::fit_request(request, format, profile)) print_note(note);
   analysis::Report report = analysis::make_report(std::move(profile), request);
   if (!format.holds_warnings) {
     for (const profile::Warning& warning : report.profile.warnings) {
-      say(fmt::format("warning ({}): {}", warning.code, warning.message));
+      print_note(fmt::format("warning ({}): {}", warning.code, warning.message));
     }
   }
   return report;

@@ -6,8 +6,7 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "base/text.h"
-#include "profile/collapsed.h"
-#include "profile/load.h"
+#include "import/load.h"
 
 namespace jitsight::cli {
 namespace {
@@ -100,7 +99,7 @@ std::vector<Option> with_report_options(std::vector<Option> own) {
        {"--source", "PATH", "Show the source lines of findings, from a folder, jar or src.zip",
         true},
        {"--physical", "", "Leave out inlined frames"},
-       {"--no-repair", "", "Take the compiler's debug records as they are"},
+       {"--no-repair", "", "Take the compiler's debug info as it is"},
        {"--thread", "GLOB", "Keep the threads whose name matches", true},
        {"--state", "STATE", "Keep running, waiting, java, native, vm or blocked", true},
        {"--include", "GLOB", "Keep the stacks that hold a matching method", true},
@@ -138,14 +137,14 @@ analysis::Request request_of(const Arguments& arguments) {
 
 profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request) {
-  profile::Profile profile = profile::load(paths, collapsed_event(request));
+  profile::Profile profile = import::load(paths, collapsed_event(request));
   check_selectable(profile, paths, request);
   return profile;
 }
 
 std::array<profile::Profile, 2> load_both_sides(const std::string& path,
                                                 const analysis::Request& request) {
-  auto sides = profile::load_sides(path, collapsed_event(request));
+  auto sides = import::load_sides(path, collapsed_event(request));
   check_selectable(sides[0], {path}, request);
   return sides;
 }

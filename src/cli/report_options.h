@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "export/formats.h"

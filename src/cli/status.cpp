@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "control/activity.h"
-#include "control/obstacle.h"
+#include "control/attach/obstacle.h"
+#include "control/process/activity.h"
 
 namespace jitsight::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/words.h"
-#include "control/jvm.h"
-#include "control/running_jvm.h"
+#include "control/process/jvm.h"
+#include "control/record/running_jvm.h"
 
 namespace jitsight::cli {
 namespace {
@@ -16,14 +16,14 @@ int run(const Arguments& arguments) {
   const control::Process process = control::find_process(*target);
   const control::Stopped stopped = control::stop_agent(process);
   if (!stopped.recording.empty()) {
-    say(fmt::format("stopped recording process {}, and wrote {}", process.pid(),
-                    printable(stopped.recording)));
+    print_note(fmt::format("stopped recording process {}, and wrote {}", process.pid(),
+                           printable(stopped.recording)));
   }
   for (const std::string& path : stopped.perf_files) {
-    say(fmt::format("closed {} of process {}", printable(path), process.pid()));
+    print_note(fmt::format("closed {} of process {}", printable(path), process.pid()));
   }
-  for (const std::string& caveat : stopped.caveats) say(printable(caveat));
-  for (const std::string& problem : stopped.problems) say(printable(problem));
+  for (const std::string& caveat : stopped.caveats) print_note(printable(caveat));
+  for (const std::string& problem : stopped.problems) print_note(printable(problem));
   return stopped.problems.empty() ? 0 : 1;
 }
 

@@ -8,14 +8,14 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/words.h"
-#include "control/agent_call.h"
-#include "control/experiment.h"
-#include "control/jvm.h"
-#include "control/running_jvm.h"
-#include "export/overview.h"
-#include "export/verification.h"
+#include "control/attach/agent_call.h"
+#include "control/process/jvm.h"
+#include "control/record/experiment.h"
+#include "control/record/running_jvm.h"
+#include "export/text/overview.h"
+#include "export/text/verification.h"
+#include "import/load.h"
 #include "profile/find_method.h"
-#include "profile/load.h"
 #include "profile/names.h"
 
 namespace jitsight::cli {
@@ -32,7 +32,7 @@ class Progress final : public control::Observer {
   void notice(std::string_view text) override {
     if (std::ranges::count(warnings, text, &profile::Warning::message) > 0) return;
     warnings.push_back({"notice", std::string(text)});
-    say(text);
+    print_note(text);
   }
   // The recording loses its name at once, so that even `kill -9` leaves nothing behind.
   void changed(const control::Recording& recording) override {
@@ -87,7 +87,7 @@ profile::Profile measure(const control::Process& process, Settings settings, Pro
   if (!recording.problem.empty())
     throw Error(fmt::format("process {} was not measured: {}", process.pid(), recording.problem));
   const Fd file = std::exchange(progress.file, {});
-  profile::Profile profile = profile::load({"/proc/self/fd/" + std::to_string(file.get())});
+  profile::Profile profile = import::load({"/proc/self/fd/" + std::to_string(file.get())});
   // Ctrl-C, `jitsight stop` and the JVM's end all finish a recording in order, but early.
   if (profile.sources.front().progress.time < settings.duration) throw control::Interrupted();
   return profile;
@@ -99,10 +99,10 @@ Verification verify(control::Experiment& experiment, const control::Process& pro
   const MethodIndex index(experiment.loaded_methods());
   std::vector<std::string> names = index.resolve(typed);
   const std::string duration = format_duration(*settings.duration);
-  say(fmt::format("preparing process {}, which may have to compile its code again.",
-                  process.pid()));
+  print_note(fmt::format("preparing process {}, which may have to compile its code again.",
+                         process.pid()));
   experiment.prepare();
-  say("measuring for " + duration + ".");
+  print_note("measuring for " + duration + ".");
   profile::Profile profile = measure(process, settings, progress);
   const Report unrepaired = analysis::make_report(profile, {.repair = false});
   const Report normal = analysis::make_report(std::move(profile), {});
@@ -111,14 +111,14 @@ Verification verify(control::Experiment& experiment, const control::Process& pro
   if (result.normal_samples < least_samples) {
     throw Error(fmt::format(
         "process {} hardly ran Java code: {} in {}. Verify it under load, or for longer with -d.",
-        process.pid(), exports::counted(result.normal_samples, "sample"), duration));
+        process.pid(), counted(result.normal_samples, "sample"), duration));
   }
   if (typed.empty()) names = analysis::choose_suspects(unrepaired, normal);
   if (names.empty()) return result;
 
   experiment.uninline(index.called(names));
-  say(fmt::format("measuring for {} with {} not inlined.", duration,
-                  names.size() == 1 ? names[0] : fmt::format("{} methods", names.size())));
+  print_note(fmt::format("measuring for {} with {} not inlined.", duration,
+                         names.size() == 1 ? names[0] : fmt::format("{} methods", names.size())));
   // Unrepaired, because the experiment is to be a check on repair.
   const Report uninlined =
       analysis::make_report(measure(process, settings, progress), {.repair = false});
@@ -166,10 +166,10 @@ int run(const Arguments& arguments) {
     }
     experiment.restore();
   } catch (const control::Interrupted&) {
-    say("interrupted, with no verdict. The JVM inlines as before.");
+    print_note("interrupted, with no verdict. The JVM inlines as before.");
     return 128 + SIGINT;
   }
-  if (!result.methods.empty()) say("the JVM inlines as before.");
+  if (!result.methods.empty()) print_note("the JVM inlines as before.");
   result.warnings = progress.warnings;
   exports::Output out(STDOUT_FILENO, "standard output");
   (json ? exports::write_verification_json : exports::write_verification_text)(result, out);

@@ -12,7 +12,9 @@
 namespace jitsight::cli {
 
 // Not through stdio, which throws or keeps an error when standard error has been closed.
-void say(std::string_view text) { write_all(STDERR_FILENO, fmt::format("jitsight: {}\n", text)); }
+void print_note(std::string_view text) {
+  write_all(STDERR_FILENO, fmt::format("jitsight: {}\n", text));
+}
 
 std::string shell_word(const std::string& path) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._-+,@%", c); };

@@ -6,7 +6,7 @@
 
 namespace jitsight::cli {
 
-void say(std::string_view text);
+void print_note(std::string_view text);
 
 // A path as it has to be typed in a shell.
 std::string shell_word(const std::string& path);

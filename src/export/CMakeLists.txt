@@ -11,16 +11,6 @@ add_custom_command(
   DEPENDS ${web_files} ${embed_page}
   VERBATIM)
 
-jitsight_module(export
-  SOURCES collapsed.cpp findings.cpp formats.cpp html.cpp json.cpp output.cpp overview.cpp svg.cpp text.cpp
-          diff_formats.cpp diff_json.cpp diff_text.cpp
-          annotation.cpp trust.cpp trust_json.cpp verification.cpp
-          objects.cpp objects_json.cpp
-          events_json.cpp sites.cpp spans.cpp waits.cpp
-          agent_data.cpp drcctprof.cpp gzip.cpp interchange.cpp jfr.cpp jfr_pools.cpp jfr_types.cpp
-          http.cpp pprof.cpp pyroscope.cpp source_tree.cpp
-          html_analyses.cpp html_annotation.cpp html_data.cpp html_diff.cpp html_findings.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
-  USES analysis)
+jitsight_module(export SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp ALL_BUT USES analysis)
 target_link_libraries(export PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(export SYSTEM PRIVATE ${CURL_INCLUDE})

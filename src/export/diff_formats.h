@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "export/output.h"
 
 namespace jitsight::exports {

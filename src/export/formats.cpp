@@ -34,14 +34,15 @@ std::vector<profile::Event> wanted_events(const analysis::Request& request,
                                           const profile::Profile& profile) {
   profile::Profile outline;
   for (const profile::Event& event : profile.events) {
-    outline.events.push_back({.name = event.name, .sampler = event.sampler, .unit = event.unit});
+    outline.events.push_back(
+        {.name = event.name, .sampler = event.sampler, .unit = event.unit, .kind = event.kind});
   }
   profile::keep_events(outline, request.events);
   return std::move(outline.events);
 }
 
 std::string explain(const Format& format, const profile::Event& event, const std::string& reason) {
-  const bool has_pairs = event.waste_kind() || event.object_kind();
+  const bool has_pairs = event.has_accesses();
   return fmt::format("{} cannot express {}: {}. {} can.", format.name, event.name, reason,
                      has_pairs ? "-f drcctprof, json and html" : "-f pprof, json and html");
 }

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "export/output.h"
 
 namespace jitsight::exports {

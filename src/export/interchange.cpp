@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/access.h"
+#include "analysis/core/blamed_stack.h"
 
 namespace jitsight::exports {
 

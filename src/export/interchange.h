@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 
 namespace jitsight::exports {
 

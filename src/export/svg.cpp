@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "export/formats.h"
-#include "export/overview.h"
+#include "export/text/overview.h"
 
 namespace jitsight::exports {
 namespace {

@@ -1,10 +1,8 @@
 # `hotspot` runs in signal handlers. `hotspot_setup` prepares what it reads, and may allocate.
-jitsight_module(hotspot
-  SOURCES code_cache.cpp debug_info.cpp heap.cpp method.cpp monitors.cpp mounted_thread.cpp objects.cpp
-          references.cpp saved_frames_x86.cpp step_x86.cpp thread.cpp thread_objects.cpp
-  USES x86_frames)
-jitsight_module(hotspot_setup
-  SOURCES callees.cpp code_list.cpp continuations_setup.cpp heap_setup_x86.cpp interpreter_x86.cpp layout.cpp
-          monitors_setup.cpp objects_setup.cpp pool.cpp references_setup.cpp thread_objects_setup.cpp
-          vm.cpp vm_structs.cpp
-  USES hotspot)
+set(signal_safe code/code_cache.cpp code/debug_info.cpp code/method.cpp
+  frames/monitors.cpp frames/mounted_thread.cpp frames/thread.cpp frames/thread_objects.cpp
+  heap/heap.cpp heap/objects.cpp heap/references.cpp)
+set(port ${arch_folder}/hotspot)
+jitsight_module(hotspot SOURCES ${signal_safe} ${port}/saved_frames.cpp ${port}/step.cpp USES arch_frames)
+jitsight_module(hotspot_setup SOURCES ${port}/heap_setup.cpp ${port}/interpreter.cpp
+  ALL_BUT ${signal_safe} USES hotspot)

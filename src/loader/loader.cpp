@@ -1,5 +1,5 @@
 // What `record -- COMMAND` names in JAVA_TOOL_OPTIONS. A JVM ends at once if it cannot load an
-// agent, and a command may start JVMs that the agent was not built for. Any x86-64 JVM can load
+// agent, and a command may start JVMs that the agent was not built for. Any 64-bit JVM can load
 // this library, which passes the call on to the agent, or says why not and lets the JVM run.
 #include "loader/tell_command.h"
 

@@ -4,7 +4,7 @@
 
 namespace jitsight::loader {
 
-// Sends an `error` of base/channel.h to a listener at `prefix` and `name`.
+// Sends an `error` of protocol/channel.h to a listener at `prefix` and `name`.
 inline bool send_error(const char* prefix, const char* name, const char* cause) {
   constexpr int unix_domain = 1, packets = 5, no_signal = 0x4000;
   struct {

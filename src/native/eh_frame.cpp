@@ -5,18 +5,10 @@
 namespace jitsight::native {
 namespace {
 
-using x86::Reg;
+using arch::Reg;
 
-constexpr std::uint64_t dwarf_rbx = 3, dwarf_rbp = 6, dwarf_return_address = 16;
-
-// The one pointer encoding that x86-64 toolchains use for code: four signed bytes, pc-relative.
+// The one pointer encoding that toolchains use for code: four signed bytes, pc-relative.
 constexpr std::uint8_t relative_4 = 0x1b;
-
-Reg from_dwarf(std::uint64_t number) {
-  constexpr std::array low = {Reg::rax, Reg::rdx, Reg::rcx, Reg::rbx,
-                              Reg::rsi, Reg::rdi, Reg::rbp, Reg::rsp};
-  return number < 8 ? low[number] : number < 16 ? Reg(number) : Reg::none;
-}
 
 class Dwarf : public ByteStream {
  public:
@@ -78,7 +70,7 @@ std::optional<Cie> read_cie(const Memory& memory, Address at) {
   return in.ok() && usual_pointers ? std::optional(cie) : std::nullopt;
 }
 
-// Runs call frame instructions as far as `target`, for the CFA, rbp and the return address alone.
+// Runs call frame instructions as far as `target`, for the CFA, fp and the return address alone.
 class RuleBuilder {
  public:
   RuleBuilder(const Memory& memory, const Cie& cie, Address function, Address target)
@@ -105,15 +97,15 @@ class RuleBuilder {
 
   void saved_at(std::uint64_t column, std::int64_t steps) {
     const std::int64_t slot = steps * cie_.data_factor / 8;
-    if (column == dwarf_rbp || column == dwarf_rbx) {
-      (column == dwarf_rbp ? rule_.fp_slot : rule_.rbx_slot) = std::int8_t(slot);
+    if (column == arch::dwarf_fp || column == arch::dwarf_linker_cfa) {
+      (column == arch::dwarf_fp ? rule_.fp_slot : rule_.linker_cfa_slot) = std::int8_t(slot);
       has_far_slot_ |= slot != std::int8_t(slot);
     }
-    if (column == dwarf_return_address) outermost_ = false;
+    if (column == arch::dwarf_return_address) outermost_ = false;
   }
 
   void set_base(std::uint64_t column) {
-    rule_.base = from_dwarf(column);
+    rule_.base = arch::from_dwarf(column);
     rule_.kind = Rule::Kind::offset;
   }
 
@@ -122,11 +114,11 @@ class RuleBuilder {
     constexpr std::uint8_t first_register = 0x70, dereference = 0x06, rip_register = 0x80;
     const std::uint64_t length = in_.number();
     const Address end = in_.position() + std::int64_t(length);
-    rule_.base = from_dwarf(std::uint8_t(in_.byte() - first_register));
+    rule_.base = arch::from_dwarf(std::uint8_t(in_.byte() - first_register));
     rule_.cfa_offset = std::int32_t(in_.signed_number());
     const std::uint8_t next = in_.byte();
     rule_.kind = Rule::Kind::unknown;
-    if (next == dereference && in_.position() == end && rule_.base == Reg::rbp) {
+    if (next == dereference && in_.position() == end && rule_.base == arch::fp_register) {
       rule_.kind = Rule::Kind::realigned;
     } else if (next == rip_register) {
       // A PLT entry, which pushes a word part of the way through its sixteen bytes.
@@ -159,12 +151,12 @@ class RuleBuilder {
       case 0x04: advance(in_.little_endian<std::uint32_t>()); break;
       case 0x05: saved_at(column, std::int64_t(in_.number())); break;
       case 0x11: saved_at(column, in_.signed_number()); break;
-      case 0x06:                                                       // restore_extended
-      case 0x08: saved_at(column, 0); break;                           // same_value
-      case 0x07: outermost_ |= column == dwarf_return_address; break;  // undefined
+      case 0x06:                                                             // restore_extended
+      case 0x08: saved_at(column, 0); break;                                 // same_value
+      case 0x07: outermost_ |= column == arch::dwarf_return_address; break;  // undefined
       case 0x09:  // register: code that keeps these two elsewhere is left to the dry run.
         in_.number();
-        return column != dwarf_return_address && column != dwarf_rbp;
+        return column != arch::dwarf_return_address && column != arch::dwarf_fp;
       case 0x0a:
         if (depth_ == remembered_.size()) return false;
         remembered_[depth_++] = rule_;

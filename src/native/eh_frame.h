@@ -2,8 +2,8 @@
 // The format: DWARF 5 section 6.4, and the Linux Standard Base's "Exception Frames".
 #pragma once
 
+#include "arch/roles.h"
 #include "base/memory.h"
-#include "x86/registers.h"
 
 namespace jitsight::native {
 
@@ -12,16 +12,15 @@ struct Rule {
   enum class Kind : std::uint8_t {
     unknown,
     offset,        // The CFA is `base` + `cfa_offset`.
-    realigned,     // The CFA is stored at `base` + `cfa_offset`, and the caller's rbp at rbp.
+    realigned,     // The CFA is stored at `base` + `cfa_offset`, and the caller's fp at fp.
     signal_frame,  // A ucontext_t is at sp.
     outermost,
   };
 
   std::int32_t cfa_offset = 0;
-  // Where rbp and rbx are saved, in words from the CFA. 0: still in the register. The dynamic
-  // linker's trampoline has its CFA in rbx.
-  std::int8_t fp_slot = 0, rbx_slot = 0;
-  x86::Reg base = x86::Reg::rsp;
+  // Where fp and `linker_cfa_register` are saved, in words from the CFA. 0: still in the register.
+  std::int8_t fp_slot = 0, linker_cfa_slot = 0;
+  arch::Reg base = arch::sp_register;
   Kind kind = Kind::unknown;
 };
 

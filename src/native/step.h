@@ -8,19 +8,19 @@
 namespace jitsight::native {
 
 // For a rule of the kinds `offset` and `realigned`.
-std::optional<x86::Frame> step_by_rule(const Memory& memory, Rule rule,
-                                       const x86::Registers& at) noexcept;
+std::optional<arch::Frame> step_by_rule(const Memory& memory, Rule rule,
+                                        const arch::Registers& at) noexcept;
 
 // For code that has no rule, such as hand-written assembly. `code` is that of its image.
-std::optional<x86::Frame> step_by_code(const Memory& memory, AddressRange code,
-                                       const x86::Registers& at) noexcept;
+std::optional<arch::Frame> step_by_code(const Memory& memory, AddressRange code,
+                                        const arch::Registers& at) noexcept;
 
-// The rbp of a frame that is making a call, where no callee has saved it. It follows from what the
+// The fp of a frame that is making a call, where no callee has saved it. It follows from what the
 // function does to the stack between its start and its first call.
 std::optional<Address> find_frame_pointer(const Memory& memory, AddressRange code, Address function,
                                           Address sp) noexcept;
 
 // The registers that the kernel saved when it entered a signal handler.
-std::optional<x86::Registers> step_over_signal(const Memory& memory, Address sp) noexcept;
+std::optional<arch::Registers> step_over_signal(const Memory& memory, Address sp) noexcept;
 
 }  // namespace jitsight::native

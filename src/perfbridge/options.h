@@ -25,7 +25,7 @@ struct Options {
   std::string source_root;  // Goes before the dump's source paths.
   Verbosity verbosity = Verbosity::warn;
   std::optional<Nanos> duration;  // 0: write the code that exists, and close.
-  bool for_call_graphs = false;   // Say so if perf cannot walk this JVM's stacks.
+  bool for_call_graphs = false;   // MessageType so if perf cannot walk this JVM's stacks.
 };
 
 // A number from 0 to 5, or its name.

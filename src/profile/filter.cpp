@@ -32,7 +32,7 @@ bool is_in(recording::ThreadState actual, State state) {
 std::uint64_t weight_since(Nanos start, const Sample& sample, const Event& event) {
   if (sample.time < start) return 0;
   if (start == Nanos{}) return sample.weight;
-  if (event.unit == WeightUnit::nanoseconds)
+  if (event.kind == SampleKind::lock_wait)
     return std::min<std::uint64_t>(sample.weight, (sample.time - start).count());
   if (event.interval == Nanos{}) return sample.weight;
   return std::min<std::uint64_t>(sample.weight, (sample.time - start) / event.interval + 1);

@@ -19,7 +19,7 @@ void add_holds(Event& event, std::span<const recording::Hold> holds) {
   };
   const auto shows_holder = [&](const recording::Hold& hold, const Sample& sample) {
     // `lock` has a sample of the holder only if that was in a long wait too.
-    if (event.unit == WeightUnit::nanoseconds) return sample.time == hold.time;
+    if (event.kind == SampleKind::lock_wait) return sample.time == hold.time;
     return !hold.is_unconfirmed || sample.state.holds_lock;
   };
   std::uint64_t total = 0;

@@ -1,19 +1,13 @@
 #include "profile/load.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
-#include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "profile/collapsed.h"
 #include "profile/holds.h"
 #include "profile/kernel_names.h"
 #include "profile/limits.h"
-#include "profile/merge.h"
 #include "profile/names.h"
 #include "profile/places.h"
 #include "profile/spans.h"
@@ -117,16 +111,13 @@ StackId site_of(const Profile& profile, StackId stack) {
 }
 
 void take_samples_for_allocations(Profile& profile, Event& event) {
-  constexpr std::size_t before_type = std::string_view("[new ").size();
   std::unordered_map<PlaceId, MemberId> types;
   for (const Sample& sample : std::exchange(event.samples, {})) {
     const auto [site, place] = profile.stacks[raw(sample.stack)];
     if (site == StackId{} || site_of(profile, sample.stack) != site) continue;
     const auto [type, is_new] = types.try_emplace(place, MemberId(profile.members.size()));
-    if (is_new) {
-      const std::string& name = profile.method_of(profile.frames_of(place).front()).name;
-      profile.members.push_back({name.substr(before_type, name.size() - before_type - 1)});
-    }
+    if (is_new)
+      profile.members.push_back({profile.method_of(profile.frames_of(place).front()).type});
     event.allocations.push_back({sample.time, site, type->second, sample.weight, sample.count});
   }
 }
@@ -167,23 +158,19 @@ std::vector<Warning> warnings_of(const recording::Contents& contents, const std:
   return warnings;
 }
 
-// With its first bytes. It may be a pipe, which can be read only once.
-std::pair<Fd, std::string> open_input(const std::string& path) {
-  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  auto start = file ? read_to_end(file.get(), 8) : std::nullopt;
-  if (!start) {
-    throw Error("cannot read " + in_quotes(path) + ": " + describe_errno() +
-                ". Name a file that 'jitsight record' wrote.");
-  }
-  return {std::move(file), *std::move(start)};
-}
-
 }  // namespace
 
 Profile from_recording(recording::Contents contents, const std::string& path) {
   Profile profile;
   profile.warnings = warnings_of(contents, path);
   const Source& source = profile.sources.emplace_back(source_of(contents, path));
+  if (const std::string& processor = contents.process.processor;
+      !processor.empty() && processor != JITSIGHT_PROCESSOR) {
+    contents.codes.clear();
+    profile.warnings.push_back(
+        {"other-processor", "This release cannot decode the machine code of " +
+                                in_quotes(clean_text(processor)) + ", so it repairs nothing."});
+  }
   add_kernel_symbols(contents);
   PlaceLoader places(contents, profile);
   const StackLoader stacks(contents.stacks, places, profile);
@@ -198,6 +185,13 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
   SpanLoader spans(contents.spans, profile);
 
   for (const auto& [status, samples, verdicts, accesses] : contents.events) {
+    if (status.kind == SampleKind::unknown) {
+      profile.warnings.push_back(
+          {"unknown-event",
+           "The event " + in_quotes(clean_text(status.name)) +
+               " is of a later release, and is left out. Read it with that release."});
+      continue;
+    }
     Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
     event.samples.reserve(samples.size());
     for (recording::Sample sample : samples) {
@@ -214,6 +208,8 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                 event);
     }
     event.unit = status.unit;
+    event.kind =
+        status.kind == SampleKind::unspecified ? kind_of_event_named(status.name) : status.kind;
     event.period = status.period;
     event.weighting = clean_text(status.weighting);
     for (const auto& [name, value] : status.counts) {
@@ -234,39 +230,13 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
       if (access.weight != 0) event.accesses.push_back(access);
     }
     if (event.object_kind()) take_samples_for_allocations(profile, event);
-    if (event.name == "wall") add_holds(event, contents.holds);
-    if (event.name == "lock") add_holds(event, contents.lock_holds);
+    if (event.kind == SampleKind::wall_time) add_holds(event, contents.holds);
+    if (event.kind == SampleKind::lock_wait) add_holds(event, contents.lock_holds);
     check_total_weight(event, 1);
     profile.events.push_back(std::move(event));
   }
   check_stack_limits(profile, path);
   return profile;
-}
-
-std::array<Profile, 2> load_sides(const std::string& path, std::string_view event) {
-  const auto [file, start] = open_input(path);
-  if (recording::starts_like_recording(start)) {
-    throw Error("diff compares two files, and was given 1. Write 'jitsight diff BEFORE AFTER'.");
-  }
-  return read_collapsed_sides(file.get(), start, path, event);
-}
-
-Profile load(const std::vector<std::string>& paths, std::string_view collapsed_event) {
-  std::vector<Profile> profiles;
-  std::size_t recordings = 0;
-  for (const std::string& path : paths) {
-    const auto [file, start] = open_input(path);
-    const bool is_recording = recording::starts_like_recording(start);
-    recordings += is_recording;
-    profiles.push_back(is_recording ? from_recording(recording::read(file.get(), start, path), path)
-                                    : read_collapsed(file.get(), start, path, collapsed_event));
-    if (recordings != 0 && recordings != profiles.size()) {
-      throw Error(
-          "collapsed stacks have no interval, so they cannot be merged with a recording. "
-          "Report them apart, or compare the two with 'jitsight diff'.");
-    }
-  }
-  return merge(std::move(profiles));
 }
 
 }  // namespace jitsight::profile

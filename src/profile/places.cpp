@@ -180,9 +180,13 @@ Frame PlaceLoader::only_frame(const recording::Place& place) {
     case PlaceKind::partial: return {.method = add_plain_method("[partial]")};
     case PlaceKind::truncated: return {.method = add_plain_method("[truncated]")};
     case PlaceKind::allocated_type:
-      return {.method = add_plain_method("[new " + java_type_name(place.name) + "]")};
-    case PlaceKind::lock_type:
-      return {.method = add_plain_method("[lock " + java_type_name(place.name) + "]")};
+    case PlaceKind::lock_type: {
+      const std::string type = java_type_name(place.name);
+      const MethodId label =
+          add_plain_method((place.kind == PlaceKind::lock_type ? "[lock " : "[new ") + type + "]");
+      profile_.methods[raw(label)].type = clean_frame(type);
+      return {.method = label};
+    }
     default: return {.method = unknown_method, .kind = java_kind_of(place.kind)};
   }
 }

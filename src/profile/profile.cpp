@@ -27,18 +27,35 @@ std::uint16_t line_at(const std::vector<recording::Line>& lines, std::int32_t bc
 }
 
 std::optional<WasteKind> Event::waste_kind() const {
-  if (name == "dead-store") return WasteKind::dead_store;
-  if (name == "silent-store") return WasteKind::silent_store;
-  if (name == "redundant-load") return WasteKind::redundant_load;
-  return std::nullopt;
+  switch (kind) {
+    case SampleKind::dead_store: return WasteKind::dead_store;
+    case SampleKind::silent_store: return WasteKind::silent_store;
+    case SampleKind::redundant_load: return WasteKind::redundant_load;
+    default: return std::nullopt;
+  }
 }
 
 std::optional<ObjectKind> Event::object_kind() const {
-  if (name == "objects") return ObjectKind::objects;
-  if (name == "numa") return ObjectKind::numa;
-  if (name == "reuse") return ObjectKind::reuse;
-  if (name == "false-sharing") return ObjectKind::false_sharing;
-  return std::nullopt;
+  switch (kind) {
+    case SampleKind::object_access: return ObjectKind::objects;
+    case SampleKind::numa_access: return ObjectKind::numa;
+    case SampleKind::reuse: return ObjectKind::reuse;
+    case SampleKind::false_sharing: return ObjectKind::false_sharing;
+    default: return std::nullopt;
+  }
+}
+
+bool Event::has_types() const {
+  using enum SampleKind;
+  return (kind == allocation || kind == live_object || kind == lock_wait) && !is_collapsed(*this);
+}
+
+bool has_scaled_weights(const Event& event) {
+  // At 100 samples a second, this many take a core eleven days.
+  constexpr std::uint64_t most_samples = 100'000'000;
+  std::uint64_t total = 0;
+  for (const Sample& sample : event.samples) total += sample.weight;
+  return is_collapsed(event) && total >= most_samples;
 }
 
 std::uint64_t Event::count(std::string_view count_name) const {

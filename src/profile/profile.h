@@ -53,6 +53,7 @@ struct Method {
   std::string descriptor{};  // "(Ljava/lang/Object;)Ljava/lang/Object;". Empty unless it is Java.
 
   std::vector<recording::Line> lines{};
+  std::string type{};  // Where the frame labels a sample with what was allocated or locked.
 
   // Only where the recording has the bytecodes. These are the JVM's bytes, and no text.
   recording::Reference symbol{};
@@ -120,7 +121,7 @@ struct Sample {
   ThreadId thread;
   StackId stack;
   recording::ThreadState state;  // One that is in the run queue is `waiting` too.
-  bool in_pause;                 // Taken during a collection pause.
+  bool in_pause;                 // Taken during a GC pause.
   std::uint32_t count = 0;       // The objects or waits that a weight in bytes or time stands for.
   SpanId span{};                 // The innermost.
 };
@@ -171,6 +172,12 @@ enum class ObjectKind : std::uint8_t { objects, numa, reuse, false_sharing };
 struct Event {
   std::optional<WasteKind> waste_kind() const;
   std::optional<ObjectKind> object_kind() const;
+  bool has_accesses() const { return waste_kind() || object_kind(); }
+
+  // Whether each sample is an estimate of bytes or of waiting, and has a type. Other profilers'
+  // stacks have bare numbers.
+  bool has_types() const;
+
   std::uint64_t count(std::string_view count_name) const;  // 0 if there is none.
 
   std::string name, sampler;
@@ -187,6 +194,7 @@ struct Event {
   WeightUnit unit = WeightUnit::samples;
   // Where `interval` is 0: the bytes, nanoseconds of waiting or perf counts between samples.
   std::uint64_t period = 0;
+  SampleKind kind = SampleKind::count;
 
   std::vector<Hold> holds{};  // For wall and lock.
 
@@ -194,6 +202,12 @@ struct Event {
   std::vector<recording::Access> accesses{};
   std::vector<Allocation> allocations{};
 };
+
+// From another profiler's collapsed stacks, which have no times, states or interval.
+inline bool is_collapsed(const Event& event) { return event.sampler == "collapsed"; }
+
+// Whether its numbers are too large to be counts of samples, as bytes, cycles and times are.
+bool has_scaled_weights(const Event& event);
 
 // One file that went into the profile.
 struct Source {

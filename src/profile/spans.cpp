@@ -119,7 +119,7 @@ std::vector<bool> matching_spans(const Profile& profile, const SpanFilter& filte
 void keep_events_with_spans(Profile& profile) {
   std::string dropped;
   std::erase_if(profile.events, [&](const Event& event) {
-    const bool lacks_spans = event.waste_kind() || event.object_kind();
+    const bool lacks_spans = event.has_accesses();
     if (lacks_spans) dropped += (dropped.empty() ? "" : ", ") + event.name;
     return lacks_spans;
   });

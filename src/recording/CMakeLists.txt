@@ -1,4 +1,4 @@
 find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 
-jitsight_module(recording SOURCES checksum.cpp chunks.cpp code_reader.cpp code_writer.cpp definitions.cpp reader.cpp spans.cpp writer.cpp)
+jitsight_module(recording USES protocol)
 target_include_directories(recording SYSTEM PUBLIC ${PROTOZERO_INCLUDE})

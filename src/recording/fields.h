@@ -40,11 +40,11 @@ enum class ChunkField : Tag {
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
-  series_started_at
+  series_started_at, processor
 };
 enum class EventField : Tag {
   name = 1, sampler, interval, lost, weighting, count_names, count_values,
-  unit, period
+  unit, period, kind
 };
 enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
 enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines, bytecodes };

@@ -25,7 +25,8 @@ void take(const Record<ProcessField>& r, Contents& contents) {
                       r.text(F::main),
                       r.text(F::agent_version),
                       r.time(F::started_at),
-                      r.time(F::series_started_at)};
+                      r.time(F::series_started_at),
+                      r.text(F::processor)};
 }
 
 void take(const Record<EventField>& r, Contents& contents) {
@@ -35,6 +36,7 @@ void take(const Record<EventField>& r, Contents& contents) {
   // A unit of a later version still adds up, so its shares are right.
   const auto unit = r.kind<WeightUnit>(F::unit);
   status.unit = unit > WeightUnit::nanoseconds ? WeightUnit::samples : unit;
+  status.kind = std::min(r.kind<SampleKind>(F::kind), SampleKind::unknown);
   status.period = std::min(r.number(F::period), max_time - 1);
   const std::string names = r.text(F::count_names);
   std::size_t start = 0;

@@ -8,7 +8,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "base/unit.h"
+#include "protocol/events.h"
 
 namespace jitsight::recording {
 
@@ -19,11 +19,14 @@ struct Process {
   std::string agent_version;
   Nanos started_at{};         // Since 1970. All other times count from this moment.
   Nanos series_started_at{};  // Under rotation: `started_at` of the first file.
+  std::string processor{};
 };
 
 struct Count {
   std::string name;
   std::uint64_t value = 0;
+
+  bool operator==(const Count&) const = default;
 };
 
 // Totals so far: the last status of an event wins.
@@ -35,6 +38,9 @@ struct EventStatus {
   std::vector<Count> counts{};
   WeightUnit unit = WeightUnit::samples;
   std::uint64_t period = 0;  // In place of an interval: the bytes, nanoseconds or counts.
+  SampleKind kind = SampleKind::unspecified;
+
+  bool operator==(const EventStatus&) const = default;
 };
 
 // A thread under one name. A renamed thread gets a new id.
@@ -108,7 +114,7 @@ struct Place {
   std::uint64_t offset = 0;  // In the library, or in the compiled code.
   std::uint32_t compile_id = 0;
   bool at_call = false;  // The debug record is that of a call or safepoint at this very pc.
-  bool coarse = false;   // The code has debug records at safepoints only.
+  bool coarse = false;   // The code has debug info at safepoints only.
 };
 
 // A stack is its leaf's place, called from a shorter stack. Ids count up from 1.

@@ -53,7 +53,8 @@ void Writer::add(const Process& process) {
       .text(F::main, process.main)
       .text(F::agent_version, process.agent_version)
       .time(F::started_at, process.started_at)
-      .time(F::series_started_at, process.series_started_at);
+      .time(F::series_started_at, process.series_started_at)
+      .text(F::processor, process.processor);
 }
 
 void Writer::add(const EventStatus& event) {
@@ -68,6 +69,7 @@ void Writer::add(const EventStatus& event) {
       .text(F::weighting, event.weighting)
       .number(F::unit, raw(event.unit))
       .number(F::period, event.period)
+      .number(F::kind, raw(event.kind))
       .text(F::count_names, count_names)
       .column(F::count_values, event.counts, [](const Count& count) { return count.value; });
 }

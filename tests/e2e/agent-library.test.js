@@ -5,11 +5,11 @@ import { test } from 'node:test';
 import { buildFolder, succeed } from './support/index.js';
 
 const signalTimeLibraries = [
-  'sampling/libsampling.a',
+  'agent/libsampling.a',
   'hotspot/libhotspot.a',
   'native/libnative.a',
-  'x86/libx86_frames.a',
-  'x86/libx86_decode.a',
+  'arch/x86_64/libarch_frames.a',
+  'arch/x86_64/libarch_decode.a',
 ];
 
 const allowed = [

@@ -29,7 +29,7 @@ async function warnsOfDebugRecords(jdk, ...flags) {
   return warningCodes(await reportJson(file)).includes('unreliable-debug-info');
 }
 
-testOnJdks([8], 'a C2 that mixes up its debug records gives a warning, unless it is turned off', async (t, jdk) => {
+testOnJdks([8], 'a C2 that mixes up its debug info gives a warning, unless it is turned off', async (t, jdk) => {
   assert.ok(await warnsOfDebugRecords(jdk));
   assert.ok(!(await warnsOfDebugRecords(jdk, '-Xint')));
 });

@@ -253,3 +253,10 @@ test('bad input is refused with its cause and a remedy', async () => {
   for (const [args, message] of cases) await assertRefused(args, message, { cwd });
   assert.deepEqual(fs.readdirSync(cwd), ['notes']);
 });
+
+test('an event is what the recording says that it is, and one of a later release is named', async () => {
+  const rows = [{ frames: ['c2:a.Main.main'], weight: 5 }];
+  const report = await reportJson(writeRecording({ cpu: rows, elapsed: rows, later: rows }, { kinds: { elapsed: 3, later: 99 } }));
+  assert.deepEqual(Object.entries(report.events).map(([name, { waits }]) => [name, waits?.running]), [['cpu', undefined], ['elapsed', 1]]);
+  assert.match(report.warnings.find(({ code }) => code === 'unknown-event').message, /'later'/);
+});

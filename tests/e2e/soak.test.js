@@ -58,7 +58,7 @@ test('a scenario misses at 0.5% broken or 1% partial, however many idle samples 
 for (const [failure, options, evidenceFile] of [
   ['crash', { flags: ['-Xmx8m', '-XX:+CrashOnOutOfMemoryError', '-XX:-CreateCoredumpOnCrash'] }, /^hs_err/],
   ['changed result', { flags: ['-Xmx8m'] }, /^soak\.data$/],
-  ['hang', { seconds: 600, patienceMs: 500 }, /^threads\.txt$/],
+  ['hang', { seconds: 600, timeoutMs: 500 }, /^threads\.txt$/],
 ]) {
   test(`a ${failure} is noticed, and leaves evidence`, async () => {
     const evidence = path.join(scratch(), 'evidence');

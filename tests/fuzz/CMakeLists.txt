@@ -1,7 +1,7 @@
 # What the fuzzers do with an input. The unit tests of bad input use it too.
 add_library(fuzzing STATIC mutate_recording.cpp use_profile.cpp)
 target_include_directories(fuzzing PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzzing PUBLIC export perfbridge)
+target_link_libraries(fuzzing PUBLIC export import perfbridge)
 
 # Only scripts/fuzz has libFuzzer to link them with. Other builds keep them compiling.
 foreach(name collapsed options recording)

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "profile/collapsed.h"
+#include "import/collapsed.h"
 #include "recording/fields.h"
 #include "use_profile.h"
 
@@ -13,8 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const Fd nothing_more = open_to_read("/dev/null");
   const std::uint32_t choices = recording::checksum({data, size});
   try {
-    fuzzing::use_profile(profile::read_collapsed(nothing_more.get(), {data, size}, "input",
-                                                 events[choices % events.size()]),
+    fuzzing::use_profile(import::read_collapsed(nothing_more.get(), {data, size}, "input",
+                                                events[choices % events.size()]),
                          choices / events.size());
   } catch (const Error&) {
     // A refusal with a message is a right answer.

@@ -2,10 +2,10 @@
 #include <stdexcept>
 
 #include "base/error.h"
-#include "base/jxperf_options.h"
 #include "base/output_file.h"
-#include "base/settings.h"
 #include "perfbridge/options.h"
+#include "protocol/jxperf_options.h"
+#include "protocol/settings.h"
 
 namespace {
 

@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "base/file.h"
-#include "export/annotation.h"
 #include "export/diff_formats.h"
 #include "export/formats.h"
+#include "export/text/annotation.h"
 #include "profile/merge.h"
 
 namespace jitsight::fuzzing {

@@ -4,7 +4,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(deny_perf deny_perf.cpp)
 add_executable(take_watchpoints take_watchpoints.cpp)
-target_link_libraries(take_watchpoints PRIVATE base)
+target_link_libraries(take_watchpoints PRIVATE protocol)
 
 # They run beside the JDK's own, possibly older, C++ runtime.
 foreach(library merge_first_ticks own_sigprof own_sigsegv own_stacks system_calls take_signals)
@@ -16,7 +16,7 @@ target_include_directories(system_calls SYSTEM PRIVATE ${JVMTI_INCLUDE} ${JVMTI_
 target_compile_options(system_calls PRIVATE -fno-omit-frame-pointer)
 
 add_library(impostor_agent MODULE impostor_agent.cpp)
-target_link_libraries(impostor_agent PRIVATE base)
+target_link_libraries(impostor_agent PRIVATE protocol)
 target_link_options(impostor_agent PRIVATE -static-libstdc++ -static-libgcc)
 
 # The same code at the same offsets, under two names.

@@ -7,8 +7,8 @@
 
 #include <cstdlib>
 
-#include "base/channel.h"
 #include "base/text.h"
+#include "protocol/channel.h"
 
 namespace {
 
@@ -17,19 +17,19 @@ using namespace jitsight;
 const std::string escapes = "\x1b]0;title\a\x1b[2J\xc2\x9b\r";
 
 void take_orders(const Channel& command) {
-  command.send(Say::ready);
+  command.send(MessageType::ready);
   while (const auto order = command.receive(std::chrono::seconds(10))) {
     if (struct stat file{}; order->file && ::fstat(order->file.get(), &file) == 0) {
       write_all(STDERR_FILENO, S_ISREG(file.st_mode) ? "given a file\n" : "given more\n");
     }
-    if (order->kind == Say::start) return;
+    if (order->kind == MessageType::start) return;
   }
 }
 
 void flood(const Channel& command) {
   pollfd room{.fd = command.fd(), .events = POLLOUT, .revents = 0};
   for (long count = 0; ::poll(&room, 1, -1) > 0 && room.revents == POLLOUT; ++count) {
-    command.send(Say::notice, std::to_string(count));
+    command.send(MessageType::notice, std::to_string(count));
   }
 }
 
@@ -40,11 +40,11 @@ extern "C" [[gnu::visibility("default")]] int Agent_OnAttach(void*, const char* 
   const auto command = Channel::connect(options.substr(options.rfind('=') + 1));
   const char* path = std::getenv("IMPOSTOR_PATH");
   if (!command || !path) return -1;
-  command->send(Say::notice, "notice" + escapes);
+  command->send(MessageType::notice, "notice" + escapes);
   take_orders(*command);
   if (std::getenv("IMPOSTOR_FLOODS")) flood(*command);
-  command->send(Say::started, path + escapes);
-  command->send(Say::closed, path);
-  command->send(Say::finished, path);
+  command->send(MessageType::started, path + escapes);
+  command->send(MessageType::closed, path);
+  command->send(MessageType::finished, path);
   return 0;
 }

@@ -5,7 +5,7 @@
 
 #include <cstdio>
 
-#include "base/perf_probe.h"
+#include "linux_perf/perf_probe.h"
 
 int main(int argc, char** argv) {
   using namespace jitsight;

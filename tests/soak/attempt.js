@@ -27,13 +27,13 @@ function describeThreads(pid) {
 /**
  * @param {string[]} command
  * @param {string} cwd
- * @param {number} patienceMs
+ * @param {number} timeoutMs
  */
-async function runWatched(command, cwd, patienceMs) {
+async function runWatched(command, cwd, timeoutMs) {
   const dumpMs = 2000;
-  const jvm = new Running(command, { cwd, lifeMs: patienceMs + dumpMs });
+  const jvm = new Running(command, { cwd, lifeMs: timeoutMs + dumpMs });
   const ended = jvm.finish();
-  const hung = await Promise.race([ended.then(() => false), sleep(patienceMs, true, { ref: false })]);
+  const hung = await Promise.race([ended.then(() => false), sleep(timeoutMs, true, { ref: false })]);
   if (hung) {
     fs.writeFileSync(path.join(cwd, 'threads.txt'), describeThreads(jvm.pid));
     jvm.child.kill('SIGQUIT');
@@ -65,10 +65,10 @@ async function countSamples(file, names) {
  * A run that fails leaves its command, output, recording and crash log in `evidence`. So does one
  * for which `isSuspect` holds.
  * @param {Run} run
- * @param {{seconds: number, evidence: string, patienceMs?: number, flags?: string[], isSuspect?: (outcome: Outcome) => boolean}} options
+ * @param {{seconds: number, evidence: string, timeoutMs?: number, flags?: string[], isSuspect?: (outcome: Outcome) => boolean}} options
  * @returns {Promise<Outcome>}
  */
-export async function attempt(run, { seconds, evidence, patienceMs = 1000 * (seconds + 90), flags = [], isSuspect }) {
+export async function attempt(run, { seconds, evidence, timeoutMs = 1000 * (seconds + 90), flags = [], isSuspect }) {
   const { under = [], flags: ownFlags = [], status = 0 } = allScenarios[run.scenario];
   const jdk = jdks.find(({ name }) => name === run.jdk);
   const collector = jdk && collectors[run.collector](jdk.version);
@@ -77,12 +77,12 @@ export async function attempt(run, { seconds, evidence, patienceMs = 1000 * (sec
   const options = run.events.map((name) => `event=${name}@${events[name].rate},`).join('');
   const words = [...commonFlags, ...collector, ...ownFlags, ...flags, 'Stress', run.scenario, seconds];
   const command = [...under, ...java(jdk, `-agentpath:${agent}=${options}file=soak.data`, ...words)];
-  const result = await runWatched(command, cwd, patienceMs);
+  const result = await runWatched(command, cwd, timeoutMs);
 
   const crashLog = fs.readdirSync(cwd).find((name) => name.startsWith('hs_err'));
   const isRight = result.status === status && result.stdout.split('\n').includes(`ok ${run.scenario}`);
   let failure;
-  if (result.hung) failure = `hang: no end after ${patienceMs / 1000} s`;
+  if (result.hung) failure = `hang: no end after ${timeoutMs / 1000} s`;
   else if (crashLog || result.signal) failure = `crash: ${crashLog ?? result.signal}`;
   else if (!isRight) failure = `changed result: status ${result.status}, ${result.stderr.split('\n')[0]}`;
   const outcome = { run, ...(failure ? { counts: {}, failure } : await countSamples(path.join(cwd, 'soak.data'), run.events)) };

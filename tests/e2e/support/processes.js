@@ -11,7 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * @typedef {{status: number | null, signal: string | null, stdout: string, stderr: string}} Result
  */
 
-const patienceMs = 120_000;
+const timeoutMs = 120_000;
 
 export const isRoot = os.userInfo().uid === 0;
 
@@ -44,7 +44,7 @@ export function scratch() {
  * @param {() => T | Promise<T>} condition
  */
 export async function until(what, condition) {
-  for (const deadline = Date.now() + patienceMs / 2; Date.now() < deadline; await sleep(20)) {
+  for (const deadline = Date.now() + timeoutMs / 2; Date.now() < deadline; await sleep(20)) {
     const value = await condition();
     if (value) return value;
   }
@@ -69,7 +69,7 @@ export class Running {
    * @param {string[]} command
    * @param {Options} options
    */
-  constructor([program, ...args], { cwd = scratchRoot, env, user, lifeMs = patienceMs } = {}) {
+  constructor([program, ...args], { cwd = scratchRoot, env, user, lifeMs = timeoutMs } = {}) {
     const unset = { JAVA_TOOL_OPTIONS: undefined, _JAVA_OPTIONS: undefined };
     const environment = { ...process.env, ...unset, JDK_JAVA_OPTIONS: undefined, ...env };
     this.child = spawn(program, args, { cwd, env: environment, detached: true, ...user });

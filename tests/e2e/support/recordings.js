@@ -9,7 +9,7 @@ import { scratch } from './processes.js';
  * it is `stub:NAME`, `broken:REASON`, or `KIND:symbol` for native, vm and kernel.
  * For a waste event, `weight` is a number of verdicts, which are wasted if `again` gives a second stack.
  * @typedef {{frames: string[], weight: number, thread?: string, second?: number, waiting?: boolean, again?: string[]}} Sampled
- * @typedef {{main?: string, pid?: number, intervalMs?: number, notice?: string}} About
+ * @typedef {{main?: string, pid?: number, intervalMs?: number, notice?: string, kinds?: Record<string, number>}} About
  */
 
 const placeKinds = ['unknown', 'interpreted', 'c1', 'c2', 'wrapper', 'stub', 'library', 'broken'];
@@ -80,7 +80,7 @@ export function fileOf(records) {
  * @param {Record<string, Sampled[]>} events
  * @param {About} about
  */
-export function writeRecording(events, { main = 'App', pid = 42, intervalMs = 10, notice } = {}) {
+export function writeRecording(events, { main = 'App', pid = 42, intervalMs = 10, notice, kinds = {} } = {}) {
   let records = [message(1, pid, '17.0.1', 'Test VM', main)];
   records.push(...libraryKinds.map((name, kind) => message(5, kind + 1, kind, `/lib/${name}.so`)));
   if (notice) records.push(message(12, 'test-notice', notice));
@@ -126,7 +126,8 @@ export function writeRecording(events, { main = 'App', pid = 42, intervalMs = 10
 
   for (const [event, stacks] of Object.entries(events)) {
     const isWaste = /-(store|load)$/.test(event);
-    const waste = isWaste ? [0, 'time', 'tick-armed java-ticks later-count ', [800, 1000, 3]] : [];
+    const kind = event in kinds ? [0, '', '', [], 0, 0, kinds[event]] : [];
+    const waste = isWaste ? [0, 'time', 'tick-armed java-ticks later-count ', [800, 1000, 3]] : kind;
     records.push(message(2, event, isWaste ? 'look-ahead' : `${event}-timer`, intervalMs * 1e6, ...waste));
     for (const { frames, weight, thread = 'main', second = 1, waiting, again } of stacks) {
       const stack = addStack(frames);

@@ -1,4 +1,4 @@
-#include "analysis/proportion.h"
+#include "analysis/core/proportion.h"
 
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
 // Each test assembles a few instructions by hand, and says which bytecodes they were made from.
-#include "analysis/repair.h"
+#include "analysis/repair/repair.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "analysis/annotation.h"
+#include "analysis/annotate/annotation.h"
 #include "profile/merge.h"
 #include "support/recorded.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "support/recorded.h"
 
 namespace jitsight::tests {

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "support/checks.h"
 #include "support/recorded.h"
 

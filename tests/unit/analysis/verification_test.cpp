@@ -1,4 +1,4 @@
-#include "analysis/verification.h"
+#include "analysis/annotate/verification.h"
 
 #include <gtest/gtest.h>
 

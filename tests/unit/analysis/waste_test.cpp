@@ -1,6 +1,6 @@
-#include "analysis/waste.h"
+#include "analysis/findings/waste.h"
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "profile/merge.h"
 #include "support/checks.h"
 #include "support/recorded.h"
@@ -39,16 +39,16 @@ struct Watched : tests::Recorded {
   Report report(const Request& request = {}) const { return make_report(load(), request); }
 };
 
-const Waste& waste_of(const Report& report) { return report.wastes.back().value(); }
+const WasteReport& waste_of(const Report& report) { return report.wastes.back().value(); }
 
-std::string blamed(const Report& report, const Access& access) {
+std::string blamed(const Report& report, const BlamedStack& access) {
   const profile::Frame& frame = report.profile.frames[raw(access.blamed)];
   return report.profile.method_of(frame).name + ":" + std::to_string(frame.line);
 }
 
 std::vector<std::uint64_t> weights_of(const Report& report) {
   std::vector<std::uint64_t> weights;
-  for (const Finding& finding : waste_of(report).findings) weights.push_back(finding.weight);
+  for (const WastedPair& finding : waste_of(report).findings) weights.push_back(finding.weight);
   return weights;
 }
 
@@ -76,7 +76,7 @@ TEST(Waste, TiersUnrolledCopiesAndCallersOfOneLineAreOneFinding) {
 
   const Report report = w.report();
   EXPECT_THAT(weights_of(report), ElementsAre(50, 40));
-  const Finding& top = waste_of(report).findings.at(0);
+  const WastedPair& top = waste_of(report).findings.at(0);
   EXPECT_EQ(blamed(report, top.first), "App.loop:10");
   EXPECT_EQ(top.paths, 2U);
   EXPECT_EQ(top.path_weight, 30U);

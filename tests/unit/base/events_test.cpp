@@ -6,11 +6,11 @@
 #include <cmath>
 #include <random>
 
-#include "base/counters.h"
 #include "base/error.h"
-#include "base/jxperf_options.h"
 #include "base/sample_chance.h"
-#include "base/settings.h"
+#include "linux_perf/counters.h"
+#include "protocol/jxperf_options.h"
+#include "protocol/settings.h"
 
 namespace jitsight::tests {
 namespace {

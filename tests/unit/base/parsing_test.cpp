@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "base/id_map.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "protocol/settings.h"
 #include "support/checks.h"
 
 namespace jitsight::tests {

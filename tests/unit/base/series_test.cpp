@@ -1,11 +1,11 @@
-#include "base/series.h"
+#include "protocol/series.h"
 
 #include <filesystem>
 #include <fstream>
 #include <set>
 
-#include "base/agent_status.h"
-#include "base/settings.h"
+#include "protocol/agent_status.h"
+#include "protocol/settings.h"
 #include "support/checks.h"
 
 namespace jitsight::tests {

@@ -1,4 +1,4 @@
-#include "control/file_view.h"
+#include "control/process/file_view.h"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>
@@ -63,19 +63,19 @@ TEST_F(FileViewTest, DevicesAndTheFilesOfProcAreNotRead) {
   EXPECT_EQ(machine.read("/proc/version"), "");
 }
 
-TEST(Deputy, PassesOnErrnoAndErrors) {
-  const Deputy deputy(User{::geteuid(), ::getegid(), {}});
-  EXPECT_FALSE(deputy.attempt([] { return ::rmdir("/dev/null/none") == 0; }));
+TEST(HelperProcess, PassesOnErrnoAndErrors) {
+  const HelperProcess helper(User{::geteuid(), ::getegid(), {}});
+  EXPECT_FALSE(helper.attempt([] { return ::rmdir("/dev/null/none") == 0; }));
   EXPECT_EQ(errno, ENOTDIR);
-  EXPECT_THROW(deputy.attempt([]() -> bool { throw Error("no."); }), Error);
+  EXPECT_THROW(helper.attempt([]() -> bool { throw Error("no."); }), Error);
 }
 
-TEST(Deputy, CannotBecomeRootAgain) {
+TEST(HelperProcess, CannotBecomeRootAgain) {
   if (::geteuid() != 0) GTEST_SKIP() << "needs root";
-  const Deputy deputy(User{65534, 65534, {}});
-  EXPECT_TRUE(deputy.attempt([] { return ::getuid() == 65534 && ::getgroups(0, nullptr) == 0; }));
-  EXPECT_FALSE(deputy.attempt([] { return ::seteuid(0) == 0; }));
-  EXPECT_FALSE(Deputy(User{uid_t(-1), gid_t(-1), {}}).attempt([] { return true; }));
+  const HelperProcess helper(User{65534, 65534, {}});
+  EXPECT_TRUE(helper.attempt([] { return ::getuid() == 65534 && ::getgroups(0, nullptr) == 0; }));
+  EXPECT_FALSE(helper.attempt([] { return ::seteuid(0) == 0; }));
+  EXPECT_FALSE(HelperProcess(User{uid_t(-1), gid_t(-1), {}}).attempt([] { return true; }));
 }
 
 TEST(ContainerId, ComesFromTheNamesThatRuntimesGiveToCgroups) {

@@ -1,4 +1,4 @@
-#include "control/obstacle.h"
+#include "control/attach/obstacle.h"
 
 #include <gtest/gtest.h>
 

@@ -6,11 +6,11 @@
 #include <random>
 
 #include "base/error.h"
-#include "control/attach.h"
-#include "control/java_options.h"
-#include "control/jvm.h"
-#include "control/launch.h"
-#include "control/perf_data.h"
+#include "control/attach/attach.h"
+#include "control/process/java_options.h"
+#include "control/process/jvm.h"
+#include "control/process/perf_data.h"
+#include "control/record/launch.h"
 
 namespace jitsight::control {
 namespace {

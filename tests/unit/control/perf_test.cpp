@@ -1,5 +1,5 @@
-#include "control/perf_arguments.h"
-#include "control/perf_script.h"
+#include "control/perf/arguments.h"
+#include "control/perf/script.h"
 #include "support/checks.h"
 
 namespace jitsight::control {

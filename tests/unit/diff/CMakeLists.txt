@@ -1,1 +1,1 @@
-jitsight_unit_test(diff SOURCES collapsed_test.cpp noise_test.cpp USES analysis)
+jitsight_unit_test(diff SOURCES collapsed_test.cpp noise_test.cpp USES analysis import)

@@ -1,13 +1,13 @@
-#include "profile/collapsed.h"
+#include "import/collapsed.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "base/error.h"
 #include "base/file.h"
 
-namespace jitsight::profile {
+namespace jitsight::import {
 namespace {
 
 TEST(CollapsedInput, AnyFramesKeepTheirTotalOrAreRefusedByLine) {
@@ -36,4 +36,4 @@ TEST(CollapsedInput, AnyFramesKeepTheirTotalOrAreRefusedByLine) {
 }
 
 }  // namespace
-}  // namespace jitsight::profile
+}  // namespace jitsight::import

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "support/recorded.h"
 
 namespace jitsight::analysis {

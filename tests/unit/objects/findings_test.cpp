@@ -1,4 +1,4 @@
-#include "analysis/report.h"
+#include "analysis/core/report.h"
 #include "profile/merge.h"
 #include "recording/writer.h"
 #include "support/checks.h"
@@ -44,7 +44,7 @@ struct Accessed : tests::Recorded {
 // "Node.next App.make App.scan 30"
 std::vector<std::string> outline(const Report& report, const std::vector<ObjectFinding>& findings) {
   const profile::Profile& profile = report.profile;
-  const auto name = [&](const Access& access) {
+  const auto name = [&](const BlamedStack& access) {
     return profile.method_of(profile.frames[raw(access.blamed)]).name;
   };
   std::vector<std::string> lines;
@@ -92,7 +92,7 @@ TEST(Numa, ASiteAddsUpItsAccessLinesAndRanksByMismatch) {
   r.add(10, {.first = far, .second = r.at("fill"), .member = x});
   r.add(90, {.first = near, .second = r.at("read"), .member = x, .page_node = 1, .cpu_node = 1});
   const Report report = r.report();
-  const Objects& numa = *report.objects[0];
+  const ObjectReport& numa = *report.objects[0];
   EXPECT_THAT(outline(report, numa.sites),
               ElementsAre("T.x App.far App.read 40", "T.x App.near App.read 90"));
   EXPECT_EQ(std::pair(numa.sites[0].match(), numa.sites[0].mismatch), std::pair(10UL, 30UL));

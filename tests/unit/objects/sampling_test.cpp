@@ -3,13 +3,13 @@
 #include <map>
 #include <memory>
 
-#include "sampling/sampled_objects.h"
-#include "x86/nearby_access.h"
+#include "agent/events/access/sampled_objects.h"
+#include "arch/nearby_access.h"
 
 namespace jitsight::sampling {
 namespace {
 
-using x86::Reg;
+using arch::Reg;
 
 // All other words read as zero.
 struct Words final : Memory {
@@ -25,12 +25,12 @@ constexpr AddressRange heap{{0x10000}, {0x20000}};
 constexpr Address object{0x11000};
 
 // A tick between `before` and `after`, with the object in rbx and zeros elsewhere.
-std::optional<x86::NearbyAccess> stalled(std::vector<std::uint8_t> before,
-                                         const std::vector<std::uint8_t>& after = {0x90},
-                                         std::uint64_t field = 0) {
+std::optional<arch::NearbyAccess> stalled(std::vector<std::uint8_t> before,
+                                          const std::vector<std::uint8_t>& after = {0x90},
+                                          std::uint64_t field = 0) {
   constexpr Address code{0x4000};
   before.insert(before.begin(), 64, 0x90);
-  x86::Registers registers;
+  arch::Registers registers;
   for (int reg = 0; reg < 16; ++reg) registers.set_value(Reg(reg), 0);
   registers.set(Reg::rbx, object);
   registers.pc = code + std::ssize(before);
@@ -39,7 +39,7 @@ std::optional<x86::NearbyAccess> stalled(std::vector<std::uint8_t> before,
   for (std::size_t i = 0; i < before.size(); ++i)
     memory.words[code + std::int64_t(i / 8 * 8)] |= std::uint64_t{before[i]} << i % 8 * 8;
   memory.words[object + 16] = field;
-  return x86::stalled_access(memory, registers, heap);
+  return arch::stalled_access(memory, registers, heap);
 }
 
 TEST(StalledAccess, TheInstructionBeforeTheTickWinsOverTheNext) {

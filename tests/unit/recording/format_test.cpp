@@ -31,8 +31,9 @@ std::string chunk_of(const std::string& payload) {
 }
 
 void add_one_of_each(Writer& writer) {
-  writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns});
-  writer.add(EventStatus{"wall", "wall-timer", 50ms, 3, "", {}, WeightUnit::bytes, 512});
+  writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns, "x86_64"});
+  writer.add(EventStatus{
+      "wall", "wall-timer", 50ms, 3, "", {}, WeightUnit::bytes, 512, SampleKind::allocation});
   writer.add(Thread{ThreadId{1}, 43, "main", true, false});
   writer.add(
       Method{MethodId{2}, "a/B", "run", "(I)V", "B.java", {{0, 10}, {65535, 65535}}, "\xb1"});
@@ -93,9 +94,10 @@ TEST(Recording, EveryFieldReadsBack) {
   writer.flush();
   const Contents c = parse(file.bytes(), "test");
 
-  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns));
-  EXPECT_THAT(c.events.at(0).status, FieldsAre("wall", "wall-timer", 50ms, 3, "",
-                                               testing::IsEmpty(), WeightUnit::bytes, 512));
+  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns, "x86_64"));
+  EXPECT_THAT(c.events.at(0).status,
+              FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty(), WeightUnit::bytes,
+                        512, SampleKind::allocation));
   EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));
   EXPECT_THAT(c.methods.at(0),
               FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_, "\xb1"));

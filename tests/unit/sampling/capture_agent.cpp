@@ -11,10 +11,10 @@
 #include <csignal>
 #include <thread>
 
+#include "agent/signal/guarded_memory.h"
 #include "base/file.h"
-#include "hotspot/vm_structs.h"
+#include "hotspot/layout/vm_structs.h"
 #include "sampling/capture.h"
-#include "sampling/guarded_memory.h"
 #include "sampling/walks.h"
 
 namespace jitsight::tests {
@@ -27,9 +27,9 @@ void put(std::uint64_t word) { output.at(output_size++) = word; }
 // Appends each line that it reads, unless an earlier snapshot has it with the same contents.
 class Capturing final : public Memory {
  public:
-  Capturing(Address thread, const x86::Registers& registers) {
+  Capturing(Address thread, const arch::Registers& registers) {
     put(thread.value);
-    for (std::uint8_t i = 0; i < 16; ++i) put(*registers.value_of(x86::Reg{i}));
+    for (std::uint8_t i = 0; i < 16; ++i) put(*registers.value_of(arch::Reg{i}));
     put(registers.pc.value);
     count_at_ = output_size;
     put(0);
@@ -72,7 +72,7 @@ std::array<Address, 400> sampled_pcs;
 std::atomic<std::size_t> sample_count = 0;
 
 void sample(int, siginfo_t*, void* context) {
-  const x86::Registers registers(*static_cast<ucontext_t*>(context));
+  const arch::Registers registers(*static_cast<ucontext_t*>(context));
   if (sample_count == sampled_pcs.size() || std::ranges::count(sampled_pcs, registers.pc) > 0)
     return;
   sampled_pcs[sample_count++] = registers.pc;

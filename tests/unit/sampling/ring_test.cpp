@@ -1,4 +1,4 @@
-#include "sampling/ring.h"
+#include "agent/signal/ring.h"
 
 #include <gtest/gtest.h>
 

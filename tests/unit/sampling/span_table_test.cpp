@@ -1,4 +1,4 @@
-#include "sampling/span_table.h"
+#include "agent/events/spans/span_table.h"
 
 #include <thread>
 

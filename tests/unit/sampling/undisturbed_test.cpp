@@ -4,10 +4,10 @@
 #include <random>
 #include <set>
 
+#include "agent/events/access/watch_cost.h"
+#include "agent/events/wall/run_queue_account.h"
+#include "agent/events/wall/task_state.h"
 #include "native/kernel_symbols.h"
-#include "sampling/run_queue_account.h"
-#include "sampling/task_state.h"
-#include "sampling/watch_cost.h"
 #include "support/checks.h"
 #include "support/memory_file.h"
 
@@ -20,7 +20,7 @@ TEST(SyscallFile, OnlyACallIsASleep) {
   const auto state =
       sampling::parse_syscall_file("202 0x1 0x80 0x0 0x0 0x0 0x0 0x7ffc10 0x7f55ab\n");
   EXPECT_TRUE(state.is_asleep);
-  EXPECT_EQ(state.frame, (x86::Frame{.pc = {0x7f55ab}, .sp = {0x7ffc10}, .fp = {}}));
+  EXPECT_EQ(state.frame, (arch::Frame{.pc = {0x7f55ab}, .sp = {0x7ffc10}, .fp = {}}));
   for (const char* text : {"running\n", "-1 0x7ffc10 0x7f55ab\n", "", "1 2 3 4 5 6 7 8 9"})
     EXPECT_FALSE(sampling::parse_syscall_file(text).is_asleep) << text;
 }

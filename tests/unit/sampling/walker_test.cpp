@@ -6,7 +6,7 @@
 #include <regex>
 #include <set>
 
-#include "hotspot/vm_structs.h"
+#include "hotspot/layout/vm_structs.h"
 #include "sampling/capture.h"
 #include "sampling/walks.h"
 
@@ -33,7 +33,7 @@ class CapturedWalks : public testing::TestWithParam<int> {
 
   bool next_snapshot() {
     thread = take<Address>();
-    for (std::uint8_t i = 0; i < 16; ++i) registers.set(x86::Reg{i}, take<Address>());
+    for (std::uint8_t i = 0; i < 16; ++i) registers.set(arch::Reg{i}, take<Address>());
     registers.pc = take<Address>();
     for (auto count = take<std::uint64_t>(); count > 0; --count) {
       const auto begin = take<std::uint64_t>();
@@ -53,7 +53,7 @@ class CapturedWalks : public testing::TestWithParam<int> {
   native::LinkerList linker;
   hotspot::Vm vm;
   Address thread;
-  x86::Registers registers;
+  arch::Registers registers;
 
  private:
   template <typename T>

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "sampling/walker.h"
+#include "agent/signal/walker.h"
 
 namespace jitsight::tests {
 

@@ -1,12 +1,12 @@
-#include "sampling/fault_guard.h"
+#include "agent/signal/fault_guard.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
 #include <csignal>
 
+#include "agent/signal/guarded_memory.h"
 #include "base/file.h"
-#include "sampling/guarded_memory.h"
 
 namespace jitsight::sampling {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "fuzz/mutate_recording.h"
 #include "fuzz/use_profile.h"
-#include "profile/collapsed.h"
+#include "import/collapsed.h"
 #include "profile/load.h"
 
 namespace jitsight::fuzzing {
@@ -46,7 +46,7 @@ TEST(Mutations, ChangedRecordingsAreReportedOrRefused) {
 TEST(Findings, CollapsedStacksWhoseCountsAreAllZeroGiveAnEmptyReport) {
   const Fd nothing_more = open_to_read("/dev/null");
   EXPECT_NO_THROW(
-      use_profile(profile::read_collapsed(nothing_more.get(), "a;b 0", "input", "cpu"), 0));
+      use_profile(import::read_collapsed(nothing_more.get(), "a;b 0", "input", "cpu"), 0));
 }
 
 }  // namespace

@@ -2,4 +2,4 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 jitsight_unit_test(x86
   SOURCES access_test.cpp dry_run_test.cpp look_ahead_test.cpp stack_effect_test.cpp
-  USES x86_decode ${ZYDIS_LIBRARY})
+  USES arch_decode ${ZYDIS_LIBRARY})

@@ -1,4 +1,4 @@
-#include "x86/access.h"
+#include "arch/access.h"
 
 #include "x86/code_and_stack.h"
 #include "x86/zydis_oracle.h"
@@ -6,7 +6,7 @@
 namespace jitsight::tests {
 namespace {
 
-using x86::Reg;
+using arch::Reg;
 
 const ZydisDecodedOperand* memory_operand(const Instruction& in) {
   for (const auto& operand : std::span(in.operands).first(in.decoded.operand_count_visible)) {
@@ -25,8 +25,8 @@ bool only_hints(const Instruction& in) {
 
 TEST(MemoryUse, IsThatOfZydisOrElseUnknown) {
   EXPECT_EQ(none, disagreements([](const Instruction& in) {
-              const x86::Encoding e = x86::decode(in.bytes);
-              const x86::MemoryUse use = x86::memory_use(e);
+              const arch::Encoding e = arch::decode(in.bytes);
+              const arch::MemoryUse use = arch::memory_use(e);
               const auto* operand = memory_operand(in);
               if (!e.in_memory || (use.any() && use.bytes == 0)) return true;
               if (!operand || only_hints(in)) return !use.any();
@@ -39,17 +39,17 @@ TEST(MemoryUse, IsThatOfZydisOrElseUnknown) {
             }));
 }
 
-std::optional<x86::PastAccess> after(std::vector<std::uint8_t> instruction, Address rbx,
-                                     Address byte, bool zero_flag = false) {
+std::optional<arch::PastAccess> after(std::vector<std::uint8_t> instruction, Address rbx,
+                                      Address byte, bool zero_flag = false) {
   // Twelve times `mov %rax,0x48(%rsp)`, whose last byte would pass for a REX prefix.
   std::vector<std::uint8_t> code;
   for (int i = 0; i < 12; ++i) code.insert(code.end(), {0x48, 0x89, 0x44, 0x24, 0x48});
   code.insert(code.end(), instruction.begin(), instruction.end());
-  x86::Registers registers;
+  arch::Registers registers;
   registers.pc = CodeAndStack::code + std::ssize(code);
   registers.set(Reg::rbx, rbx);
   code.resize(code.size() + 16, 0x90);
-  return x86::find_past_access(CodeAndStack(code, {}), registers, zero_flag, byte);
+  return arch::find_past_access(CodeAndStack(code, {}), registers, zero_flag, byte);
 }
 
 TEST(PastAccess, TheEndOfTheInstructionBeforeIsNotTakenForAPrefix) {

@@ -1,4 +1,4 @@
-#include "x86/dry_run.h"
+#include "arch/dry_run.h"
 
 #include <gtest/gtest.h>
 
@@ -7,14 +7,14 @@
 namespace jitsight::tests {
 namespace {
 
-using x86::DryRun;
-using x86::Frame;
+using arch::DryRun;
+using arch::Frame;
 
 constexpr Address code = CodeAndStack::code, sp = CodeAndStack::sp;
 constexpr Address return_pc{0x5040}, callers_fp{0x7100};
 
 std::optional<Frame> caller(const CodeAndStack& memory, Frame from) {
-  DryRun run(memory, x86::Registers(from), memory.code_range());
+  DryRun run(memory, arch::Registers(from), memory.code_range());
   if (run.finish(200) != DryRun::Event::returned) return std::nullopt;
   return run.registers().frame();
 }
@@ -75,7 +75,7 @@ TEST(DryRun, AStackPointerThatItCannotFollowIsUnknownAndNotGuessed) {
 TEST(DryRun, ATailJumpLeavesTheReturnAddressOnTop) {
   // pop rbp; jmp +100
   const CodeAndStack memory({0x5d, 0xeb, 100}, {callers_fp.value, return_pc.value});
-  DryRun run(memory, x86::Registers(Frame{code, sp, {}}), memory.code_range());
+  DryRun run(memory, arch::Registers(Frame{code, sp, {}}), memory.code_range());
   EXPECT_EQ(run.finish(10), DryRun::Event::left);
   EXPECT_TRUE(run.moved_sp());
   EXPECT_EQ(run.caller_after_tail_jump(), (Frame{return_pc, sp + 16, callers_fp}));

@@ -1,5 +1,5 @@
 // Runs random instruction sequences both ways: ahead on a copy of the registers, and for real.
-#include "x86/look_ahead.h"
+#include "arch/look_ahead.h"
 
 #include <sys/mman.h>
 
@@ -11,12 +11,12 @@
 namespace jitsight::tests {
 namespace {
 
-using x86::LookAhead;
-using x86::Reg;
+using arch::LookAhead;
+using arch::Reg;
 using Bytes = std::vector<std::uint8_t>;
 
 // r15 points at the data, r14 is a small index, and the rest are fair game.
-constexpr x86::RegSet reserved = bit(Reg::rsp) | bit(Reg::r14) | bit(Reg::r15);
+constexpr arch::RegSet reserved = bit(Reg::rsp) | bit(Reg::r14) | bit(Reg::r15);
 
 class PlainMemory final : public Memory {
   Word aligned_word(Address address) const noexcept override {
@@ -77,18 +77,18 @@ class Generator {
       const int form = int(random_() % 4);
       modrm[0] = form < 2 ? modrm[0] | 0xc0 : (modrm[0] & 0x38) | (form == 2 ? 0x47 : 0x44);
       if (form == 3) modrm[1] = (modrm[1] & 0xc0) | 0x37;
-      const x86::Encoding e = x86::decode(bytes);
+      const arch::Encoding e = arch::decode(bytes);
       if (e.valid() && is_safe_to_run(bytes, e)) return {bytes.begin(), bytes.begin() + e.length};
     }
   }
 
-  bool is_safe_to_run(const Window& bytes, const x86::Encoding& e) const {
+  bool is_safe_to_run(const Window& bytes, const arch::Encoding& e) const {
     Instruction in{};
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder_, bytes.data(), bytes.size(), &in.decoded,
                                              in.operands.data())) ||
-        is_exotic(in.decoded) || (x86::clobbers_of(e) & reserved) || e.odd_address ||
+        is_exotic(in.decoded) || (arch::clobbers_of(e) & reserved) || e.odd_address ||
         (e.in_memory && (e.base != Reg::r15 || (e.index != Reg::none && e.index != Reg::r14))) ||
-        (e.in_memory && x86::memory_use(e).bytes == 0 && x86::memory_use(e).any()) ||
+        (e.in_memory && arch::memory_use(e).bytes == 0 && arch::memory_use(e).any()) ||
         (e.map == 1 && (e.opcode <= 0x0b || e.opcode == 0xae)) ||
         (e.map == 0 && e.opcode == 0xfd)) {
       return false;
@@ -113,7 +113,7 @@ class Generator {
 struct Trial {
   void begin(ucontext_t& context) {
     greg_t* registers = context.uc_mcontext.gregs;
-    for (const int slot : x86::context_slots) {
+    for (const int slot : arch::context_slots) {
       if (slot != REG_RSP) registers[slot] = greg_t(generator.value());
     }
     registers[REG_R14] = greg_t(generator.value() % 8);
@@ -137,7 +137,7 @@ struct Trial {
   }
 
   void end(const ucontext_t& context) {
-    const x86::Registers real(context);
+    const arch::Registers real(context);
     for (std::uint8_t i = 0; i < 16; ++i) {
       const auto predicted = run->registers().get(Reg{i});
       check("a register", predicted, real.get(Reg{i}).value());
@@ -166,7 +166,7 @@ struct Trial {
   PlainMemory memory;
   AddressRange code;
   alignas(64) std::array<std::uint64_t, 80> data;
-  std::array<x86::Value, 80> expected_data;
+  std::array<arch::Value, 80> expected_data;
   LookAhead::Workspace workspace{};
   std::optional<LookAhead> run;
   const char* wrong = nullptr;
@@ -176,7 +176,7 @@ struct Trial {
 
 void on_signal(int signal, siginfo_t*, void* raw_context) {
   auto& context = *static_cast<ucontext_t*>(raw_context);
-  const Address pc = x86::Registers(context).pc;
+  const Address pc = arch::Registers(context).pc;
   if (signal == SIGTRAP && pc == trial.code.begin) {
     trial.begin(context);
     if (trial.run) return;

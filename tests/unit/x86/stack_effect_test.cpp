@@ -4,9 +4,9 @@
 namespace jitsight::tests {
 namespace {
 
-using x86::Op;
-using x86::Reg;
-using x86::StackEffect;
+using arch::Op;
+using arch::Reg;
+using arch::StackEffect;
 
 TEST(StackEffect, LengthsAreThoseOfZydis) {
   EXPECT_EQ(none, disagreements([](const Instruction& in) {
@@ -34,7 +34,7 @@ TEST(StackEffect, EveryRegisterThatZydisSaysIsWrittenIsForgotten) {
 
 TEST(StackEffect, FrameInstructionsHaveTheirMeaning) {
   const auto means = [](Window bytes, Op op, Reg reg, Reg base, std::int64_t value) {
-    const StackEffect effect = x86::decode_stack_effect(bytes);
+    const StackEffect effect = arch::decode_stack_effect(bytes);
     return effect.op == op && effect.reg == reg && effect.base == base && effect.value == value;
   };
   EXPECT_TRUE(means({0x41, 0x57}, Op::push, Reg::r15, Reg::none, 0));
@@ -54,10 +54,10 @@ TEST(StackEffect, OnlyTheAddressAfterACallFollowsOne) {
       {});
   constexpr Address code = CodeAndStack::code;
   for (int offset = 0; offset <= 26; ++offset) {
-    EXPECT_EQ(x86::follows_call(memory, code + offset), offset == 13 || offset == 26) << offset;
+    EXPECT_EQ(arch::follows_call(memory, code + offset), offset == 13 || offset == 26) << offset;
   }
-  EXPECT_EQ(x86::called_before(memory, code + 13), code + 13 + 0x100);
-  EXPECT_EQ(x86::called_before(memory, code + 26), Address{0x1234});
+  EXPECT_EQ(arch::called_before(memory, code + 13), code + 13 + 0x100);
+  EXPECT_EQ(arch::called_before(memory, code + 26), Address{0x1234});
 }
 
 }  // namespace

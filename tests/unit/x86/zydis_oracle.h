@@ -7,17 +7,17 @@
 #include <map>
 #include <random>
 
-#include "x86/stack_effect.h"
+#include "arch/stack_effect.h"
 
 namespace jitsight::tests {
 
-using Window = std::array<std::uint8_t, x86::decode_window>;
+using Window = std::array<std::uint8_t, arch::decode_window>;
 
 struct Instruction {
   Window bytes;
   ZydisDecodedInstruction decoded;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-  x86::StackEffect effect;
+  arch::StackEffect effect;
 };
 
 // System, transactional and discontinued instructions, which no walk has to pass.
@@ -86,7 +86,7 @@ std::map<std::string, std::string> disagreements(Agrees agrees) {
       continue;
     }
     ++compared;
-    in.effect = x86::decode_stack_effect(in.bytes);
+    in.effect = arch::decode_stack_effect(in.bytes);
     if (agrees(in)) continue;
     examples[ZydisMnemonicGetString(in.decoded.mnemonic)] =
         testing::PrintToString(std::vector<int>(in.bytes.begin(), &in.bytes[in.decoded.length]));

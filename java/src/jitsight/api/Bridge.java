@@ -2,7 +2,7 @@ package jitsight.api;
 
 /**
  * The agent finds this class by its name in every class loader, binds its native methods and sets
- * its flags: see src/agent/java_api.cpp. That may be before the class is initialised, so the flags
+ * its flags: see src/agent/events/spans/java_api.cpp. That may be before the class is initialised, so the flags
  * have no initialiser. A JVM keeps its first agent, so these names and types never change.
  */
 final class Bridge {

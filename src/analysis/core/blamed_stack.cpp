@@ -1,0 +1,106 @@
+#include "analysis/core/blamed_stack.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using profile::Kind;
+
+bool is_in_atomics(std::string_view name) {
+  return starts_with_any(name, {"java.util.concurrent.atomic.", "java.lang.invoke.",
+                                "sun.misc.Unsafe.", "jdk.internal.misc."});
+}
+
+bool names_ordered_store(std::string_view name) {
+  const std::string_view method = name.substr(name.rfind('.') + 1);
+  return method == "lazySet" || method.starts_with("putOrdered") || contains(method, "Release") ||
+         contains(method, "Volatile") || contains(method, "Opaque");
+}
+
+}  // namespace
+
+std::vector<FrameIndex> frames_of_stack(const profile::Profile& profile, StackId stack) {
+  std::vector<FrameIndex> frames;
+  for (; stack != StackId{}; stack = profile.stacks[raw(stack)].parent) {
+    const profile::Place& place = profile.places[raw(profile.stacks[raw(stack)].place)];
+    for (std::uint32_t i = place.frame_count; i > 0; --i) {
+      frames.push_back(FrameIndex(place.first_frame + i - 1));
+    }
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+bool have_same_lines(const profile::Profile& profile, StackId one, StackId other) {
+  const auto line_of = [&](FrameIndex index) {
+    const profile::Frame& frame = profile.frames[raw(index)];
+    return std::pair(std::string_view(profile.method_of(frame).signature), frame.line);
+  };
+  return std::ranges::equal(frames_of_stack(profile, one), frames_of_stack(profile, other), {},
+                            line_of, line_of);
+}
+
+std::string package_of(const profile::Method& method) {
+  const std::string holder = method.name.substr(0, method.name.rfind('.'));
+  const std::size_t end = holder.rfind('.');
+  return end == std::string::npos ? "" : holder.substr(0, end);
+}
+
+// A lambda's own class only forwards the call, and has no source.
+bool is_own_method(std::string_view name) {
+  return !starts_with_any(name, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) &&
+         !contains(name, "$$Lambda.");
+}
+
+bool is_java(const profile::Frame& frame) {
+  return frame.kind == Kind::interpreted || frame.kind == Kind::c1 || frame.kind == Kind::c2 ||
+         frame.kind == Kind::inlined;
+}
+
+Blame::Blame(const profile::Profile& profile) : blamed_(profile.stacks.size()) {
+  std::vector<Rank> ranks;
+  for (const profile::Method& method : profile.methods) {
+    const bool is_named = !method.name.starts_with('[');
+    ranks.push_back(!is_named ? Rank::other : is_own_method(method.name) ? Rank::own : Rank::jdk);
+  }
+  std::vector<Blamed> of_place;
+  for (const profile::Place& place : profile.places) {
+    Blamed& best = of_place.emplace_back();
+    for (std::uint32_t i = place.first_frame; i < place.first_frame + place.frame_count; ++i) {
+      const profile::Frame& frame = profile.frames[i];
+      const Rank rank = is_java(frame) ? ranks[raw(frame.method)] : Rank::other;
+      if (rank >= best.rank) best = {FrameIndex(i), rank};
+    }
+  }
+  for (std::size_t i = 1; i < blamed_.size(); ++i) {
+    const Blamed here = of_place[raw(profile.stacks[i].place)];
+    const Blamed above = blamed_[raw(profile.stacks[i].parent)];
+    blamed_[i] = here.rank >= above.rank ? here : above;
+  }
+}
+
+bool is_ordered_store(const profile::Profile& profile, StackId stack) {
+  constexpr int longest_way_in = 64;
+  for (int passed = 0; stack != StackId{} && passed < longest_way_in;
+       stack = profile.stacks[raw(stack)].parent) {
+    const auto frames = profile.frames_of(profile.stacks[raw(stack)].place);
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame, ++passed) {
+      const std::string& name = profile.method_of(*frame).name;
+      if (!is_in_atomics(name)) return false;
+      if (names_ordered_store(name)) return true;
+    }
+  }
+  return false;
+}
+
+bool is_bulk_access(const profile::Profile& profile, StackId stack) {
+  const profile::Frame& leaf = profile.frames_of(profile.stacks[raw(stack)].place).back();
+  const std::string& name = profile.method_of(leaf).name;
+  if (leaf.kind == Kind::stub) return contains(name, "arraycopy") || contains(name, "fill");
+  return starts_with_any(name, {"java.util.Arrays.fill", "java.util.Arrays.copyOf"});
+}
+
+}  // namespace jitsight::analysis

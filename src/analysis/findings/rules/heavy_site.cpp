@@ -1,0 +1,93 @@
+// Where the bytes of alloc and live are allocated, and where lock's time is waited.
+#include "analysis/core/live.h"
+#include "analysis/findings/rules.h"
+
+namespace jitsight::analysis {
+namespace {
+
+constexpr std::size_t shown_sites = 20;
+
+std::string answer_of(const profile::Event& event, std::uint64_t whole, const Sites& sites) {
+  const std::string weight = describe_weight(whole, event.unit);
+  if (event.kind == SampleKind::lock_wait)
+    return fmt::format("about {} of waiting for locks, in {}", weight,
+                       counted(rounded(sites.count), "wait"));
+  return fmt::format(
+      "about {} {}, in {}", weight,
+      event.kind != SampleKind::live_object ? "allocated"
+      : event.count("held-until-exit") > 0
+          ? "allocated during the recording and reachable at or shortly before its end"
+      : is_examined(event) ? "allocated during the recording and reachable at its end"
+                           : "outlived a collection, and not yet examined",
+      counted(rounded(sites.count), "object"));
+}
+
+Evidence evidence_of(const TypeTotal& total, const profile::Event& event, std::uint64_t whole) {
+  return {{"share", share(total.weight, whole)},
+          {"type", total.type},
+          {std::string(name_of(event.unit)), total.weight},
+          {"count", total.count},
+          {"samples", total.samples}};
+}
+
+}  // namespace
+
+std::optional<Findings> heavy_site_rule(const Report& report, std::size_t index) {
+  if (!report.sites[index]) return std::nullopt;
+  const Sites& sites = *report.sites[index];
+  const profile::Event& event = report.profile.events[index];
+  const std::uint64_t whole = report.summaries[index].samples;
+  const bool is_lock = event.kind == SampleKind::lock_wait;
+  const std::string amount = is_lock ? "time" : "bytes", things = is_lock ? "waits" : "objects",
+                    type = is_lock ? "lock" : "type";
+  const std::string of_event =
+      " (" + event.name + (is_examined(event) ? ")" : ", not yet examined)");
+  Findings findings{.list_key = "sites",
+                    .summary = {{std::string(name_of(event.unit)), whole}, {"count", sites.count}}};
+  if (event.kind == SampleKind::live_object) {
+    findings.summary.push_back({"examined", is_examined(event)});
+    if (!event.counts.empty()) findings.summary.push_back({"counts", counts_of(event)});
+  }
+
+  std::vector<Evidence> types;
+  Table table{(is_lock ? "By class of lock" : "By type") + of_event,
+              {"share", amount, things, "samples", type},
+              4};
+  for (const TypeTotal& total : sites.types) {
+    types.push_back(evidence_of(total, event, whole));
+    if (table.rows.size() == shown_findings) continue;
+    table.rows.push_back({percent(total.weight, whole), describe_weight(total.weight, event.unit),
+                          grouped(rounded(total.count)), grouped(total.samples), total.type});
+  }
+  findings.summary.push_back({"types", std::move(types)});
+  if (whole == 0) return findings;
+
+  findings.answer = answer_of(event, whole, sites);
+  findings.heading = "By your nearest line" + of_event;
+  findings.columns = {"share", amount, things, "samples", type + ", and where"};
+  findings.tables = {table};
+  if (sites.sites.size() > shown_sites)
+    findings.rest = grouped(sites.sites.size() - shown_sites) + " more";
+  for (const TypedSite& site : sites.sites) {
+    Finding& finding = findings.list.emplace_back(Finding{evidence_of(site, event, whole)});
+    add_place(finding.evidence, site.where);
+    finding.is_shown = findings.list.size() <= shown_sites;
+    if (!finding.is_shown) continue;
+    const std::string part = percent(site.weight, whole),
+                      weight = describe_weight(site.weight, event.unit),
+                      count = grouped(rounded(site.count));
+    if (report.profile.stacks[raw(site.where.stack)].parent != StackId{})
+      finding.at = site.where.blamed;
+    finding.title = site.type + (finding.at ? "" : ", by the JVM");
+    finding.figures = {
+        {part, ""}, {weight, ""}, {count, things}, {grouped(site.samples), "samples"}};
+    finding.stacks = {{"", site.where}};
+    finding.headline = {part,
+                        (is_lock ? "of the waiting is for " : "of the bytes are ") + finding.title +
+                            (finding.at ? " in " : ""),
+                        fmt::format(": about {} in {} {}.", weight, count, things)};
+  }
+  return findings;
+}
+
+}  // namespace jitsight::analysis

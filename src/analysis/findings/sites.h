@@ -1,0 +1,32 @@
+// What alloc, live and lock add up to, by type and by the line that a developer would look at.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/findings/waste.h"
+
+namespace jitsight::analysis {
+
+struct TypeTotal {
+  std::string type;      // That was allocated, or of the lock.
+  std::uint64_t weight;  // Bytes or nanoseconds.
+  std::uint64_t count;   // ObjectReport or waits.
+  std::uint64_t samples;
+};
+
+struct TypedSite : TypeTotal {
+  BlamedStack where;  // The heaviest stack, which ends in the type.
+};
+
+struct Sites {
+  std::uint64_t count = 0;
+  std::vector<TypedSite> sites;  // Heaviest first.
+  std::vector<TypeTotal> types;  // Likewise.
+};
+
+// One for each event. Empty for those whose weights are samples.
+std::vector<std::optional<Sites>> find_sites(const profile::Profile& profile);
+
+}  // namespace jitsight::analysis

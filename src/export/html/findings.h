@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/core/report.h"
+
+namespace jitsight::exports::html {
+
+using analysis::Table;
+
+std::string json_of(const Table& table);
+
+// The members "lead", "headlines", "tables" and "pairs" of an event in the page's data.
+std::string findings_of(const analysis::Report& report, std::size_t event);
+
+}  // namespace jitsight::exports::html

@@ -1,0 +1,24 @@
+// What the files that write the JSON report share.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "analysis/core/report.h"
+
+namespace jitsight::exports {
+
+using Json = nlohmann::ordered_json;
+
+// A list of stacks or findings ends once it has this many frames.
+constexpr std::size_t max_listed_frames = 100'000;
+
+Json frame_of(const analysis::Report& report, const analysis::ShownFrame& frame);
+
+void add_trust(Json& event, const analysis::Report& report, const analysis::TrustSummary& trust);
+
+void add_findings(Json& event, const analysis::Report& report, const analysis::Findings& findings);
+
+// Adds nothing if the profile has no spans.
+void add_spans(Json& root, const analysis::Report& report);
+
+}  // namespace jitsight::exports

@@ -1,0 +1,1 @@
+jitsight_module(import USES profile)

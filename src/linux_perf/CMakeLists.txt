@@ -1,0 +1,1 @@
+jitsight_module(linux_perf)

@@ -1,0 +1,1 @@
+jitsight_module(protocol USES linux_perf)
