@@ -15,7 +15,7 @@ async function recorded(extraPercent) {
   return file;
 }
 
-const neighbour = new Running(java(jdk, 'Stress', 'gc', 3600), { lifeMs: 3_600_000 });
+const neighbour = new Running(java(jdk, 'Split', 3600), { lifeMs: 3_600_000 });
 /** @type {string[]} */
 const same = [], slower = [];
 for (let i = 0; i < trials; ++i) {

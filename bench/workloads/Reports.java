@@ -6,15 +6,15 @@ import java.util.Random;
 import java.util.stream.Collectors;
 
 /**
- * Streams, sorting and String.format, whose compiled code differs from run to run. Usage: SECONDS
- * EXTRA, where `sort` does EXTRA percent more work.
+ * Streams, sorting and String.format, about a third each. Their compiled code differs from run to run.
+ * Usage: SECONDS EXTRA, where `sort` does EXTRA percent more work.
  */
 public class Reports {
   static final List<Integer> AMOUNTS = new Random(1).ints(1000, 0, 100_000).boxed().collect(Collectors.toList());
   static long sink;
 
   static void group() {
-    for (int i = 0; i < 50; i++) {
+    for (int i = 0; i < 80; i++) {
       Map<Integer, Long> counts = AMOUNTS.stream().filter(amount -> amount % 3 != 0)
           .collect(Collectors.groupingBy(amount -> amount % 100, Collectors.counting()));
       sink += counts.size();
@@ -34,7 +34,7 @@ public class Reports {
   }
 
   public static void main(String[] args) {
-    int times = 10 + Integer.parseInt(args[1]) / 10;
+    int times = 20 + Integer.parseInt(args[1]) / 5;
     for (long end = System.nanoTime() + Long.parseLong(args[0]) * 1_000_000_000L; System.nanoTime() < end; ) {
       group();
       sort(times);

@@ -198,8 +198,8 @@ int launch(const std::vector<std::string>& command, const Settings& settings,
   if (launched.recordings.empty()) {
     print_note(
         "nothing was recorded, because no JVM loaded the agent and reached jitsight. If the "
-        "command hands its work to "
-        "a JVM that is already running, or clears JAVA_TOOL_OPTIONS, attach with -p.");
+        "command hands its work to a JVM that is already running, or clears JAVA_TOOL_OPTIONS, "
+        "attach with -p.");
   }
   say_outcomes(launched.recordings, report ? &*report : nullptr, told);
   report.reset();  // A signal that ended the command ends this process too.

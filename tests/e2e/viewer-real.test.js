@@ -77,7 +77,7 @@ test('allocations, locks, waits and pauses each have their view', async () => {
     await openView(page, 'Findings');
     assert.match(await page.innerText('#finding-1'), /Events\.java:\d+[^]*objects/);
     await openEvent(page, 'wall');
-    assert.match(await page.innerText('#findings'), /Reasons for waiting[^]*monitor/);
+    assert.match(await page.innerText('#findings'), /Of the waiting: .*monitor/);
     await visitEverything(page);
   });
 });

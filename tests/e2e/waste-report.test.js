@@ -111,7 +111,7 @@ test('a source file from Windows, in Latin-1 and with escapes, stays plain text'
 
 test('a missing source file gives a warning, and an unreadable root an error', async () => {
   const { warnings } = await reportJson(file, '--source', scratch());
-  assert.match(warnings[0].message, /A\.java was not found/);
+  assert.match(warnings.find(({ code }) => code === 'missing-source').message, /A\.java was not found/);
   for (const root of [path.join(scratch(), 'absent'), file, '/dev/null']) {
     const { status, stderr } = await jitsight(['report', file, '--source', root]);
     assert.equal(status, 1);

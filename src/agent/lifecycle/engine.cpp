@@ -12,7 +12,6 @@ Engines make_engines(Recording& recording, JNIEnv& jni) {
 #include "engines.def"
 #undef JITSIGHT_ENGINE
   std::erase(engines, nullptr);
-  std::ranges::stable_sort(engines, {}, &Engine::starts_last);
   return engines;
 }
 

@@ -113,7 +113,11 @@ void RecordingJob::begin_sampling(JNIEnv& jni) {
   jvm_.set_events(jvmti_events, true);
   for (JavaThread& thread : jvm_.all_threads(jni)) add_java_thread(jni, std::move(thread), false);
   shared_.threads->scan();
-  for (const auto& engine : engines_) engine->start(jni);
+  for (const bool is_last : {false, true}) {
+    for (const auto& engine : engines_) {
+      if (engine->starts_last() == is_last) engine->start(jni);
+    }
+  }
   sampling_ = true;
 }
 

@@ -25,7 +25,8 @@ class SamplerMemory {
             .generation = ++last_generation_,
             .timers_see_kernel = cpu_timers_wait_for_user_mode(),
             .slots = {slots_.as<sampling::ThreadSlot>(), sampling::max_threads},
-            .slot_of_descriptor = {descriptors_.as<sampling::SlotIndex>(), Sampler::max_descriptor},
+            .slot_of_descriptor = {descriptors_.as<std::atomic<sampling::SlotIndex>>(),
+                                   Sampler::max_descriptor},
             .scratches = {scratches_.as<sampling::Scratch>(), Sampler::scratch_count}} {}
 
   sampling::Sampler& sampler() { return sampler_; }

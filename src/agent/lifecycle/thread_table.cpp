@@ -46,7 +46,8 @@ void ThreadTable::add(JavaThread thread) {
       entries_[thread.tid] = {.slot = free_slots_.back(), .name = {}, .object = thread.object};
   free_slots_.pop_back();
 
-  sampling::ThreadSlot& slot = *std::construct_at(&sampler_.slots[entry.slot]);
+  sampling::ThreadSlot& slot = sampler_.slots[entry.slot];
+  std::construct_at<sampling::ThreadData>(&slot);
   slot.java_thread = thread.address;
   rename(thread.tid, entry, std::move(thread.name));
   slot.tid = thread.tid;

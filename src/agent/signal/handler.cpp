@@ -291,12 +291,14 @@ Sender sender_of(Sampler& sampler, const siginfo_t& info) {
              std::size_t(info.si_fd) < sampler.slot_of_descriptor.size()) {
     sender.slot = &sampler.slots[sampler.slot_of_descriptor[info.si_fd]];
     const auto& tickers = sender.slot->tickers;
-    sender.role = std::ranges::find(tickers, info.si_fd, &Ticker::event) - tickers.begin();
+    sender.role =
+        std::ranges::find_if(tickers, [&](const Ticker& one) { return one.event == info.si_fd; }) -
+        tickers.begin();
   }
   return sender.slot && is_running_thread(*sender.slot) ? sender : Sender{};
 }
 
-// The deepest calls of a interrupt take about 7 KiB.
+// The deepest calls of a handler take about 7 KiB.
 constexpr std::size_t visit_stack_bytes = 10 << 10;
 
 // On a stack that the thread has set aside for signals, a fault would need a second signal frame.
@@ -322,9 +324,9 @@ void lose_ticks(Sampler& sampler, const Sender& sender) {
 // For the running thread's own CPU clock, which moves between any two reads unless it has stopped.
 bool has_stopped_itself(const Ticker& clock) {
   std::uint64_t first = 0, second = 0;
-  return ::syscall(SYS_read, clock.event, &first, sizeof first) > 0 &&
+  return ::syscall(SYS_read, clock.event.load(), &first, sizeof first) > 0 &&
          first >= clock.first_period &&
-         ::syscall(SYS_read, clock.event, &second, sizeof second) > 0 && second == first;
+         ::syscall(SYS_read, clock.event.load(), &second, sizeof second) > 0 && second == first;
 }
 
 // An event stops itself at its first tick, so it is started again even if that tick is lost, or its
@@ -351,10 +353,10 @@ void jitter_clock(const Sampler& sampler, const Sender& sender, Nanos time) {
   if (!sender.is_timer) return void(::ioctl(clock.event, PERF_EVENT_IOC_PERIOD, &*period));
   // The next tick stays where it is, so that no time is lost.
   itimerspec times{};
-  if (::syscall(SYS_timer_gettime, clock.timer, &times) != 0) return;
+  if (::syscall(SYS_timer_gettime, clock.timer.load(), &times) != 0) return;
   times.it_interval = to_timespec(Nanos(*period));
   if (times.it_value.tv_sec != 0 || times.it_value.tv_nsec > 1)
-    ::syscall(SYS_timer_settime, clock.timer, 0, &times, nullptr);
+    ::syscall(SYS_timer_settime, clock.timer.load(), 0, &times, nullptr);
 }
 
 void interrupt(Sampler& sampler, const siginfo_t& info, const ucontext_t& context, Nanos time) {

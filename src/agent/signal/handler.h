@@ -57,7 +57,7 @@ struct Sampler {
   std::uint8_t generation;  // Tells its signals from those of earlier recordings.
   bool timers_see_kernel;
   std::span<ThreadSlot> slots;
-  std::span<SlotIndex> slot_of_descriptor;
+  std::span<std::atomic<SlotIndex>> slot_of_descriptor;
   std::span<Scratch> scratches;
 
   std::array<std::uint64_t, ticker_count> periods{};

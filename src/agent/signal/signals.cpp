@@ -7,6 +7,9 @@
 namespace jitsight::sampling {
 namespace {
 
+// What the kernel calls for each signal of ours. A library that wraps handlers has its own there.
+std::array<std::atomic<std::uintptr_t>, NSIG> our_handlers{};
+
 bool has_handler(int signal) { return installed_handler(signal) > 1; }
 
 bool install(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction* before) {
@@ -18,7 +21,9 @@ bool install(int signal, void (*handler)(int, siginfo_t*, void*), struct sigacti
   ::sigfillset(&action.sa_mask);
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS})
     ::sigdelset(&action.sa_mask, fault);
-  return ::sigaction(signal, &action, before) == 0;
+  if (::sigaction(signal, &action, before) != 0) return false;
+  our_handlers[signal] = installed_handler(signal);
+  return true;
 }
 
 bool try_to_claim(int signal) {
@@ -83,8 +88,7 @@ int claim_signal(std::optional<int> wanted) {
 }
 
 bool still_handles(int signal) {
-  return installed_handler(signal) ==
-         reinterpret_cast<std::uintptr_t>(signal == SIGTRAP ? handle_trap : handle_signal);
+  return our_handlers[signal] != 0 && installed_handler(signal) == our_handlers[signal];
 }
 
 }  // namespace jitsight::sampling

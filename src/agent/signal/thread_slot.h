@@ -37,11 +37,11 @@ enum TickerRole : std::uint8_t {
 };
 constexpr std::size_t ticker_count = for_counter + max_counters;
 
-// What signals one thread for one purpose.
+// What signals one thread for one purpose. Another thread may set it up while handlers run.
 struct Ticker {
-  int event = -1;        // A perf event.
-  int timer = -1;        // On CPU time: alone, or for the time that the event does not see.
-  void* ring = nullptr;  // The event's, if its samples say more than that it ticked.
+  std::atomic<int> event = -1;  // A perf event.
+  std::atomic<int> timer = -1;  // On CPU time: alone, or for the time that the event does not see.
+  std::atomic<void*> ring = nullptr;  // The event's, if its samples say more than that it ticked.
   std::uint64_t first_period = 0;
   std::atomic<bool> in_first_period = false;
   CounterPace pace;
@@ -61,10 +61,8 @@ struct alignas(8) OwedTicks {
   std::uint32_t running = 0, in_run_queue = 0;
 };
 
-// What the handler knows about one thread. A slot is reused only when no handler can be using it:
-// by the thread itself, after the thread has gone, or after sampling has stopped.
-struct alignas(64) ThreadSlot {
-  std::atomic<int> tid = 0;  // 0: free.
+// What the handler knows about one thread.
+struct ThreadData {
   std::atomic<ThreadId> id{};
   std::atomic<Address> java_thread{};
   const void* thread_pointer = nullptr;
@@ -102,6 +100,15 @@ struct alignas(64) ThreadSlot {
   WatchCost watch_cost;
   std::atomic<bool> watches_in_use = false;  // Whoever sets it may use or take them.
 };
+
+// Any thread may read this of any slot, to find its own. So it is never constructed anew.
+struct SlotOwner {
+  std::atomic<int> tid = 0;  // 0: free.
+};
+
+// A slot is reused only when no handler can be using it: by the thread itself, after the thread has
+// gone, or after sampling has stopped.
+struct alignas(64) ThreadSlot : SlotOwner, ThreadData {};
 
 // The kernel's clock for the CPU time of any thread (MAKE_THREAD_CPUCLOCK, linux/posix-timers.h).
 constexpr clockid_t cpu_clock_of(int tid) { return clockid_t(~unsigned(tid) << 3 | 6); }

@@ -28,12 +28,11 @@ void warn_about_live(profile::Profile& profile) {
   if (live == profile.events.end()) return;
   if (const std::uint64_t held = live->count("held-until-exit")) {
     profile.warnings.push_back(
-        {"live-before-exit", fmt::format("{} of live's samples are of objects that piled up while "
-                                         "the program ran, and were let go "
-                                         "at its end, as those in local variables are. They are "
-                                         "shown as a concurrent cycle found "
-                                         "them at {:.1f} s, when they were reachable.",
-                                         held, double(live->count("last-earlier-ms")) / 1000)});
+        {"live-before-exit",
+         fmt::format("{} of live's samples are of objects that piled up while the program ran, and "
+                     "were let go at its end, as those in local variables are. They are shown as a "
+                     "concurrent cycle found them at {:.1f} s, when they were reachable.",
+                     held, double(live->count("last-earlier-ms")) / 1000)});
   }
   if (is_examined(*live)) return;
   const bool saw_none = live->count("collections") == 0;

@@ -94,8 +94,7 @@ std::string why_code_is_missing(const Profile& profile) {
   if (const std::uint64_t count = profile::total_cost(profile.sources).discarded_codes) {
     causes += fmt::format(
         " The JVM discarded {} of the sampled compilations before they could be copied, as it does "
-        "when a "
-        "class is redefined or unloaded, or a method is deoptimized.",
+        "when a class is redefined or unloaded, or a method is deoptimized.",
         count);
   }
   if (std::ranges::count(profile.warnings, "left-out", &profile::Warning::code) > 0)

@@ -155,13 +155,12 @@ void warn_about_samples(profile::Profile& profile, const std::vector<Summary>& s
     profile.warnings.push_back(
         {"coarse-debug-info",
          fmt::format(
-             "{:.0f}% of the samples are in code that has debug info at safepoints "
-             "only. Their lines and inlined methods are worked out from the instructions, and "
-             "stay with the caller where those do not tell. The compiled methods "
-             "that --physical shows are certain. For full records, attach with 'jitsight record "
-             "--recompile', "
-             "which has the JVM compile its code again. Or start the JVM under 'jitsight "
-             "record', or with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
+             "{:.0f}% of the samples are in code that has debug info at safepoints only. Their "
+             "lines and inlined methods are worked out from the instructions, and stay with the "
+             "caller where those do not tell. The compiled methods that --physical shows are "
+             "certain. For full records, attach with 'jitsight record --recompile', which has the "
+             "JVM compile its code again. Or start the JVM under 'jitsight record', or with "
+             "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
              100 * coarse)});
   }
   const bool has_own_warning = std::ranges::any_of(profile.events, [](const profile::Event& event) {

@@ -10,7 +10,7 @@ namespace jitsight::analysis {
 namespace {
 
 // The chance of any false alarm among an event's self shares, and as much among its totals.
-constexpr double false_alarm_chance = 0.005;
+constexpr double false_alarm_chance = 0.01;
 
 // No smaller change of a share is significant: two JVMs that run one program differ by this much.
 constexpr double least_significant_change = 0.005, least_change_in_warm_up = 0.02;
@@ -35,6 +35,11 @@ ShareNoise::ShareNoise(const Shares& before, const Shares& after,
       sum += pair.larger();
   }
   sum_of_totals_ = std::max(1.0, sum);
+  for (const SharePair& pair : self) {
+    if (!is_applications(pair)) continue;
+    unsettled_growth_ +=
+        pair.after.unsettled / after_.application - pair.before.unsettled / before_.application;
+  }
   scatter_ = std::max(scatter_of(self), scatter_of(total));
 }
 
@@ -106,6 +111,9 @@ Change ShareNoise::judge(const SharePair& pair, double sum_of_family) const {
     // Which method the compilers reach when is chance, and so is the time that it spends waiting.
     const double unsettled = pair.after.unsettled - pair.before.unsettled;
     noise += std::max(0.0, change.size() > 0 ? unsettled : -unsettled);
+    // The longer others wait, the less of the run is left for this one.
+    noise +=
+        pair.larger() * std::max(0.0, change.size() > 0 ? -unsettled_growth_ : unsettled_growth_);
     noise = std::max(noise, least_change_in_warm_up);
   }
   change.noise = std::clamp(noise, least_significant_change, 1.0);

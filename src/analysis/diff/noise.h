@@ -47,6 +47,7 @@ class ShareNoise {
 
   Side before_, after_;
   double sum_of_totals_ = 1, scatter_ = 1;
+  double unsettled_growth_ = 0;  // Of the application's share in code that is not fully compiled.
   bool warming_up_ = false;
 };
 

@@ -61,6 +61,7 @@ struct Finding {
   std::string title{};  // What it is about, such as a type.
   std::optional<FrameIndex> at{};
   std::vector<Figure> figures{};
+  std::string basis{};  // "317 verdicts"
   std::string why{}, note{};
   std::vector<NamedStack> stacks{};
   bool is_sequence = false;  // Its two stacks are one event and the next.

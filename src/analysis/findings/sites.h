@@ -12,7 +12,7 @@ namespace jitsight::analysis {
 struct TypeTotal {
   std::string type;      // That was allocated, or of the lock.
   std::uint64_t weight;  // Bytes or nanoseconds.
-  std::uint64_t count;   // ObjectReport or waits.
+  std::uint64_t count;   // Objects or waits.
   std::uint64_t samples;
 };
 

@@ -19,8 +19,7 @@ enum class Pattern : std::uint8_t { same_line, two_lines, bulk };
 // By kind, then by pattern.
 constexpr std::string_view meanings[3][3] = {
     {"This line overwrites its own earlier value, which was not read by this thread: unless "
-     "another "
-     "thread reads it, store only the last value, or compute it when it is needed.",
+     "another thread reads it, store only the last value, or compute it when it is needed.",
      "The first line's value is not read by this thread before the second overwrites it: unless "
      "another thread reads it, the first store and the work behind it can go.",
      "An array is filled or copied, and then overwritten, not read by this thread in between: "

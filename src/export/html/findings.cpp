@@ -61,16 +61,16 @@ std::string sentence(std::string text) {
 }
 
 std::string pair_of(const Report& report, const analysis::Finding& finding) {
-  const auto figure = [](const analysis::Figure& one) {
-    return text(std::string(trim(one.value + " " + one.of)));
-  };
+  std::vector<std::string> figures;
+  for (const auto& [value, of] : finding.figures) figures.emplace_back(trim(value + " " + of));
+  if (!finding.basis.empty()) figures.push_back(finding.basis);
   const auto side = [&](const analysis::NamedStack& one) {
     return side_of(report, one.role.empty() ? "the heaviest stack" : one.role, one.stack);
   };
   return object(
       {{"title", text(finding.title + (finding.at && !finding.title.empty() ? " in " : ""))},
        {"frame", shown_frame(report, finding.at)},
-       {"figures", list(finding.figures, figure)},
+       {"figures", list(figures, text)},
        {"meaning", text(finding.why)},
        {"note", text(finding.note)},
        {"sides", list(finding.stacks, side)}});

@@ -75,7 +75,7 @@ std::vector<Element> annotation_types() {
 // Fields keep the JDK's order, since some readers go by position.
 std::vector<Element> value_types() {
   using enum Type;
-  const Element modifiers = field("modifiers", integer, "BlamedStack Modifiers");
+  const Element modifiers = field("modifiers", integer, "Access Modifiers");
   return {type(boolean, "boolean"),
           type(integer, "int"),
           type(long_integer, "long"),

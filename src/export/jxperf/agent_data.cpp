@@ -16,7 +16,7 @@ constexpr const char* unknown = "??";
 constexpr std::string_view redundant_with =
     "*********************************REDUNDANT WITH*********************************\n";
 constexpr std::string_view access_to_object =
-    "***********************BlamedStack to the object above***********************\n";
+    "***********************Access to the object above***********************\n";
 
 // The agent records JXPerf's AllocTimes mode as alloc at this rate, and its Heap mode at another.
 constexpr std::uint64_t alloc_times_period = 64 << 10;
@@ -187,7 +187,7 @@ class AgentDataWriter {
       write_pair(entry, redundant_with);
       out_.print("\nReuse Distance: {}\n", entry.value);
     }
-    out_.print("\nTotal Memory BlamedStack Times: {}", accesses);
+    out_.print("\nTotal Memory Access Times: {}", accesses);
   }
 
   void write_heap() {

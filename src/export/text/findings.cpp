@@ -137,11 +137,11 @@ std::string describe_rows(const Report& report, const Findings& findings,
 }
 
 std::string describe_finding(const Report& report, const Finding& finding, std::size_t rank) {
-  std::string title = finding.title;
-  for (const auto& [value, of] : finding.figures) {
-    title += title.empty() ? "" : title == finding.title ? ": " : ", ";
-    title += trim(value + " " + of);
-  }
+  std::string title;
+  for (const auto& [value, of] : finding.figures)
+    (title += title.empty() ? "" : ", ") += trim(value + " " + of);
+  if (!finding.title.empty()) title += (title.empty() ? "" : ": ") + finding.title;
+  if (!finding.basis.empty()) title += " (" + finding.basis + ")";
   std::string text = "\n" + wrapped(title, fmt::format("{:<4}", fmt::format("{}.", rank)), "    ");
   for (const std::string& words : {finding.why, finding.note}) {
     if (!words.empty()) text += wrapped(words, "    ", "    ");

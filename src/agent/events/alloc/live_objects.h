@@ -22,8 +22,8 @@ struct TrackedObject {
   recording::Sample sample;
   Nanos made_at;  // On the monotonic clock.
 
-  double random_key =
-      1;  // Uniform in (0, 1]. The table keeps the objects of highest weight / random_key.
+  // Uniform in (0, 1]. The table keeps the objects of highest weight / random_key.
+  double random_key = 1;
   bool is_reported = false;  // An earlier file has it.
 };
 

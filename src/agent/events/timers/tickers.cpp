@@ -219,9 +219,9 @@ bool Tickers::start_event(ThreadSlot& slot, TickerRole role, perf_event_attr wan
     return false;
   }
   Ticker& ticker = slot.tickers[role];
-  ticker.event = event;
-  ticker.ring = ring;
   ticker.first_period = first_period;
+  ticker.ring = ring;
+  ticker.event = event;
   ticker.in_first_period = role <= for_objects;
   ticker.in_first_period || role == for_wall ? ::ioctl(event, PERF_EVENT_IOC_REFRESH, 1)
                                              : ::ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
@@ -232,7 +232,7 @@ bool Tickers::start_event(ThreadSlot& slot, TickerRole role, perf_event_attr wan
 // may be in the kernel. A clock of user time is safe on every kernel: it only moves in user code.
 bool Tickers::start_timer(ThreadSlot& slot, TickerRole role, std::uint64_t first_period,
                           std::uint64_t period) {
-  int& timer = slot.tickers[role].timer;
+  std::atomic<int>& timer = slot.tickers[role].timer;
   if (timer < 0) {
     sigevent delivery{};
     delivery.sigev_notify = SIGEV_THREAD_ID;
@@ -247,7 +247,7 @@ bool Tickers::start_timer(ThreadSlot& slot, TickerRole role, std::uint64_t first
   }
   const itimerspec times{.it_interval = to_timespec(Nanos(period)),
                          .it_value = to_timespec(Nanos(first_period))};
-  return ::syscall(SYS_timer_settime, timer, 0, &times, nullptr) == 0;
+  return ::syscall(SYS_timer_settime, timer.load(), 0, &times, nullptr) == 0;
 }
 
 void Tickers::check_first_periods(ThreadSlot& slot) {
@@ -266,14 +266,14 @@ void Tickers::stop_event(Ticker& ticker) {
   if (ticker.event < 0) return;
   // A forked child may share the descriptor, and would keep the event running.
   ::ioctl(ticker.event, PERF_EVENT_IOC_DISABLE, 0);
-  if (ticker.ring) ::munmap(std::exchange(ticker.ring, nullptr), PerfRing::mapped_bytes);
-  ::close(std::exchange(ticker.event, -1));
+  if (ticker.ring) ::munmap(ticker.ring.exchange(nullptr), PerfRing::mapped_bytes);
+  ::close(ticker.event.exchange(-1));
   budget_.give_back();
 }
 
 void Tickers::stop(ThreadSlot& slot) {
   for (Ticker& ticker : slot.tickers) {
-    if (ticker.timer >= 0) ::syscall(SYS_timer_delete, std::exchange(ticker.timer, -1));
+    if (ticker.timer >= 0) ::syscall(SYS_timer_delete, ticker.timer.exchange(-1));
     stop_event(ticker);
   }
   slot.kernel_ring.close();

@@ -11,7 +11,7 @@ std::optional<Findings> deadlock_rule(const Report& report, std::size_t index) {
                     .is_shown = findings.list.size() < shown_findings,
                     .title = "A deadlock of " + counted(links.size(), "thread"),
                     .at = links.front().where.blamed,
-                    .figures = {{"first seen at", fmt::format("{:.1f} s", to_seconds(first_seen))}},
+                    .basis = fmt::format("first seen at {:.1f} s", to_seconds(first_seen)),
                     .why =
                         "Each thread waits for a lock that the next holds. Take these locks in one "
                         "order everywhere."};

@@ -110,7 +110,8 @@ Finding finding_of(const Report& report, const ObjectReport& objects, const Obje
                                {"samples", found.samples}},
                   .title = name_of(member),
                   .at = found.second.blamed,
-                  .figures = {{part, of_metric}, {grouped(found.samples), "samples"}},
+                  .figures = {{part, of_metric}},
+                  .basis = counted(found.samples, "sample"),
                   .stacks = {{origin, found.first}, {"accessed", found.second}}};
   add_member(finding.evidence, member);
   switch (objects.kind) {

@@ -33,7 +33,7 @@ Finding finding_of(const WasteReport& waste, const WastedPair& pair) {
     finding.headline = {rough_percent(pair.time), "of the Java time is at stake in ",
                         ". " + finding.why};
   }
-  finding.figures.push_back({grouped(pair.verdicts), "verdicts"});
+  finding.basis = counted(pair.verdicts, "verdict");
   if (pair.paths > 1) {
     finding.note = fmt::format("The heaviest of {} pairs of stacks, with {} of this finding.",
                                grouped(pair.paths), percent(pair.path_weight, pair.weight));
