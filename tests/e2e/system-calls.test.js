@@ -21,7 +21,8 @@ async function recordUnharmed(events, command, leastCalls, options) {
 }
 
 async function assertExchange(t, jdk, events, options, under = []) {
-  const calls = full ? 1_000_000 : 150_000;
+  // /proc counts the kernel's ticks. 300 of them give the share a standard error of 0.02.
+  const calls = full ? 1_000_000 : 450_000;
   const { file, stdout } = await recordUnharmed(events, [...under, ...callingSystem(jdk, 'exchange', calls)], calls, options);
   const report = await reportJson(file, '--thread', 'caller-*');
   if (report.events.cpu) {

@@ -225,7 +225,7 @@ class Walk {
   }
 
   // The interpreter steps to the next bytecode before it locks. HotSpot:
-  // TemplateTable::monitorenter, cpu/x86/templateTable_x86.cpp.
+  // TemplateTable::monitorenter.
   bool is_past_monitorenter(const KnownMethod& method, Address bcp) const {
     constexpr std::uint8_t monitorenter = 194;
     if (!method.bytecodes.contains(bcp - 1) || memory_.read<std::uint8_t>(bcp - 1) != monitorenter)

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "profile/names.h"
 
@@ -24,6 +23,14 @@ class Finder {
       return is_java(profile_.frames[raw(index)]);
     });
     if (innermost != frames.rend()) add(*innermost, false);
+  }
+
+  void add(const Findings& findings) {
+    for (const Finding& finding : findings.list) {
+      for (const NamedStack& named : finding.stacks) {
+        if (named.stack) add(*named.stack, finding.is_shown);
+      }
+    }
   }
 
   Excerpts excerpts;
@@ -72,12 +79,8 @@ Excerpts find_excerpts(profile::Profile& profile,
                        program::Sources& sources) {
   if (sources.empty()) return {};
   Finder finder(profile, sources);
-  for (const Findings& of_rule : std::views::join(findings)) {
-    for (const Finding& finding : of_rule.list) {
-      for (const NamedStack& named : finding.stacks) {
-        if (named.stack) finder.add(*named.stack, finding.is_shown);
-      }
-    }
+  for (const auto& of_event : findings) {
+    for (const Findings& of_rule : of_event) finder.add(of_rule);
   }
   if (!finder.problems.empty()) {
     profile.warnings.push_back({"missing-source", describe_problems(finder.problems)});

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "export/formats.h"
 #include "export/text/findings.h"
@@ -47,10 +46,12 @@ void write_overview(const Report& report, std::size_t index, Output& out) {
 // Several events may show one urgent thing, as wall and lock show a deadlock.
 void write_urgent_findings(const Report& report, Output& out) {
   std::map<std::string, const analysis::Findings*> fullest;
-  for (const analysis::Findings& findings : std::views::join(report.findings)) {
-    if (!findings.is_urgent) continue;
-    const analysis::Findings*& known = fullest[findings.list_key];
-    if (!known || findings.list.size() > known->list.size()) known = &findings;
+  for (const auto& of_event : report.findings) {
+    for (const analysis::Findings& findings : of_event) {
+      if (!findings.is_urgent) continue;
+      const analysis::Findings*& known = fullest[findings.list_key];
+      if (!known || findings.list.size() > known->list.size()) known = &findings;
+    }
   }
   for (const auto& [key, findings] : fullest) out.write(describe_findings(report, *findings));
 }

@@ -1,4 +1,5 @@
 // Why the threads of wall wait, and who holds the locks that they wait for.
+#include <algorithm>
 #include <numeric>
 
 #include "analysis/findings/rules.h"
@@ -90,8 +91,10 @@ Finding finding_of(const Report& report, const profile::Event& wall, const Waits
                   .stacks = {{describe_threads(report, wait.thread, wait.threads), wait.where}}};
   add_place(finding.evidence, wait.where);
   if (wait.reason == Reason::monitor || wait.held > 0) add_holders(finding, report, wait);
-  if (wait.reason == Reason::run_queue)
-    finding.note = "This is for all lines together. That one is the commonest.";
+  if (wait.reason == Reason::run_queue) {
+    finding.stacks[0].role = counted(wait.threads, "thread");
+    finding.note = "This is for all lines together, of which that is the commonest.";
+  }
   // A large share of hardly any waiting is no news.
   if (10 * waits.waiting >= waits.running)
     finding.headline = {part, "of the waiting is in ", ". The reason: " + reason + "."};
