@@ -19,3 +19,15 @@ for (const name of full ? Object.keys(scenarios) : usual) {
     assert.ok(broken <= 0.01 * samples + 1, `${broken} of ${samples} stacks are broken`);
   });
 }
+
+// These events signal by SIGTRAP, which is then often pending when the JVM takes a fault on purpose.
+for (const name of ['exceptions', 'codecache']) {
+  testOnJdks(inRotation(1), `${name} survives perf events that signal beside its own faults`, async (t, jdk) => {
+    const events = 'cpu@100us,wall@5ms,page-faults@1,context-switches@1';
+    const trial = await record(['-e', events], ['true']);
+    if (/denie|before Linux 6.11/.test(trial.stderr)) return t.skip('perf events cannot count in the kernel');
+    const result = await record(['-e', events], java(jdk, ...(scenarios[name].flags ?? []), 'Stress', name, 3));
+    assert.equal(result.status, 0, result.stdout + result.stderr);
+    assert.match(result.stdout, new RegExp(`^ok ${name}$`, 'm'));
+  });
+}

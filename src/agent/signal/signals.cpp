@@ -10,6 +10,8 @@ namespace {
 // What the kernel calls for each signal of ours. A library that wraps handlers has its own there.
 std::array<std::atomic<std::uintptr_t>, NSIG> our_handlers{};
 
+constexpr std::array faults = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS};
+
 bool has_handler(int signal) { return installed_handler(signal) > 1; }
 
 bool install(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction* before) {
@@ -19,8 +21,9 @@ bool install(int signal, void (*handler)(int, siginfo_t*, void*), struct sigacti
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   // Other handlers wait: one might never return, and another profiler's would sample this one.
   ::sigfillset(&action.sa_mask);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS})
-    ::sigdelset(&action.sa_mask, fault);
+  for (const int fault : faults) {
+    if (signal != SIGTRAP) ::sigdelset(&action.sa_mask, fault);
+  }
   if (::sigaction(signal, &action, before) != 0) return false;
   our_handlers[signal] = installed_handler(signal);
   return true;
@@ -32,8 +35,25 @@ bool try_to_claim(int signal) {
 
 struct sigaction earlier_trap_action {};
 
+// When a thread faults, the kernel delivers its oldest pending signal of any synchronous kind, even
+// a blocked SIGTRAP (dequeue_synchronous_signal, kernel/signal.c). The fault would then arrive on
+// top of that, with the pc of this handler. So this handler starts with the faults blocked.
+bool unblock_faults_unless_pending() noexcept {
+  sigset_t pending, unblocked;
+  ::sigpending(&pending);
+  ::sigemptyset(&unblocked);
+  for (const int fault : faults) {
+    if (::sigismember(&pending, fault)) return false;
+    ::sigaddset(&unblocked, fault);
+  }
+  return ::pthread_sigmask(SIG_UNBLOCK, &unblocked, nullptr) == 0;
+}
+
 void handle_trap(int signal, siginfo_t* info, void* context) noexcept {
-  if (info->si_code == perf_trap_code) return handle_signal(signal, info, context);
+  const bool may_fault = unblock_faults_unless_pending();
+  // Otherwise its samples wait in the event's ring for the next signal.
+  if (info->si_code == perf_trap_code)
+    return may_fault ? handle_signal(signal, info, context) : void();
   const struct sigaction& earlier = earlier_trap_action;
   if (earlier.sa_handler == SIG_DFL) {
     ::sigaction(SIGTRAP, &earlier, nullptr);
