@@ -6,9 +6,17 @@ import { counted, doubts, percent, splitName } from './words.js';
 
 /** @import { Annotation, Instruction, Line, Listing } from './data.js' */
 
-/** @param {string} label Under `--lines`, it ends in a line. */
+/**
+ * @param {Annotation[]} annotations
+ * @param {string} label Under `--lines`, it ends in a line.
+ */
+export function annotationIn(annotations, label) {
+  return annotations.find(({ method }) => method === label.replace(/:\d+$/, ''));
+}
+
+/** @param {string} label */
 export function annotationOf(label) {
-  return currentEvent().annotations.find(({ method }) => method === label.replace(/:\d+$/, ''));
+  return annotationIn(currentEvent().annotations, label);
 }
 
 /**

@@ -18,7 +18,8 @@
  * @typedef {{frame: number, blamed: boolean, coarse: boolean, excerpt: Excerpt | null}} StackLine
  * @typedef {{role: string, lines: (StackLine | number)[]}} Side
  *   Innermost first. A number stands for as many frames that are left out.
- * @typedef {{title: string, frame: number | null, figures: string[], meaning: string, note: string, sides: Side[]}} Pair
+ * @typedef {{title: string, frame: number | null, figures: string[], meaning: string, note: string, sides: Side[],
+ *   fix: string, rule: string, event: string}} Pair  The last three are for the findings of rules.
  * @typedef {[name: string, weight: number][]} Parts
  *
  * These follow src/analysis/annotate/annotation.h.
@@ -65,6 +66,9 @@
  * @property {string} title
  * @property {string[]} run
  * @property {[code: string, message: string][]} warnings
+ * @property {string} own What was taken for own code.
+ * @property {Pair[]} findings Of all events, ranked.
+ * @property {string} noFindings
  * @property {number} recordings
  * @property {string} sort
  * @property {boolean} threadRoots Every stack starts with its thread.
@@ -77,6 +81,7 @@
  * @property {Packed} pauses For each: its start and its length.
  * @property {[from: number, to: number]} period Empty if the samples have no times.
  * @property {EventData[]} events
+ * @property {string[]} changedFindings In the page of `diff` only.
  * @property {DiffData[]} [diffs] In the page of `diff`, which has no events.
  */
 

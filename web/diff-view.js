@@ -80,6 +80,6 @@ export function diffSummaryView() {
   return () => {
     const { outcome, notes, tables } = currentDiff();
     const lines = [...page.run, ...notes].map((line) => element('p.muted', line));
-    fill(byId('summary'), element('div.column', element('section.card', element('h2', outcome), lines, warningList()), tables.map(tableCard)));
+    fill(byId('summary'), element('div.column', element('section.card', element('h2', outcome), page.changedFindings.map((line) => element('p', line)), lines, warningList()), tables.map(tableCard)));
   };
 }

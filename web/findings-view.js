@@ -1,4 +1,5 @@
 // What an event's analysis found: tables, and pairs of stacks side by side with their source lines.
+import { annotationIn } from './code-view.js';
 import { frames, page } from './data.js';
 import {
   byId, element, fill, frameName, kindTag, link, methodName, placeOf, table, trustTag, withAttributes,
@@ -8,6 +9,7 @@ import { state } from './state.js';
 import { counted } from './words.js';
 
 /** @import { Excerpt, Pair, Side, StackLine, Table } from './data.js' */
+/** @import { Changes } from './state.js' */
 
 /** Callers past this many beyond the blamed frame are folded away. */
 const openCallers = 4;
@@ -72,6 +74,33 @@ function pairCard({ title, frame, figures, meaning, note, sides }, index) {
     note && element('p.muted', note),
   );
   return withAttributes(card, { id: `finding-${rank}` });
+}
+
+/**
+ * A rule's finding: its own line, why, what to try, and the way to its place in the other views.
+ * @param {Pair} finding
+ * @param {number} index
+ * @param {Changes} unfiltered
+ */
+export function causeCard({ title, frame, figures, meaning, fix, rule, event, sides }, index, unfiltered) {
+  const at = /** @type {number} */ (frame);
+  const method = page.labels[frames[at].label];
+  const excerpt = sides[0].lines.flatMap((entry) => (typeof entry !== 'number' && entry.blamed && entry.excerpt) || []).at(0);
+  const hasCode = page.events.some(({ name, annotations }) => name === event && annotationIn(annotations, method));
+  return element(
+    'article.card.pair.cause',
+    element('h3', element('span.rank', element('span', String(index + 1))), title, frameName(at)),
+    element('p.figures', [...figures, rule].map((figure) => element('span', figure))),
+    excerpt && sourceLines(excerpt, frames[at].line),
+    element('p', meaning),
+    element('p', element('b', 'Try: '), fix),
+    element(
+      'p.tags',
+      link({ ...unfiltered, event, view: 'flame', search: method }, 'In the flame graph'),
+      hasCode && link({ ...unfiltered, event, view: 'code', method, line: String(frames[at].line) }, 'In the code'),
+    ),
+    element('details', element('summary', 'Stacks'), element('div.sides', sides.map(stack))),
+  );
 }
 
 /** @param {Table} data */

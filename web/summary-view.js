@@ -2,6 +2,7 @@
 import { Box } from './boxes.js';
 import { frames, page, pauses } from './data.js';
 import { byId, element, fill, frameName, link, swatch, trustTag, withAttributes } from './dom.js';
+import { causeCard } from './findings-view.js';
 import { divide, hottestMethods, neighboursOf } from './methods.js';
 import { everything, samplesOf } from './stacks.js';
 import { doubts, percent, splitName, trustMeanings } from './words.js';
@@ -150,7 +151,7 @@ function pauseHeadline() {
 }
 
 export function summaryView() {
-  const found = card('Top findings', (event) => [element('p.muted', event.lead), headlinesOf(event)], page.events.length > 0 && pauseHeadline());
+  const found = card('Where it goes', (event) => [element('p.muted', event.lead), headlinesOf(event)], page.events.length > 0 && pauseHeadline());
   const sampled = card(
     'What was sampled',
     ({ sampling, split }) => [element('p', sampling), partsBar(split, (_, i) => `part-${i}`)],
@@ -160,7 +161,13 @@ export function summaryView() {
     'How far it can be trusted',
     ({ quality, trust }) => [partsBar(trust, (name) => `trust-${name}`, trustMeanings), quality.map((line) => element('p.muted', line))],
   );
-  fill(byId('summary'), element(
+  const causes = element(
+    'div.column',
+    page.findings.length === 0 && element('h2', page.noFindings),
+    page.findings.map((finding, i) => causeCard(finding, i, unfiltered)),
+    element('p.muted', page.own),
+  );
+  fill(byId('summary'), page.events.length > 0 && withAttributes(causes, { id: 'causes' }), element(
     'div.column.halves',
     warningList(),
     page.events.length > 0 && withAttributes(found, { id: 'found' }),

@@ -13,7 +13,10 @@ demo_needs=(libh2-java=/usr/share/java/h2.jar)
 workload_needs=(
   "${demo_needs[@]}" nodejs=node time=/usr/bin/time libclojure-java=/usr/share/java/clojure.jar
   libcommons-compress-java=/usr/share/java/commons-compress.jar
-  libcommons-math3-java=/usr/share/java/commons-math3.jar
+  libcommons-math3-java=/usr/share/java/commons-math3.jar libguava-java=/usr/share/java/guava.jar
+  libcommons-io-java=/usr/share/java/commons-io.jar libcommons-lang3-java=/usr/share/java/commons-lang3.jar
+  libcommons-pool2-java=/usr/share/java/commons-pool2.jar
+  libjackson2-databind-java=/usr/share/java/jackson-databind.jar
 )
 test_build_needs=(
   "${build_needs[@]}" 'libgtest-dev=<gtest/gtest.h>' 'libgmock-dev=<gmock/gmock.h>'

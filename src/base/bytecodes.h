@@ -12,11 +12,13 @@ namespace jitsight {
 // clang-format off
 enum class Opcode : std::uint8_t {
   bipush = 16, sipush = 17, ldc = 18, ldc_w = 19, ldc2_w = 20, iload = 21, aload = 25, aload_0 = 42,
-  iaload = 46, aaload = 50, saload = 53, istore = 54, astore = 58, iastore = 79, aastore = 83,
-  sastore = 86, iadd = 96, ladd, fadd, dadd, isub, lsub, fsub, dsub, imul, lmul, fmul, dmul, idiv,
+  iaload = 46, laload, aaload = 50, saload = 53, istore = 54, astore = 58, astore_0 = 75,
+  astore_3 = 78, iastore = 79, aastore = 83,
+  sastore = 86, pop, dup = 89,
+  iadd = 96, ladd, fadd, dadd, isub, lsub, fsub, dsub, imul, lmul, fmul, dmul, idiv,
   ldiv, fdiv, ddiv, irem, lrem, frem, drem, ineg, lneg, fneg, dneg, ishl, lushr = 125, iand, land, ior, lor, ixor, lxor, iinc, i2l, i2f,
   i2d, l2i, l2f, l2d, f2i, f2l, f2d, d2i, d2l, d2f, i2b, i2c, i2s, lcmp, fcmpl, dcmpg = 152, ifeq,
-  jump = 167, jsr, ret, tableswitch, lookupswitch, ireturn, void_return = 177, getstatic, putstatic,
+  ifne, if_icmpeq = 159, if_icmpne, if_acmpeq = 165, if_acmpne, jump, jsr, ret, tableswitch, lookupswitch, ireturn, void_return = 177, getstatic, putstatic,
   getfield, putfield, invokevirtual, invokespecial, invokestatic, invokeinterface, invokedynamic,
   new_object, newarray, anewarray, arraylength, athrow, checkcast, instance_of, monitorenter,
   monitorexit, wide, multianewarray, ifnull, ifnonnull, jump_w, jsr_w,

@@ -31,6 +31,9 @@ class IdMap {
     return slot.id;
   }
 
+  // 0 if there is none.
+  Id find(std::uint64_t key) { return slots_.empty() ? Id{} : slot_for(key).id; }
+
   std::size_t size() const { return size_; }
 
   void clear() {

@@ -107,7 +107,8 @@ std::array<std::vector<std::string>, 2> sides_of(const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   const auto [before, after] = sides_of(arguments);
-  const analysis::Request request = request_of(arguments);
+  analysis::Request request = request_of(arguments);
+  request.own = own_globs_of(arguments);
   const auto typed_limit = arguments.value("fail-over");
   const double limit = typed_limit ? parse_percent(*typed_limit) : 0;
   const exports::WriteDiff write = exports::diff_writer(format_of(arguments).name);
@@ -142,7 +143,8 @@ Command diff_command() {
                {"--fail-over", "PERCENT",
                 "Exit with 3 if a share grew by over this many points, and beyond noise"},
                {"-e,--event", "EVENT", "Compare this event only", true},
-               {"-f,--format", "FORMAT", "text (default), json or html"}}),
+               {"-f,--format", "FORMAT", "text (default), json or html"},
+               own_option()}),
           .operands = Operands::files,
           .run = run};
 }

@@ -28,8 +28,35 @@ void check_files_differ(const std::vector<std::string>& inputs) {
   }
 }
 
+analysis::GroupBy grouping_of(const std::string& typed) {
+  constexpr std::array names{"method", "class", "package", "thread-pool"};
+  std::string name = lower_case(trim(typed));
+  std::ranges::replace(name, '_', '-');
+  const auto* found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw Error("--by: " + in_quotes(typed) +
+                " is not a grouping. Choose method, class, package or thread-pool.");
+  return analysis::GroupBy(found - names.begin());
+}
+
+void read_view_options(const Arguments& arguments, analysis::Request& request) {
+  request.own = own_globs_of(arguments);
+  request.callees = arguments.value("callees");
+  request.full = arguments.has("full");
+  request.by = grouping_of(arguments.value("by").value_or("method"));
+  if (const auto top = arguments.value("top")) {
+    request.top = parse_integer<std::uint32_t>(trim(*top));
+    if (request.top.value_or(0) == 0)
+      throw Error("--top: " + in_quotes(*top) +
+                  " is not a number of rows. Write it like --top 20.");
+  }
+  if (request.callers && request.callees)
+    throw Error("--callers and --callees show opposite trees. Give one at a time.");
+}
+
 int run(const Arguments& arguments) {
-  const analysis::Request request = request_of(arguments);
+  analysis::Request request = request_of(arguments);
+  read_view_options(arguments, request);
   auto inputs = arguments.operands.empty() ? std::vector{Settings().file} : arguments.operands;
   if (!std::ranges::all_of(inputs, Series::is_blank)) std::erase_if(inputs, Series::is_blank);
   check_files_differ(inputs);
@@ -59,12 +86,18 @@ analysis::Report report_for(const exports::Format& format, profile::Profile prof
 Command report_command() {
   return {
       .name = "report",
-      .summary = "Show where the time went, and what was wasted. Several recordings are merged.",
+      .summary = "Say why it is slow, and where the time went. Several recordings are merged.",
       .usage = "[OPTIONS] [FILE...]    (default: jitsight.data)",
       .options = with_report_options(
           {{"-e,--event", "EVENT", "Show this event only. A format for one takes the first.", true},
            {"-f,--format", "FORMAT",
-            "text (default), json, collapsed, html, pprof, jfr, drcctprof or agent-data"}}),
+            "text (default), json, collapsed, html, pprof, jfr, drcctprof or agent-data"},
+           own_option(),
+           {"--top", "N", "Show this many findings, and rows in each table"},
+           {"--by", "WHAT", "Rank by method (default), class, package or thread-pool"},
+           {"--callees", "METHOD", "Show what a method calls, such as Orders.load"},
+           {"--full", "",
+            "Show every finding with its stack, longer tables and the whole call tree"}}),
       .operands = Operands::files,
       .run = run};
 }

@@ -135,6 +135,15 @@ analysis::Request request_of(const Arguments& arguments) {
   return request;
 }
 
+Option own_option() {
+  return {"--own", "GLOB", "Take these packages or classes for your own code, such as com.acme",
+          true};
+}
+
+std::vector<std::string> own_globs_of(const Arguments& arguments) {
+  return listed(arguments, "own");
+}
+
 profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request) {
   profile::Profile profile = import::load(paths, collapsed_event(request));

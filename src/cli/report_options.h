@@ -18,6 +18,10 @@ std::vector<Option> with_report_options(std::vector<Option> own);
 
 analysis::Request request_of(const Arguments& arguments);
 
+// For the commands that have findings.
+Option own_option();
+std::vector<std::string> own_globs_of(const Arguments& arguments);
+
 // Throws if the files are collapsed stacks, and lack what the request selects by.
 profile::Profile load_inputs(const std::vector<std::string>& paths,
                              const analysis::Request& request);

@@ -18,6 +18,9 @@ std::string points(double change);
 // "2 methods grew and 1 shrank significantly."
 std::string describe_outcome(const analysis::Diff& diff, const analysis::EventDiff& event);
 
+// A line for each finding that came or went.
+std::vector<std::string> describe_changed_findings(const analysis::Diff& diff);
+
 using WriteDiff = void (*)(const analysis::Diff&, Output&);
 
 // By the name of one of `report`'s formats. Throws if that cannot hold a comparison.

@@ -79,6 +79,16 @@ const Format& format_of_file(std::string_view path) {
 std::vector<std::string> fit_request(analysis::Request& request, const Format& format,
                                      const profile::Profile& profile) {
   request.first_event_only = !format.holds_several_events;
+  request.wants_findings = format.holds_warnings &&
+                           !(format.write == write_text && (request.callers || request.callees));
+  const bool has_tables = format.write == write_text || format.write == write_json;
+  if (!has_tables && (request.callees || request.top || request.by != analysis::GroupBy::method)) {
+    throw Error(
+        fmt::format("--callees, --top and --by are for text and json, and {} has all the stacks. "
+                    "Leave them out, or "
+                    "keep some stacks with --include.",
+                    format.name));
+  }
   if (!format.has_whole_stacks) return {};
   if (request.callers) {
     throw Error(

@@ -134,6 +134,7 @@ Source source_of(recording::Contents& contents, const std::string& path) {
        {&process.jvm_version, &process.jvm_name, &process.main, &process.agent_version}) {
     *text = clean_text(*text);
   }
+  process.main_class = clean_text(java_class_name(process.main_class));
   std::ranges::sort(source.pauses, {}, &recording::Pause::start);
   return source;
 }

@@ -44,11 +44,15 @@ std::string in_brackets(std::string_view name) {
 PlaceLoader::PlaceLoader(recording::Contents& contents, Profile& profile) : profile_(profile) {
   add_plain_method("[unknown]");
   add(recording::Place{});
+  std::map<std::string_view, std::string> origins;
+  for (const auto& [package, origin] : contents.packages) origins[package] = clean_text(origin);
   for (recording::Method& method : contents.methods) {
     if (method.name.empty()) continue;
     std::ranges::stable_sort(method.lines, {}, &recording::Line::bci);
     methods_[method.id] = {add_method(java_method(method)), &method.lines};
     Method& added = profile_.methods.back();
+    const auto origin = origins.find(recording::Package::name_in(method.holder));
+    if (origin != origins.end()) added.origin = origin->second;
     added.lines = method.lines;
     added.body.bytecodes = std::move(method.bytecodes);
     added.symbol = {0, std::move(method.holder), std::move(method.name),
@@ -76,6 +80,11 @@ void PlaceLoader::add_code(recording::Contents& contents) {
   for (recording::Body& body : contents.bodies) {
     const MethodId id = new_id(body.method);
     if (id != unknown_method) profile_.methods[raw(id)].body = std::move(body);
+  }
+  for (recording::MethodState& state : contents.method_states) {
+    state.trap_reason = clean_text(state.trap_reason);
+    const MethodId id = new_id(state.method);
+    if (id != unknown_method) profile_.methods[raw(id)].state = std::move(state);
   }
   for (recording::Code& code : contents.codes) {
     bool is_whole = true;
@@ -173,9 +182,14 @@ Frame PlaceLoader::library_frame(const recording::Place& place) {
 Frame PlaceLoader::only_frame(const recording::Place& place) {
   switch (place.kind) {
     case PlaceKind::library: return library_frame(place);
-    case PlaceKind::stub:
-      return {.method = place.name.empty() ? unknown_method : add_plain_method(place.name),
-              .kind = Kind::stub};
+    case PlaceKind::stub: {
+      if (place.name.empty()) return {.method = unknown_method, .kind = Kind::stub};
+      const MethodId stub = add_plain_method(place.name);
+      profile_.methods[raw(stub)].receiver =
+          clean_frame(place.receiver.starts_with('[') ? java_type_name(place.receiver)
+                                                      : java_class_name(place.receiver));
+      return {.method = stub, .kind = Kind::stub};
+    }
     case PlaceKind::broken: return {.method = add_plain_method("[broken: " + place.name + "]")};
     case PlaceKind::partial: return {.method = add_plain_method("[partial]")};
     case PlaceKind::truncated: return {.method = add_plain_method("[truncated]")};

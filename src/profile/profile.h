@@ -58,6 +58,11 @@ struct Method {
   // Only where the recording has the bytecodes. These are the JVM's bytes, and no text.
   recording::Reference symbol{};
   recording::Body body{};
+
+  recording::MethodState state{};
+  std::string origin{};    // Where its class was loaded from, if that is known.
+  std::string receiver{};  // Of a dispatch stub: the class that it was looking at.
+  bool is_own = false;     // Set by `mark_own_code`.
 };
 
 // `lines` are in order of their bci. 0 if unknown.
@@ -122,7 +127,7 @@ struct Sample {
   StackId stack;
   recording::ThreadState state;  // One that is in the run queue is `waiting` too.
   bool in_pause;                 // Taken during a GC pause.
-  std::uint32_t count = 0;       // The objects or waits that a weight in bytes or time stands for.
+  std::uint32_t count = 0;       // As in the recording.
   SpanId span{};                 // The innermost.
 };
 

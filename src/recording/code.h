@@ -46,6 +46,7 @@ struct Code {
   std::vector<DebugRecord> records{};  // In order.
   std::vector<MethodId> mentioned{};   // It has, or may have, inlined them.
   bool is_coarse = false;  // It has records at safepoints only, and `mentioned` has its callees.
+  std::uint32_t inline_bytes = 0;  // From its entry to its stubs: what InlineSmallCode limits.
 };
 
 }  // namespace jitsight::recording

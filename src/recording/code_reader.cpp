@@ -51,7 +51,16 @@ void take(const Record<CodeField>& record, Contents& contents) {
   for (const std::uint64_t method : record.packed(F::mentioned))
     code.mentioned.push_back(MethodId(method));
   code.is_coarse = record.number<bool>(F::coarse);
+  code.inline_bytes = record.number<std::uint32_t>(F::inline_bytes);
   contents.codes.push_back(std::move(code));
+}
+
+void take(const Record<MethodStateField>& record, Contents& contents) {
+  using F = MethodStateField;
+  contents.method_states.push_back(
+      {record.number<MethodId>(F::method), record.number<bool>(F::refused_by_c1),
+       record.number<bool>(F::refused_by_c2), record.number<bool>(F::refused_for_osr),
+       record.text(F::trap_reason), record.number<std::uint32_t>(F::traps)});
 }
 
 }  // namespace jitsight::recording::reading

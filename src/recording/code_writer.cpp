@@ -49,7 +49,20 @@ void Writer::add(const Code& code) {
                 numbers.add_element(record.scope);
               })
       .column(F::mentioned, code.mentioned, [](MethodId method) { return raw(method); })
-      .number(F::coarse, code.is_coarse);
+      .number(F::coarse, code.is_coarse)
+      .number(F::inline_bytes, code.inline_bytes);
+}
+
+void Writer::add(const MethodState& state) {
+  if (definitions_) definitions_->need(state.method);
+  using F = MethodStateField;
+  Record<F>(payload_, ChunkField::method_state)
+      .number(F::method, raw(state.method))
+      .number(F::refused_by_c1, state.refused_by_c1)
+      .number(F::refused_by_c2, state.refused_by_c2)
+      .number(F::refused_for_osr, state.refused_for_osr)
+      .text(F::trap_reason, state.trap_reason)
+      .number(F::traps, state.traps);
 }
 
 }  // namespace jitsight::recording

@@ -14,7 +14,7 @@ std::size_t held_bytes(const Thread& thread) { return thread.name.size(); }
 std::size_t held_bytes(const Member& member) { return member.type.size() + member.field.size(); }
 
 std::size_t held_bytes(const Place& place) {
-  return place.name.size() + place.scopes.size() * sizeof(Scope);
+  return place.name.size() + place.receiver.size() + place.scopes.size() * sizeof(Scope);
 }
 
 std::size_t held_bytes(const Method& method) {
@@ -84,7 +84,18 @@ void Definitions::need(MethodId id) { need_from(methods_, id); }
 void Definitions::need(MemberId id) { need_from(members_, id); }
 
 void Definitions::note(const Thread& thread) { note_in(threads_, thread); }
-void Definitions::note(const Method& method) { note_in(methods_, method); }
+
+void Definitions::note(const Method& method) {
+  note_in(methods_, method);
+  const auto package = packages_.find(Package::name_in(method.holder));
+  if (package != packages_.end() && package->second.file != file_)
+    writer_.add(package->second.record);
+}
+
+void Definitions::note(const Package& package) {
+  packages_.try_emplace(package.name, Kept<Package>{package, 0}).first->second.file = file_;
+}
+
 void Definitions::note(const Member& member) { note_in(members_, member); }
 
 void Definitions::note(const Place& place) {

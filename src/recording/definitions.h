@@ -37,6 +37,7 @@ class Definitions {
   // The writer calls these for what it writes.
   void note(const Thread& thread);
   void note(const Method& method);
+  void note(const Package& package);
   void note(const Place& place);
   void note(const Member& member);
   void note(const Library& library);
@@ -83,6 +84,7 @@ class Definitions {
   std::deque<Stack> stacks_;
 
   // These are told only once, so they do not age. A symbol's key is its library and its end.
+  std::map<std::string, Kept<Package>, std::less<>> packages_;
   std::map<LibraryId, Kept<Library>> libraries_;
   std::map<std::pair<LibraryId, std::uint64_t>, Kept<Symbol>> symbols_;
 };

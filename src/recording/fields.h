@@ -36,11 +36,11 @@ using Tag = protozero::pbf_tag_type;
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
   verdicts, holds, body, code,
-  member = 20, accesses, span, lock_holds
+  member = 20, accesses, span, lock_holds, package, method_state
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
-  series_started_at, processor
+  series_started_at, processor, main_class, flag_names, flag_values, compile_commands
 };
 enum class EventField : Tag {
   name = 1, sampler, interval, lost, weighting, count_names, count_values,
@@ -48,10 +48,14 @@ enum class EventField : Tag {
 };
 enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
 enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines, bytecodes };
+enum class PackageField : Tag { name = 1, origin };
+enum class MethodStateField : Tag {
+  method = 1, refused_by_c1, refused_by_c2, refused_for_osr, trap_reason, traps
+};
 enum class LibraryField : Tag { id = 1, kind, path, build_id };
 enum class SymbolField : Tag { library = 1, offset, size, name };
 enum class PlaceField : Tag {
-  id = 1, kind, scopes, name, library, offset, compile_id, at_call, coarse
+  id = 1, kind, scopes, name, library, offset, compile_id, at_call, coarse, receiver
 };
 enum class StacksField : Tag { first_id = 1, parent_distances, places };
 enum class SamplesField : Tag {
@@ -67,12 +71,14 @@ enum class AccessesField : Tag {
 };
 enum class BodyField : Tag { method = 1, bytecodes, references, names, synchronized };
 enum class CodeField : Tag {
-  compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned, coarse
+  compile_id = 1, method, header_bytes, prologue_bytes, bytes, scopes, records, mentioned, coarse,
+  inline_bytes
 };
 enum class PauseField : Tag { start = 1, length };
 enum class ProgressField : Tag {
   time = 1, process_cpu, agent_cpu, handler_time, signals, finished, timer_signals, silent_ticks,
-  watchpoint_time, cpu_periods, throttled_periods, discarded_codes
+  watchpoint_time, cpu_periods, throttled_periods, discarded_codes, code_cache_peak,
+  code_cache_limit
 };
 enum class NoticeField : Tag { code = 1, message };
 // clang-format on
@@ -82,7 +88,7 @@ constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16,
                         on_monitor_bit = 32, still_asleep_bit = 64, in_run_queue_bit = 128,
                         holds_lock_bit = 256;
 
-// Between the names of an event's counts.
+// Between the names of counts.
 constexpr char count_name_separator = ' ';
 
 // A scope's bci is stored plus this, so that it is never negative.

@@ -17,6 +17,22 @@ EventContents& event_named(Contents& contents, const std::string& name) {
   return contents.events.back();
 }
 
+std::vector<Count> counts_of(const std::string& names, const std::vector<std::uint64_t>& values) {
+  std::vector<Count> counts;
+  std::size_t start = 0;
+  for (const std::uint64_t value : values) {
+    const std::size_t end = names.find(count_name_separator, start);
+    if (end == std::string::npos || counts.size() == max_counts) throw Malformed();
+    counts.push_back({names.substr(start, end - start), value});
+    start = end + 1;
+  }
+  return counts;
+}
+
+void take(const Record<PackageField>& r, Contents& contents) {
+  contents.packages.push_back({r.text(PackageField::name), r.text(PackageField::origin)});
+}
+
 void take(const Record<ProcessField>& r, Contents& contents) {
   using F = ProcessField;
   contents.process = {r.number<std::int32_t>(F::pid),
@@ -26,7 +42,10 @@ void take(const Record<ProcessField>& r, Contents& contents) {
                       r.text(F::agent_version),
                       r.time(F::started_at),
                       r.time(F::series_started_at),
-                      r.text(F::processor)};
+                      r.text(F::processor),
+                      r.text(F::main_class),
+                      counts_of(r.text(F::flag_names), r.packed(F::flag_values)),
+                      r.text(F::compile_commands)};
 }
 
 void take(const Record<EventField>& r, Contents& contents) {
@@ -38,14 +57,7 @@ void take(const Record<EventField>& r, Contents& contents) {
   status.unit = unit > WeightUnit::nanoseconds ? WeightUnit::samples : unit;
   status.kind = std::min(r.kind<SampleKind>(F::kind), SampleKind::unknown);
   status.period = std::min(r.number(F::period), max_time - 1);
-  const std::string names = r.text(F::count_names);
-  std::size_t start = 0;
-  for (const std::uint64_t value : r.packed(F::count_values)) {
-    const std::size_t end = names.find(count_name_separator, start);
-    if (end == std::string::npos || status.counts.size() == max_counts) throw Malformed();
-    status.counts.push_back({names.substr(start, end - start), value});
-    start = end + 1;
-  }
+  status.counts = counts_of(r.text(F::count_names), r.packed(F::count_values));
   event_named(contents, r.text(F::name)).status = std::move(status);
 }
 
@@ -90,7 +102,8 @@ void take(const Record<PlaceField>& r, Contents& contents) {
               .offset = r.number(F::offset),
               .compile_id = r.number<std::uint32_t>(F::compile_id),
               .at_call = r.number<bool>(F::at_call),
-              .coarse = r.number<bool>(F::coarse)};
+              .coarse = r.number<bool>(F::coarse),
+              .receiver = r.text(F::receiver)};
   const auto scopes = r.packed(F::scopes);
   if (scopes.size() > 2 * max_scopes) throw Malformed();
   for (std::size_t i = 0; i + 1 < scopes.size(); i += 2) {
@@ -228,7 +241,9 @@ void take(const Record<ProgressField>& r, Contents& contents) {
                        r.time(F::watchpoint_time),
                        r.number(F::cpu_periods),
                        r.number(F::throttled_periods),
-                       r.number(F::discarded_codes)};
+                       r.number(F::discarded_codes),
+                       r.number(F::code_cache_peak),
+                       r.number(F::code_cache_limit)};
 }
 
 void take(const Record<NoticeField>& r, Contents& contents) {
@@ -260,6 +275,8 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
     case ChunkField::member: take(Record<MemberField>(fields), contents); break;
     case ChunkField::span: take(Record<SpanField>(fields), contents); break;
     case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
+    case ChunkField::package: take(Record<PackageField>(fields), contents); break;
+    case ChunkField::method_state: take(Record<MethodStateField>(fields), contents); break;
     default: break;
   }
 }

@@ -25,6 +25,8 @@ struct Contents {
   std::vector<EventContents> events;
   std::vector<Thread> threads;
   std::vector<Method> methods;
+  std::vector<MethodState> method_states;
+  std::vector<Package> packages;
   std::vector<Library> libraries;
   std::vector<Symbol> symbols;
   std::vector<Place> places;

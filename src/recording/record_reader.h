@@ -90,6 +90,7 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
 
 void take(const Record<BodyField>& record, Contents& contents);
 void take(const Record<CodeField>& record, Contents& contents);
+void take(const Record<MethodStateField>& record, Contents& contents);
 void take(const Record<SpanField>& record, Contents& contents);
 
 }  // namespace jitsight::recording::reading

@@ -12,6 +12,12 @@
 
 namespace jitsight::recording {
 
+struct Count {
+  std::string name;
+  std::uint64_t value = 0;
+  bool operator==(const Count&) const = default;
+};
+
 struct Process {
   std::int32_t pid = 0;
   std::string jvm_version, jvm_name;
@@ -20,13 +26,9 @@ struct Process {
   Nanos started_at{};         // Since 1970. All other times count from this moment.
   Nanos series_started_at{};  // Under rotation: `started_at` of the first file.
   std::string processor{};
-};
-
-struct Count {
-  std::string name;
-  std::uint64_t value = 0;
-
-  bool operator==(const Count&) const = default;
+  std::string main_class{};        // With slashes. Empty if it was not loaded yet.
+  std::vector<Count> flags{};      // The JVM's options that limit its compilers.
+  std::string compile_commands{};  // -XX:CompileCommand, one to a line.
 };
 
 // Totals so far: the last status of an event wins.
@@ -62,6 +64,26 @@ struct Method {
   std::string holder, name, descriptor, source_file;
   std::vector<Line> lines;
   std::string bytecodes{};  // As HotSpot has rewritten them. Empty if they were not recorded.
+};
+
+// Where the first sampled class of a package was loaded from.
+struct Package {
+  static std::string_view name_in(std::string_view class_name) {
+    const std::size_t slash = class_name.rfind('/');
+    return class_name.substr(0, slash == std::string_view::npos ? 0 : slash);
+  }
+
+  std::string name;    // With slashes. Empty for the unnamed package.
+  std::string origin;  // The protocol and the path of its code source: "file:/app/shop.jar".
+};
+
+// What the JVM has noted about compiling a method. The last record of a method wins.
+struct MethodState {
+  MethodId method{};
+  bool refused_by_c1 = false, refused_by_c2 = false, refused_for_osr = false;
+  std::string trap_reason{};  // The commonest, such as "unstable_if".
+  std::uint32_t traps = 0;    // For that reason, since the JVM started. It stops at 255.
+  bool operator==(const MethodState&) const = default;
 };
 
 enum class LibraryKind : std::uint8_t { native = 0, vm = 1, kernel = 2 };
@@ -113,8 +135,9 @@ struct Place {
   LibraryId library{};
   std::uint64_t offset = 0;  // In the library, or in the compiled code.
   std::uint32_t compile_id = 0;
-  bool at_call = false;  // The debug record is that of a call or safepoint at this very pc.
-  bool coarse = false;   // The code has debug info at safepoints only.
+  bool at_call = false;    // The debug record is that of a call or safepoint at this very pc.
+  bool coarse = false;     // The code has debug info at safepoints only.
+  std::string receiver{};  // In a vtable or itable stub: the class of the call's receiver.
 };
 
 // A stack is its leaf's place, called from a shorter stack. Ids count up from 1.
@@ -153,8 +176,10 @@ struct Sample {
   StackId stack{};
   std::uint64_t weight = 1;  // In the event's unit. Of many ticks, `time` is that of the last.
   ThreadState state;
-  std::uint32_t count = 0;  // The objects or waits that a weight in bytes or time stands for.
-  SpanId span{};            // The innermost.
+  // The objects or waits that a weight in bytes or time stands for. For a tick in a system call,
+  // its third argument if that is small: the size of a read or a write.
+  std::uint32_t count = 0;
+  SpanId span{};  // The innermost.
 };
 
 // At a wall tick, or during a long wait of `lock`, one thread waited for a lock that another held.
@@ -190,6 +215,8 @@ struct Progress {
   std::uint64_t cpu_periods = 0;        // Of the cgroup's CPU limit. Under `wall` only.
   std::uint64_t throttled_periods = 0;  // Of those.
   std::uint64_t discarded_codes = 0;    // Sampled, and gone before they could be copied.
+  std::uint64_t code_cache_peak = 0,
+                code_cache_limit = 0;  // Bytes for compiled methods. No totals.
 };
 
 struct Notice {

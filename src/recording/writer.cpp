@@ -20,6 +20,12 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+std::string names_of(const std::vector<Count>& counts) {
+  std::string names;
+  for (const Count& count : counts) names += count.name + count_name_separator;
+  return names;
+}
+
 template <typename Batches>
 auto& batch_of(Batches& batches, std::string_view event) {
   const auto found = batches.find(event);
@@ -54,13 +60,15 @@ void Writer::add(const Process& process) {
       .text(F::agent_version, process.agent_version)
       .time(F::started_at, process.started_at)
       .time(F::series_started_at, process.series_started_at)
-      .text(F::processor, process.processor);
+      .text(F::processor, process.processor)
+      .text(F::main_class, process.main_class)
+      .text(F::flag_names, names_of(process.flags))
+      .column(F::flag_values, process.flags, [](const Count& flag) { return flag.value; })
+      .text(F::compile_commands, process.compile_commands);
 }
 
 void Writer::add(const EventStatus& event) {
   using F = EventField;
-  std::string count_names;
-  for (const Count& count : event.counts) count_names += count.name + count_name_separator;
   Record<F>(payload_, ChunkField::event)
       .text(F::name, event.name)
       .text(F::sampler, event.sampler)
@@ -70,7 +78,7 @@ void Writer::add(const EventStatus& event) {
       .number(F::unit, raw(event.unit))
       .number(F::period, event.period)
       .number(F::kind, raw(event.kind))
-      .text(F::count_names, count_names)
+      .text(F::count_names, names_of(event.counts))
       .column(F::count_values, event.counts, [](const Count& count) { return count.value; });
 }
 
@@ -99,6 +107,14 @@ void Writer::add(const Method& method) {
         numbers.add_element(line.bci);
         numbers.add_element(line.line);
       });
+}
+
+void Writer::add(const Package& package) {
+  if (definitions_) definitions_->note(package);
+  using F = PackageField;
+  Record<F>(payload_, ChunkField::package)
+      .text(F::name, package.name)
+      .text(F::origin, package.origin);
 }
 
 void Writer::add(const Library& library) {
@@ -137,7 +153,8 @@ void Writer::add(const Place& place) {
       .number(F::offset, place.offset)
       .number(F::compile_id, place.compile_id)
       .number(F::at_call, place.at_call)
-      .number(F::coarse, place.coarse);
+      .number(F::coarse, place.coarse)
+      .text(F::receiver, place.receiver);
 }
 
 void Writer::add(const Member& member) {
@@ -169,7 +186,9 @@ void Writer::add(const Progress& progress) {
       .time(F::watchpoint_time, progress.watchpoint_time)
       .number(F::cpu_periods, progress.cpu_periods)
       .number(F::throttled_periods, progress.throttled_periods)
-      .number(F::discarded_codes, progress.discarded_codes);
+      .number(F::discarded_codes, progress.discarded_codes)
+      .number(F::code_cache_peak, progress.code_cache_peak)
+      .number(F::code_cache_limit, progress.code_cache_limit);
 }
 
 void Writer::add(const Notice& notice) {

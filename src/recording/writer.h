@@ -26,6 +26,8 @@ class Writer {
   void add(const EventStatus& event);
   void add(const Thread& thread);
   void add(const Method& method);
+  void add(const MethodState& state);
+  void add(const Package& package);
   void add(const Library& library);
   void add(const Symbol& symbol);
   void add(const Place& place);

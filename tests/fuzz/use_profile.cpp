@@ -63,6 +63,7 @@ class Choices {
 analysis::Request request_of(Choices& choices, const Profile& profile) {
   analysis::Request request;
   request.naming = {choices.flag(), choices.flag(), choices.flag(), choices.flag()};
+  request.full = request.naming.lines;
   request.physical = choices.rare_flag();
   if (choices.rare_flag()) request.period = {1ms, 100ms};
   if (choices.rare_flag()) request.filter.exclude = {"*x*"};

@@ -121,14 +121,18 @@ std::string Jvm::system_property(JNIEnv& jni, const char* name) const {
   return text;
 }
 
-bool Jvm::launcher_has_failed(JNIEnv& jni) const {
+std::optional<std::string> Jvm::main_class(JNIEnv& jni) const {
   char* launcher = nullptr;
-  if (jvmti_->GetSystemProperty("sun.java.launcher", &launcher) != JVMTI_ERROR_NONE) return false;
+  if (jvmti_->GetSystemProperty("sun.java.launcher", &launcher) != JVMTI_ERROR_NONE)
+    return std::nullopt;
   jvmti_->Deallocate(reinterpret_cast<unsigned char*>(launcher));
   const LocalFrame frame(jni);
   jclass helper = jni.FindClass("sun/launcher/LauncherHelper");
   jfieldID main = helper ? jni.GetStaticFieldID(helper, "appClass", "Ljava/lang/Class;") : nullptr;
-  return main && !jni.GetStaticObjectField(helper, main);
+  if (!main) return std::nullopt;
+  auto* const found = static_cast<jclass>(jni.GetStaticObjectField(helper, main));
+  const std::string descriptor = found ? descriptor_of(*jvmti_, found) : "";
+  return descriptor.size() > 2 ? descriptor.substr(1, descriptor.size() - 2) : "";
 }
 
 std::optional<std::string> Jvm::name_of(JNIEnv& jni, jthread thread) const {

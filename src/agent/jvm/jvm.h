@@ -53,8 +53,10 @@ class Jvm {
 
   std::string system_property(JNIEnv& jni, const char* name) const;
 
+  // With slashes, or "" if the java command has not found it. Empty under any other launcher.
+  std::optional<std::string> main_class(JNIEnv& jni) const;
   // At the exit: whether the java command found no main class to run.
-  bool launcher_has_failed(JNIEnv& jni) const;
+  bool launcher_has_failed(JNIEnv& jni) const { return main_class(jni) == ""; }
 
   std::optional<JavaThread> describe(JNIEnv& jni, jthread thread) const;
   bool serves_virtual_threads(JNIEnv& jni, const JavaThread& thread) const;

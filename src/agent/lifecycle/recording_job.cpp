@@ -27,6 +27,7 @@ sampling::Sampler& with_layouts(sampling::Sampler& sampler, const Jvm& jvm) {
     sampler.thread_objects.emplace(with_safe_memory([&](const Memory& memory) {
       return hotspot::ThreadObjects::read(memory, jvm.structs(), jvm.vm());
     }));
+    sampler.sources.objects = &sampler.thread_objects->objects;
   } catch (const Error&) {
     // Names then come from JVMTI, a moment late, and only a monitor's holder is known.
   }

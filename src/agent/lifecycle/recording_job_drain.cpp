@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agent/core/own_thread.h"
+#include "agent/jvm/compiler_flags.h"
 #include "agent/lifecycle/recording_job.h"
 #include "agent/signal/signals.h"
 #include "base/amount.h"
@@ -44,14 +45,18 @@ void RecordingJob::report_notices(const Client& client) {
 void RecordingJob::describe_process(JNIEnv& jni, const Client& client) {
   const std::string command = jvm_.system_property(jni, "sun.java.command");
   const Nanos started_at = read_clock(CLOCK_REALTIME) + (origin_ - now());
-  shared_.drain->summary().describe({.pid = ::getpid(),
-                                     .jvm_version = jvm_.system_property(jni, "java.version"),
-                                     .jvm_name = jvm_.system_property(jni, "java.vm.name"),
-                                     .main = command.substr(0, command.find(' ')),
-                                     .agent_version = JITSIGHT_VERSION,
-                                     .started_at = started_at,
-                                     .series_started_at = rotation_ ? started_at : 0ns,
-                                     .processor = JITSIGHT_PROCESSOR});
+  shared_.drain->summary().describe(
+      {.pid = ::getpid(),
+       .jvm_version = jvm_.system_property(jni, "java.version"),
+       .jvm_name = jvm_.system_property(jni, "java.vm.name"),
+       .main = command.substr(0, command.find(' ')),
+       .agent_version = JITSIGHT_VERSION,
+       .started_at = started_at,
+       .series_started_at = rotation_ ? started_at : 0ns,
+       .processor = JITSIGHT_PROCESSOR,
+       .main_class = shared_.is_at_launch ? "" : jvm_.main_class(jni).value_or(""),
+       .flags = compiler_flags(jvm_.structs()),
+       .compile_commands = compile_commands(jvm_.structs())});
   for (const EventRequest& request : settings_.events) {
     const Event event = request.event;
     recording::EventStatus status;
@@ -251,6 +256,9 @@ void RecordingJob::flush(bool finished) {
   // In this order, because a handler counts in the other.
   const std::uint64_t timer_signals = sampler_.counters.timer_signals,
                       signals = sampler_.counters.signals;
+  // These fields are always mapped.
+  const hotspot::CodeCacheUse code_cache =
+      hotspot::code_cache_use(sampling::GuardedMemory(), jvm_.vm());
   recording::Progress totals{
       .time = std::max(flushed_at_ - origin_, 0ns),
       .process_cpu = cpu_before == 0ns ? 0ns : read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before,
@@ -260,7 +268,9 @@ void RecordingJob::flush(bool finished) {
       .finished = finished,
       .timer_signals = timer_signals,
       .silent_ticks = sampler_.counters.kernel_ring_ticks,
-      .discarded_codes = shared_.drain->code_discarded()};
+      .discarded_codes = shared_.drain->code_discarded(),
+      .code_cache_peak = code_cache.peak,
+      .code_cache_limit = code_cache.limit};
   for (const auto& engine : engines_) engine->add_totals(totals);
   shared_.drain->summary().update_events(
       [&](Event event, auto& status) { describe_event(event, status); });

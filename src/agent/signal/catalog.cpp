@@ -8,6 +8,7 @@ namespace {
 using hotspot::BlobKind;
 
 constexpr std::size_t longest_stub_name = 200;
+constexpr std::string_view dispatch_blob = "vtable chunks";
 
 constexpr std::uint64_t site_key(Address pc, Arrival arrival) {
   return pc.value << 3 | raw(arrival);
@@ -90,6 +91,35 @@ std::optional<Site> Catalog::site(Address pc, Arrival arrival) noexcept {
   return site;
 }
 
+PlaceId Catalog::with_receiver(const Site& site, Address pc, Address receiver) noexcept {
+  const auto object = sources_.objects ? sources_.objects->at(memory_, receiver) : std::nullopt;
+  if (!object) return site.id;
+
+  // A later class at the same address has a name with another hash. No pc has the top bit.
+  const hotspot::Layout& layout = sources_.vm.layout;
+  Reader reader(memory_);
+  const Address name = reader.address_at(object->klass + layout.klass_name);
+  const std::uint64_t hash = reader.read<std::uint16_t>(name + layout.symbol.hash);
+  const std::uint64_t key = (scatter(object->klass.value ^ hash << 48) ^ raw(site.id)) | 1UL << 63;
+  if (const auto known = sources_.tables.sites.find(key)) return known->id;
+
+  constexpr std::size_t start = dispatch_blob.size() + 1;
+  std::memcpy(scratch_.bytes.data(), dispatch_blob.data(), start);
+  const auto length =
+      hotspot::copy_symbol(memory_, sources_.vm, name, std::span(scratch_.bytes).subspan(start));
+  if (!length) return site.id;
+  SiteMessage message{};
+  message.pc = pc;
+  message.kind = SiteKind::stub;
+  Site typed = site;
+  typed.id = message.id = sources_.tables.next_place();
+  if (!send(MessageKind::site, bytes_of(message),
+            std::as_bytes(std::span(scratch_.bytes).first(start + *length))))
+    return site.id;
+  sources_.tables.sites.put(key, typed);
+  return typed.id;
+}
+
 void Catalog::note_whole_frame(Address pc, Arrival arrival, Site site) noexcept {
   site.frame_is_whole = true;
   sources_.tables.sites.put(site_key(pc, arrival), site);
@@ -108,6 +138,7 @@ std::optional<Site> Catalog::define_site(Address pc, Arrival arrival) noexcept {
             .blob_identity = *identity,
             .frame_words = std::uint16_t(sized ? blob->frame_words : 0),
             .depth = 1,
+            .is_dispatch = false,
             .is_method = blob->is_method(),
             .is_deopt_handler =
                 arrival >= Arrival::from_leaf && hotspot::is_deopt_handler(memory_, vm, *blob, pc),
@@ -129,6 +160,7 @@ std::optional<Site> Catalog::define_site(Address pc, Arrival arrival) noexcept {
                              : std::as_bytes(copy_text(blob->name, longest_stub_name));
   }
   if (!rest) return std::nullopt;
+  site.is_dispatch = !site.is_method && as_text(*rest) == dispatch_blob;
   if (message.kind != SiteKind::stub) site.depth = rest->size() / sizeof(SiteScope);
   site.id = message.id = sources_.tables.next_place();
   return send(MessageKind::site, bytes_of(message), *rest) ? std::optional(site) : std::nullopt;

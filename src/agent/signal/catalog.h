@@ -8,6 +8,7 @@
 #include "agent/signal/ring.h"
 #include "hotspot/code/debug_info.h"
 #include "hotspot/code/method.h"
+#include "hotspot/heap/objects.h"
 #include "native/eh_frame.h"
 #include "native/images.h"
 
@@ -28,7 +29,8 @@ struct Site {
   std::uint32_t header_distance;  // Back to the blob's start.
   std::uint32_t blob_identity;
   std::uint16_t frame_words;
-  std::uint16_t depth : 13;  // With inlined frames.
+  std::uint16_t depth : 12;  // With inlined frames.
+  bool is_dispatch : 1;      // In a vtable or itable stub.
   bool is_method : 1;
   bool is_deopt_handler : 1;
   bool frame_is_whole : 1;
@@ -93,6 +95,7 @@ struct CatalogSources {
   Ring& ring;
   CatalogTables& tables;
   bool all_code_has_full_records;
+  const hotspot::Objects* objects = nullptr;  // Null if the heap is not understood.
 };
 
 // One walk's use of the tables.
@@ -108,6 +111,8 @@ class Catalog {
   std::optional<KnownMethod> running_method(Address method, Address bcp) noexcept;
 
   std::optional<Site> site(Address pc, Arrival arrival) noexcept;
+  // The same place in a dispatch stub, with the class of its receiver if that can be read.
+  PlaceId with_receiver(const Site& site, Address pc, Address receiver) noexcept;
   void note_whole_frame(Address pc, Arrival arrival, Site site) noexcept;
 
   // `pc` lies inside the instruction of interest.

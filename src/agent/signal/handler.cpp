@@ -96,7 +96,7 @@ class Ticks {
       if (slot_.kernel_ring.mapping()) sampler_.counters.kernel_ring_ticks += sender.ticks;
       slot_.kernel_ring.note_ticks(*sampler_.kernel_event, 0, sender.ticks, in_kernel);
     }
-    if (in_kernel) return kernel_ticks(sender.ticks);
+    if (in_kernel) return kernel_ticks(sender);
     if (is_beside_event) return;
     send(Event::cpu, sender.ticks, false);
     if (!sampler_.timers_see_kernel) send_unticked_time(sender.ticks);
@@ -104,7 +104,13 @@ class Ticks {
 
   // A long system call collects many ticks, each with its own kernel frames. If the ring holds
   // fewer samples of the call than that, they share the ticks.
-  void kernel_ticks(std::uint32_t ticks) {
+  void kernel_ticks(const Sender& sender) {
+    constexpr std::uint64_t small_call = 4096;
+    const Address third = *arch::Registers(interrupt_.context).get(arch::argument_registers[2]);
+    if (third.value < small_call && interruption(sender) == Interruption::system_call)
+      call_bytes_ = third.value;
+
+    std::uint32_t ticks = sender.ticks;
     KernelFrames frames(slot_.kernel_ring.mapping(), interrupt_.memory,
                         arch::Registers(interrupt_.context).frame());
     KernelFrames::Buffer& buffer = interrupt_.scratch.kernel_record;
@@ -254,6 +260,7 @@ class Ticks {
     SampleMessage sample =
         describe_thread(sampler_, slot_, interrupt_.memory, event, weight, interrupt_.time);
     sample.in_kernel = in_kernel;
+    sample.call_bytes = call_bytes_;
     send_sample(sampler_, slot_, sample, stack(), kernel_frames);
   }
 
@@ -262,6 +269,7 @@ class Ticks {
   ThreadSlot& slot_;
   const Nanos slowest_step_;
   std::optional<std::span<const FrameWord>> stack_;
+  std::uint16_t call_bytes_ = 0;
   WasteTick waste_tick_;
   ObjectTick object_tick_;
 };

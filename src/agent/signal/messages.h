@@ -109,6 +109,7 @@ struct SiteScope {
 enum class SiteKind : std::uint8_t { c1, c2, native_wrapper, stub };
 
 // A place in generated code. Followed by its SiteScopes, outermost first, or by its blob's name.
+// A receiver's class may follow that, after a zero byte.
 struct SiteMessage {
   Address pc;
   PlaceId id;
@@ -129,6 +130,7 @@ struct SampleMessage {
   hotspot::ThreadState state{};
   bool waiting = false, in_kernel = false, on_monitor = false, is_repeatable = false;
   bool in_run_queue = false, holds_lock = false;
+  std::uint16_t call_bytes = 0;  // See `recording::Sample::count`.
   SpanKey span{};
 };
 

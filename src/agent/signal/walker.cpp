@@ -179,7 +179,10 @@ class Walk {
       if (!site) return fail(Break::deoptimization);
     }
     if (!site) return fail(is_interrupted() ? Break::unknown_code : Break::return_address);
-    if (!add(FrameWord(Kind::site, raw(site->id)), site->depth)) return false;
+    const auto receiver =
+        site->is_dispatch ? registers().get(arch::receiver_register) : std::nullopt;
+    const PlaceId place = receiver ? catalog_.with_receiver(*site, at_.pc, *receiver) : site->id;
+    if (!add(FrameWord(Kind::site, raw(place)), site->depth)) return false;
 
     const auto caller =
         site->frame_is_whole ? stepper_.sized(at_, site->frame_words) : recover(*site);

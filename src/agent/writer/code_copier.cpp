@@ -77,9 +77,11 @@ CodeCopier::CodeCopier(const sampling::CatalogSources& sources, const hotspot::V
       largest_chunk_(largest_chunk),
       access_flags_(structs.require_offset("Method::_access_flags")),
       header_bytes_(hotspot::object_header_bytes(structs)),
-      scratch_(std::make_unique_for_overwrite<sampling::CatalogScratch>()) {}
+      scratch_(std::make_unique_for_overwrite<sampling::CatalogScratch>()),
+      states_(sources.vm, structs, writer) {}
 
 void CodeCopier::begin_file() {
+  states_.begin_file();
   seen_codes_.clear();
   with_body_.clear();
   without_body_.clear();
@@ -146,6 +148,10 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   recording::Code code{.compile_id = wanted.compile_id, .header_bytes = header_bytes_};
   if (!copy_bytes(memory, blob->code, code.bytes)) return;
   if (blob->frame_complete) code.prologue_bytes = blob->frame_complete - blob->code.begin;
+  Reader reader(memory);
+  code.inline_bytes = vm.layout.nmethod.stubs.of(reader, blob->header) -
+                      vm.layout.nmethod.verified_entry.of(reader, blob->header);
+
   Reading reading({memory, sources_, *scratch_}, code);
   code.method = reading.id_of(root);
   for (std::size_t i = 0; i < info.size(); ++i) {
@@ -171,6 +177,7 @@ void CodeCopier::copy_code(const Memory& memory, WantedCode wanted) {
   }
   if (!with_safe_memory(is_alive)) return void(++discarded_);
   writer_.add(code);
+  states_.note_method(memory, code.method, root);
   for (const recording::Body& body : bodies) {
     bounded(with_body_).insert(body.method);
     writer_.add(body);
@@ -196,7 +203,9 @@ void CodeCopier::copy_body(const Memory& memory, MethodId id, Address method) {
     const auto known = sources_.tables.methods.find(method.value);
     return view && known && known->id == raw(id) && known->fingerprint == view->fingerprint;
   };
-  const auto body = is_alive(memory) ? read_body(memory, id, method) : std::nullopt;
+  if (!is_alive(memory)) return;
+  states_.note_method(memory, id, method);
+  const auto body = read_body(memory, id, method);
   if (!body || !with_safe_memory(is_alive)) return;
   bounded(with_body_).insert(id);
   writer_.add(*body);

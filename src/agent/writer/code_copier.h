@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "agent/signal/catalog.h"
+#include "agent/writer/method_states.h"
 #include "hotspot/code/callees.h"
 #include "hotspot/code/code_list.h"
 #include "hotspot/code/pool.h"
@@ -31,6 +32,7 @@ class CodeCopier {
   // Whether there was any. It may send the names of further methods through the ring.
   bool copy_wanted();
 
+  void write_states(bool ends_file) { states_.write_changes(ends_file); }
   void begin_file();
   std::uint64_t left_out() const { return left_out_; }
   std::uint64_t discarded() const { return discarded_; }  // By the JVM, before it was copied.
@@ -59,6 +61,7 @@ class CodeCopier {
   const hotspot::Offset access_flags_;
   const std::uint8_t header_bytes_;
   const std::unique_ptr<sampling::CatalogScratch> scratch_;
+  MethodStates states_;
   std::vector<WantedCode> wanted_codes_;
   std::vector<std::pair<MethodId, Address>> wanted_bodies_;
   std::unordered_map<MethodId, Address> without_body_;

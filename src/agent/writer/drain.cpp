@@ -21,10 +21,12 @@ Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, ThreadTable& threads,
       writer_(std::move(file)),
       definitions_(limits.rotate ? &writer_.keep_definitions() : nullptr),
       libraries_(writer_),
-      stacks_(sampler_.sources, jvm.stub_names(), libraries_, code_, writer_) {
+      stacks_(sampler_.sources, jvm.stub_names(), libraries_, code_, packages_, writer_) {
   try {
     code_.emplace(sampler_.sources, jvm.structs(), writer_,
                   std::min<std::size_t>(8 << 20, file_share_of(limits.keep.value_or(~0UL))));
+    if (sampler_.thread_objects)
+      packages_.emplace(*sampler_.thread_objects, jvm.structs(), writer_);
   } catch (const Error&) {
     // An untested release. The report says that it has no machine code.
   }
@@ -33,6 +35,13 @@ Drain::Drain(sampling::Sampler& sampler, Jvm& jvm, ThreadTable& threads,
 void Drain::read_ring() {
   read_messages();
   if (code_ && code_->copy_wanted()) read_messages();
+  if (packages_) packages_->write_new();
+}
+
+// A part of the samples finds all that is hot. A thread that goes on waiting has only the one.
+void Drain::want_callers(std::span<const sampling::FrameWord> frames, bool is_waiting) {
+  constexpr std::uint64_t stride = 7;
+  if (is_waiting || ++stacks_seen_ % stride == 0) stacks_.want_callers(frames);
 }
 
 void Drain::read_messages() {
@@ -77,6 +86,7 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
     const auto frames = sampling::view_as<sampling::FrameWord>(message);
     sample.stack = stacks_.intern(frames);
     libraries_.note_sample(frames, head.weight);
+    want_callers(frames, head.waiting);
     sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
                     head.on_monitor};
     sample.state.holds_lock = head.holds_lock;
@@ -88,6 +98,7 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
   sample.time = since_origin(head.time);
   sample.thread = head.thread;
   sample.weight = head.weight;
+  sample.count = head.call_bytes;
   if (head.is_repeatable) last_wall_samples_[head.slot] = sample;
   writer_.add_sample(*name, sample);
   samples_ += head.weight;
@@ -109,6 +120,7 @@ void Drain::add_typed_sample(sampling::Bytes message) {
       .count = head.count,
       .span = spans_.id_of(head.span)};
   add(head.event, sample);
+  want_callers(frames, false);
   for (Decoder* decoder : decoders_) decoder->note_typed_sample({head, frames, type, sample});
 }
 
@@ -133,6 +145,7 @@ std::uint64_t Drain::lost() const {
 
 void Drain::flush(const recording::Progress& totals) {
   libraries_.write_symbols(totals.finished);
+  if (code_) code_->write_states(totals.finished);
   spans_.flush(origin_, totals.finished);
   summary_.write_totals(totals);
   writer_.flush();

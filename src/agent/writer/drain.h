@@ -73,6 +73,7 @@ class Drain {
   void read_messages();
   void add_sample(sampling::Bytes message, bool is_repeat);
   void add_typed_sample(sampling::Bytes message);
+  void want_callers(std::span<const sampling::FrameWord> frames, bool is_waiting);
 
   sampling::Sampler& sampler_;
   ThreadTable& threads_;
@@ -86,12 +87,13 @@ class Drain {
   FileSummary summary_{writer_};
   Libraries libraries_;
   std::optional<CodeCopier> code_;
+  std::optional<Packages> packages_;
   StackTable stacks_;
   SpanDrain spans_{writer_};
   TypedStacks allocations_{recording::PlaceKind::allocated_type, sampler_.sources.tables, writer_};
   TypedStacks locks_{recording::PlaceKind::lock_type, sampler_.sources.tables, writer_};
   std::vector<recording::Sample> last_wall_samples_;  // By slot.
-  std::uint64_t samples_ = 0;
+  std::uint64_t samples_ = 0, stacks_seen_ = 0;
 };
 
 }  // namespace jitsight::agent

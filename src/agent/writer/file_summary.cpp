@@ -59,7 +59,9 @@ void FileSummary::write_totals(const recording::Progress& totals) {
       .watchpoint_time = std::max(totals.watchpoint_time - before_.watchpoint_time, Nanos{}),
       .cpu_periods = totals.cpu_periods - before_.cpu_periods,
       .throttled_periods = totals.throttled_periods - before_.throttled_periods,
-      .discarded_codes = totals.discarded_codes - before_.discarded_codes});
+      .discarded_codes = totals.discarded_codes - before_.discarded_codes,
+      .code_cache_peak = totals.code_cache_peak,
+      .code_cache_limit = totals.code_cache_limit});
 }
 
 void FileSummary::write_again(Nanos started_at) {

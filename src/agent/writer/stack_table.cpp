@@ -13,6 +13,7 @@ static_assert(sampling::entry_bci == recording::entry_bci &&
 
 // Past these the tables start again. That writes some records twice, and loses nothing.
 constexpr std::size_t max_places = 90'000, max_stacks = 190'000;
+constexpr std::uint32_t wanted_callers = 4;
 
 std::string explain(Break reason) {
   switch (reason) {
@@ -53,6 +54,9 @@ void StackTable::define_method(sampling::Bytes message) {
   }
   writer_.add(method);
   if (code_) code_->note_method(head.id, head.method);
+  if (packages_) packages_->note_method(method.holder, head.method);
+  if (outside_jdk_.size() > max_places) outside_jdk_.clear();
+  if (!is_jdk_class(method.holder)) outside_jdk_.intern(raw(head.id), [&] { return head.id; });
 }
 
 void StackTable::define_site(sampling::Bytes message) {
@@ -64,7 +68,9 @@ void StackTable::define_site(sampling::Bytes message) {
                          .at_call = head.at_call,
                          .coarse = head.coarse};
   if (place.kind == PlaceKind::stub) {
-    place.name = stub_names_.name_at(head.pc, as_text(message));
+    const std::string_view text = as_text(message), blob = text.substr(0, text.find('\0'));
+    place.name = stub_names_.name_at(head.pc, blob);
+    if (blob != text) place.receiver = text.substr(blob.size() + 1);
   } else {
     for (const auto scope : sampling::view_as<sampling::SiteScope>(message)) {
       place.scopes.push_back({scope.method, scope.bci});
@@ -73,6 +79,31 @@ void StackTable::define_site(sampling::Bytes message) {
   writer_.add(place);
   const bool is_compiled = place.kind == PlaceKind::c1 || place.kind == PlaceKind::c2;
   if (code_ && is_compiled && head.is_innermost) code_->want_code(head.compile_id, head.pc);
+  if (head.is_innermost) return;
+
+  if (callers_.size() > max_places) callers_.clear();
+  std::uint32_t rank = 0;
+  for (auto scope = place.scopes.rbegin(); scope != place.scopes.rend() && rank < wanted_callers;
+       ++scope) {
+    if (outside_jdk_.find(raw(scope->method)) == scope->method)
+      callers_.intern(pair_key(raw(place.id), rank++), [&] { return scope->method; });
+  }
+}
+
+void StackTable::want_callers(std::span<const FrameWord> frames) {
+  if (!code_) return;
+  std::uint32_t left = wanted_callers;
+  const auto want = [&](MethodId method) {
+    if (method == MethodId{} || left == 0) return false;
+    code_->want_body(method);
+    --left;
+    return true;
+  };
+  for (auto frame = frames.begin(); frame != frames.end() && left > 0; ++frame) {
+    if (frame->kind() == FrameWord::Kind::interpreted) want(outside_jdk_.find(frame->id()));
+    if (frame->kind() != FrameWord::Kind::site) continue;
+    for (std::uint32_t rank = 0; want(callers_.find(pair_key(frame->id(), rank)));) ++rank;
+  }
 }
 
 recording::Place StackTable::describe(FrameWord frame) {

@@ -43,14 +43,24 @@ bool have_same_lines(const profile::Profile& profile, StackId one, StackId other
                             line_of, line_of);
 }
 
+std::string short_name(std::string_view name) {
+  const std::size_t method = name.rfind('.', name.find('('));
+  if (method == std::string_view::npos || method == 0) return std::string(name);
+  return std::string(name.substr(name.rfind('.', method - 1) + 1));
+}
+
+std::string class_of(const profile::Method& method) {
+  return method.name.substr(0, method.name.rfind('.'));
+}
+
 std::string package_of(const profile::Method& method) {
-  const std::string holder = method.name.substr(0, method.name.rfind('.'));
+  const std::string holder = class_of(method);
   const std::size_t end = holder.rfind('.');
   return end == std::string::npos ? "" : holder.substr(0, end);
 }
 
 // A lambda's own class only forwards the call, and has no source.
-bool is_own_method(std::string_view name) {
+bool is_outside_jdk(std::string_view name) {
   return !starts_with_any(name, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) &&
          !contains(name, "$$Lambda.");
 }
@@ -60,18 +70,33 @@ bool is_java(const profile::Frame& frame) {
          frame.kind == Kind::inlined;
 }
 
-Blame::Blame(const profile::Profile& profile) : blamed_(profile.stacks.size()) {
+bool may_be_java(const profile::Profile& profile, const profile::Frame& frame) {
+  if (frame.kind != Kind::none) return is_java(frame) || frame.kind == Kind::compiled;
+  const std::string& name = profile.method_of(frame).name;
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string::npos || dot == 0 || name.find_first_of("[/: ") != std::string::npos)
+    return false;
+  const std::size_t type = name.rfind('.', dot - 1) + 1;
+  return (name[type] >= 'A' && name[type] <= 'Z') || contains(name, "$");
+}
+
+Blame::Blame(const profile::Profile& profile, Libraries libraries)
+    : blamed_(profile.stacks.size()) {
   std::vector<Rank> ranks;
   for (const profile::Method& method : profile.methods) {
     const bool is_named = !method.name.starts_with('[');
-    ranks.push_back(!is_named ? Rank::other : is_own_method(method.name) ? Rank::own : Rank::jdk);
+    const Rank of_library = libraries == Libraries::as_own ? Rank::own : Rank::library;
+    ranks.push_back(method.is_own                 ? Rank::own
+                    : !is_named                   ? Rank::other
+                    : is_outside_jdk(method.name) ? of_library
+                                                  : Rank::jdk);
   }
   std::vector<Blamed> of_place;
   for (const profile::Place& place : profile.places) {
     Blamed& best = of_place.emplace_back();
     for (std::uint32_t i = place.first_frame; i < place.first_frame + place.frame_count; ++i) {
       const profile::Frame& frame = profile.frames[i];
-      const Rank rank = is_java(frame) ? ranks[raw(frame.method)] : Rank::other;
+      const Rank rank = may_be_java(profile, frame) ? ranks[raw(frame.method)] : Rank::other;
       if (rank >= best.rank) best = {FrameIndex(i), rank};
     }
   }

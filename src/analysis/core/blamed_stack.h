@@ -27,17 +27,26 @@ bool have_same_lines(const profile::Profile& profile, StackId one, StackId other
 // "java.util", or "" for the unnamed package.
 std::string package_of(const profile::Method& method);
 
-// The frame that a developer would look at for each stack: the innermost of their own, or else the
-// innermost Java frame, or else the leaf. Libraries count as their own, and the JDK does not.
+// "Orders.load", without its package.
+std::string short_name(std::string_view name);
+// "java.util.HashMap$Node"
+std::string class_of(const profile::Method& method);
+
+// The frame that a developer would look at for each stack: the innermost of their own, or else of a
+// library, or else of the JDK, or else the leaf.
 class Blame {
  public:
-  explicit Blame(const profile::Profile& profile);
+  // The accesses of the waste and object events mean little away from their instructions.
+  enum class Libraries : std::uint8_t { apart, as_own };
 
+  explicit Blame(const profile::Profile& profile, Libraries libraries = Libraries::apart);
+
+  BlamedStack of(StackId stack) const { return {stack, frame_of(stack), is_own(stack)}; }
   FrameIndex frame_of(StackId stack) const { return blamed_[raw(stack)].frame; }
   bool is_own(StackId stack) const { return blamed_[raw(stack)].rank == Rank::own; }
 
  private:
-  enum class Rank : std::uint8_t { other, jdk, own };
+  enum class Rank : std::uint8_t { other, jdk, library, own };
   struct Blamed {
     FrameIndex frame{};
     Rank rank = Rank::other;
@@ -47,9 +56,11 @@ class Blame {
 };
 
 bool is_java(const profile::Frame& frame);
+// Also for other profilers' frames, which may have only their names to tell by.
+bool may_be_java(const profile::Profile& profile, const profile::Frame& frame);
 
 // Whether a Java method is the program's or a library's, as against the JDK's.
-bool is_own_method(std::string_view name);
+bool is_outside_jdk(std::string_view name);
 
 // Whether the access is one of the JDK's stores for other threads to read, such as lazySet. Its
 // instruction is that of a plain store, so only its frames can tell.

@@ -25,8 +25,9 @@ class Finder {
     if (innermost != frames.rend()) add(*innermost, false);
   }
 
-  void add(const Findings& findings) {
-    for (const Finding& finding : findings.list) {
+  void add(const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+      if (finding.own_frame) add(*finding.own_frame, true);
       for (const NamedStack& named : finding.stacks) {
         if (named.stack) add(*named.stack, finding.is_shown);
       }
@@ -74,13 +75,14 @@ std::string describe_problems(const std::vector<std::string>& problems) {
 
 }  // namespace
 
-Excerpts find_excerpts(profile::Profile& profile,
-                       const std::vector<std::vector<Findings>>& findings,
+Excerpts find_excerpts(profile::Profile& profile, const std::vector<Finding>& findings,
+                       const std::vector<std::vector<Breakdown>>& breakdowns,
                        program::Sources& sources) {
   if (sources.empty()) return {};
   Finder finder(profile, sources);
-  for (const auto& of_event : findings) {
-    for (const Findings& of_rule : of_event) finder.add(of_rule);
+  finder.add(findings);
+  for (const auto& of_event : breakdowns) {
+    for (const Breakdown& breakdown : of_event) finder.add(breakdown.list);
   }
   if (!finder.problems.empty()) {
     profile.warnings.push_back({"missing-source", describe_problems(finder.problems)});

@@ -24,8 +24,8 @@ using Excerpts = std::map<FrameIndex, Excerpt>;
 
 // For the blamed frame and the innermost Java frame of each stack. A file of the developer's own
 // that is missing or does not fit gives a warning.
-Excerpts find_excerpts(profile::Profile& profile,
-                       const std::vector<std::vector<Findings>>& findings,
+Excerpts find_excerpts(profile::Profile& profile, const std::vector<Finding>& findings,
+                       const std::vector<std::vector<Breakdown>>& breakdowns,
                        program::Sources& sources);
 
 }  // namespace jitsight::analysis

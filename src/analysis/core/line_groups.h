@@ -38,7 +38,7 @@ class LineGroups {
     group.count += sample.count;
     ++group.samples;
     if (outweighs(entry.paths[paths_.path_of(sample.stack)] += sample.weight, entry.path_weight)) {
-      group.where = {sample.stack, blame_.frame_of(sample.stack)};
+      group.where = blame_.of(sample.stack);
     }
     if (outweighs(group.threads[sample.thread] += sample.weight, entry.thread_weight)) {
       group.heaviest_thread = sample.thread;

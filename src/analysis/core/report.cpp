@@ -4,6 +4,7 @@
 
 #include "analysis/core/spans.h"
 #include "analysis/core/warnings.h"
+#include "analysis/findings/breakdowns.h"
 #include "analysis/findings/rules.h"
 #include "analysis/repair/repair.h"
 #include "base/error.h"
@@ -19,10 +20,13 @@ bool selects_samples(const profile::Filter& filter) {
          !filter.exclude.empty() || filter.spans.selects();
 }
 
-std::vector<bool> find_callees(const profile::Profile& profile, const std::string& glob) {
+std::vector<bool> find_focus(const profile::Profile& profile, const Request& request) {
+  if (!request.callers && !request.callees) return {};
+  const std::string& glob = request.callers ? *request.callers : *request.callees;
   std::vector<bool> methods = profile::matching_methods(profile, {glob});
   if (std::find(methods.begin(), methods.end(), true) == methods.end()) {
-    throw Error("--callers: no sampled method matches " + in_quotes(glob) +
+    throw Error(std::string(request.callers ? "--callers" : "--callees") +
+                ": no sampled method matches " + in_quotes(glob) +
                 ". Write it as the report does, or like 'HashMap.get' or '*Map.get*'.");
   }
   return methods;
@@ -40,6 +44,14 @@ std::vector<std::optional<WasteReport>> find_wastes(profile::Profile& profile, b
 }  // namespace
 
 bool Request::is_filtered() const { return period.from || period.to || selects_samples(filter); }
+
+std::vector<Group> Report::groups(std::size_t event, const CallTree& tree) const {
+  if (request.by == GroupBy::thread_pool) return rank_pools(profile, shown(event));
+  std::vector<Group> groups = rank_groups(profile, tree, labels, request.by);
+  if (request.sort == SortBy::total)
+    std::ranges::stable_sort(groups, std::greater(), &Group::total);
+  return groups;
+}
 
 std::string Report::describe_line(FrameIndex index) const {
   const profile::Frame& frame = profile.frames[raw(index)];
@@ -64,6 +76,7 @@ Report make_report(profile::Profile profile, const Request& request) {
     exclude_ordered_stores(profile);
   }
   if (request.physical) profile::drop_inlined_frames(profile);
+  OwnCode own = mark_own_code(profile, request.own);
   profile::keep_period(profile, request.period);
   sample_wasted_accesses(profile);
   sample_object_accesses(profile);
@@ -85,7 +98,7 @@ Report make_report(profile::Profile profile, const Request& request) {
   auto objects = find_objects(profile);
 
   Labels labels(profile, request.naming);
-  auto callees = request.callers ? find_callees(profile, *request.callers) : std::vector<bool>();
+  auto focus = find_focus(profile, request);
   std::vector<TrustSummary> trusts;
   for (const profile::Event& event : profile.events)
     trusts.push_back(judge_trust(profile, event, labels));
@@ -94,20 +107,13 @@ Report make_report(profile::Profile profile, const Request& request) {
   }
   auto sites = find_sites(profile);
   auto waits = find_waits(profile);
-  Report report{request,
-                std::move(profile),
-                std::move(summaries),
-                std::move(labels),
-                std::move(callees),
-                std::move(wastes),
-                std::move(objects),
-                std::move(trusts),
-                std::move(sites),
-                std::move(waits),
-                std::move(deadlocks)};
+  Report report{request,          std::move(profile), std::move(summaries), std::move(labels),
+                std::move(focus), std::move(wastes),  std::move(objects),   std::move(trusts),
+                std::move(sites), std::move(waits),   std::move(deadlocks), std::move(own)};
   for (std::size_t i = 0; i < report.profile.events.size(); ++i)
-    report.findings.push_back(apply_rules(report, i));
-  report.excerpts = find_excerpts(report.profile, report.findings, sources);
+    report.breakdowns.push_back(make_breakdowns(report, i));
+  if (request.wants_findings) report.findings = apply_rules(report);
+  report.excerpts = find_excerpts(report.profile, report.findings, report.breakdowns, sources);
   return report;
 }
 

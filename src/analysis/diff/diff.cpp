@@ -166,12 +166,13 @@ std::string event_names(const profile::Profile& profile) {
 // A method that --callers names may be new, or gone.
 Report report_of(profile::Profile profile, Request request, bool other_has_callee) {
   const std::string path = path_of(profile);
+  request.wants_findings = true;
   const auto callers = other_has_callee ? std::exchange(request.callers, {}) : std::nullopt;
   try {
     Report report = make_report(std::move(profile), request);
     if (callers) {
       report.request.callers = callers;
-      report.callees = profile::matching_methods(report.profile, {*callers});
+      report.focus = profile::matching_methods(report.profile, {*callers});
     }
     return report;
   } catch (const Error& error) {
@@ -218,7 +219,36 @@ void check_comparable(Diff& diff, const profile::Event& before, const profile::E
                    before.name, before.sampler, after.sampler)});
 }
 
+// Lines move when a file is edited, so findings are alike by their rule and their method.
+std::vector<const Finding*> findings_only_in(const Report& side, const Report& other) {
+  constexpr double least_share = 0.02;
+  const auto key_of = [](const Report& report, const Finding& finding) {
+    const std::string& method =
+        report.profile.method_of(report.profile.frames[raw(*finding.at)]).name;
+    return std::pair(finding.rule, finding.rule == "cpu-starved" ? "" : method);
+  };
+  std::vector<const Finding*> findings;
+  for (const Finding& finding : side.findings) {
+    const bool is_paired =
+        std::ranges::count(other.profile.events, side.profile.events[finding.event].name,
+                           &profile::Event::name) > 0;
+    const auto is_alike = [&](const Finding& one) {
+      return key_of(other, one) == key_of(side, finding);
+    };
+    if (is_paired && finding.share >= least_share && std::ranges::none_of(other.findings, is_alike))
+      findings.push_back(&finding);
+  }
+  return findings;
+}
+
 }  // namespace
+
+std::vector<const Finding*> Diff::findings_that_came() const {
+  return findings_only_in(after, before);
+}
+std::vector<const Finding*> Diff::findings_that_went() const {
+  return findings_only_in(before, after);
+}
 
 const Change& MethodChange::leading(SortBy sort) const {
   const auto [sorted, other] = sort == SortBy::self ? std::tie(self, total) : std::tie(total, self);

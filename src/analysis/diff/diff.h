@@ -59,6 +59,11 @@ struct EventDiff {
 };
 
 struct Diff {
+  // The findings of the events that both sides have, with no like finding on the other side. One
+  // near its rule's threshold comes and goes by chance, and is left out.
+  std::vector<const Finding*> findings_that_came() const;
+  std::vector<const Finding*> findings_that_went() const;
+
   Report before, after;
   std::vector<EventDiff> events;           // Those that both have.
   std::vector<profile::Warning> warnings;  // Of both reports, and of the comparison.

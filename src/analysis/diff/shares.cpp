@@ -235,7 +235,7 @@ class Tally {
     Step& step = steps_.emplace_back(Step{path_.size(), steps_.back().reached_callee,
                                           is_settled(profile, place, steps_.back().settled)});
     for (auto i = place.first_frame; i < place.first_frame + place.frame_count; ++i) {
-      step.reached_callee |= has_callees() && report_.callees[raw(profile.frames[i].method)];
+      step.reached_callee |= has_callees() && report_.focus[raw(profile.frames[i].method)];
       if (step.reached_callee) break;
       const std::uint32_t label = path_.emplace_back(label_of(report_.labels.of_frame[i]));
       if (depths_[label]++ == 0) total[label].add(passed_, -1);
@@ -264,7 +264,7 @@ class Tally {
     steps_.pop_back();
   }
 
-  bool has_callees() const { return !report_.callees.empty(); }
+  bool has_callees() const { return !report_.focus.empty(); }
 
   const Report& report_;
   const profile::Event& event_;

@@ -62,8 +62,7 @@ std::vector<Deadlock> find_deadlocks(const profile::Profile& profile, const prof
       Deadlock& deadlock = deadlocks.emplace_back(Deadlock{{}, time});
       for (const Hold* hold : cycle) {
         listed.insert(identity_of(hold));
-        deadlock.links.push_back(
-            {hold->thread, {hold->stack, blame.frame_of(hold->stack), blame.is_own(hold->stack)}});
+        deadlock.links.push_back({hold->thread, blame.of(hold->stack)});
       }
     }
   }

@@ -1,5 +1,5 @@
-// What a rule finds: figures, words and stacks, with no layout. Text, JSON and HTML each have one
-// renderer for all rules.
+// What a rule or a breakdown finds: figures, words and stacks, with no layout. Text, JSON and HTML
+// each have one renderer for all.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace jitsight::analysis {
 
-// Reports for people show this many findings of a rule, if each has this many samples.
+// Reports for people show this many findings of a breakdown, if each has this many samples.
 constexpr std::size_t shown_findings = 10, least_finding_samples = 3;
 
 // The figures for programs, under the keys that the JSON gives them.
@@ -67,10 +67,19 @@ struct Finding {
   bool is_sequence = false;  // Its two stacks are one event and the next.
   std::optional<Table> detail{};
   std::optional<Headline> headline{};
+
+  // Only in the findings of rules. Their first stack is the one that `at` is in.
+  std::string rule{}, fix{};
+  std::size_t event = 0;  // An index in Profile::events.
+  double share = 0;       // Of its event: what a perfect fix would remove.
+  double stake = 0;       // An estimate of that as a part of the threads' busy time, to rank by.
+  std::optional<FrameIndex> call{};       // The library call that `at` makes.
+  std::optional<FrameIndex> own_frame{};  // The nearest, where `at` is in a library.
+  bool spans_method = false;              // It adds up all the lines of the method of `at`.
 };
 
-// All that one rule found in one event.
-struct Findings {
+// One event in detail, by one measure: all its sites, waits or wasted pairs.
+struct Breakdown {
   // In the event's JSON, `summary` goes into the object of this key, or else into the event
   // itself, and the findings go beside it under `list_key`.
   std::string group_key{}, list_key{};
@@ -79,7 +88,6 @@ struct Findings {
   std::string answer{};   // For the event as a whole, beside its count of samples.
   std::string heading{};  // Of the list.
   std::vector<std::string> notes{};
-  bool is_urgent = false;  // It comes before all else, once for all events.
 
   // If there are any, the findings are brief enough for a row each: a name for each figure, perhaps
   // one for the title, and one for the place.

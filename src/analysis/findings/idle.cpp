@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/core/blamed_stack.h"
+#include "analysis/findings/bytecode_idioms.h"
 #include "base/text.h"
 
 namespace jitsight::analysis {
@@ -18,6 +19,7 @@ struct Shape {
   bool takes_from_queue = false, selects = false, accepts = false;
   bool parks_bare = false;  // On no lock, condition or future, and with no timeout.
   bool follows_own = false;
+  bool borrows = false;  // Its innermost method outside the JDK uses a queue as a pool.
 };
 
 // By their ends, because servers and shaded jars carry copies of these classes.
@@ -49,7 +51,7 @@ bool is_entry(std::string_view name) {
 }
 
 Shape extended(Shape shape, std::string_view name) {
-  const bool is_own = is_own_method(name);
+  const bool is_own = is_outside_jdk(name);
   if (!shape.has_java) shape.is_main = name.ends_with(".main");
   shape.has_java = true;
   shape.has_own |= is_own;
@@ -91,14 +93,23 @@ class Shapes {
       const bool is_wrapper =
           profile_.places[raw(place)].kind == recording::PlaceKind::native_wrapper;
       for (const profile::Frame& frame : profile_.frames_of(place)) {
-        if (is_java(frame) || is_wrapper) shape = extended(shape, profile_.method_of(frame).name);
+        if (!is_java(frame) && !is_wrapper) continue;
+        shape = extended(shape, profile_.method_of(frame).name);
+        if (shape.follows_own) shape.borrows = borrows(frame.method);
       }
     }
     return *known_[raw(leaf)];
   }
 
  private:
+  bool borrows(MethodId method) {
+    const auto [known, is_new] = borrowers_.try_emplace(method);
+    if (is_new) known->second = borrows_from_queue(profile_.methods[raw(method)].body);
+    return known->second;
+  }
+
   const profile::Profile& profile_;
+  std::map<MethodId, bool> borrowers_;
   std::vector<std::optional<Shape>> known_;
 };
 
@@ -107,6 +118,7 @@ enum class Idleness : std::uint8_t { never, always, if_that_is_all_it_does };
 Idleness idleness_of(const Shape& shape, Reason reason) {
   using enum Idleness;
   if (reason == Reason::run_queue || reason == Reason::monitor || shape.awaits_lock) return never;
+  if (shape.borrows && shape.takes_from_queue) return never;
   if (!shape.has_java) return always;
   if (reason == Reason::gc || reason == Reason::vm) return shape.awaits_work ? always : never;
   if (shape.awaits_work || shape.accepts) return always;

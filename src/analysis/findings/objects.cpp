@@ -55,7 +55,10 @@ const Rows& heaviest(const Groups& groups) {
 class Finder {
  public:
   explicit Finder(const profile::Profile& profile)
-      : profile_(profile), blame_(profile), paths_(profile), numbers_(profile) {}
+      : profile_(profile),
+        blame_(profile, Blame::Libraries::as_own),
+        paths_(profile),
+        numbers_(profile) {}
 
   ObjectReport find(const profile::Event& event, ObjectKind kind) {
     ObjectReport found{

@@ -13,22 +13,34 @@ std::string type_at(const profile::Profile& profile, PlaceId leaf) {
   return type.empty() ? "[unknown]" : type;
 }
 
+// The arrays that the JVM allocates there are the exception's own.
+std::vector<std::uint8_t> find_backtraces(const profile::Profile& profile) {
+  std::vector<std::uint8_t> places;
+  for (const profile::Place& place : profile.places)
+    places.push_back(profile.method_of(profile.frames[place.first_frame]).name ==
+                     "java.lang.Throwable.fillInStackTrace");
+  return profile::bits_of_stacks(profile, places);
+}
+
 Sites find_sites(const profile::Profile& profile, const profile::Event& event) {
+  const std::vector<std::uint8_t> is_backtrace = find_backtraces(profile);
   const Blame blame(profile);
   SourcePaths paths(profile);
   LineGroups groups(blame, paths);
   Sites found;
   std::unordered_map<std::string, std::uint32_t> of_name;
-  std::unordered_map<PlaceId, std::uint32_t> of_place;
+  std::unordered_map<std::uint64_t, std::uint32_t> of_place;
   std::unordered_set<ThreadId> threads;
   for (profile::Sample sample : event.samples) {
     // A long wait counts in its first piece, which may lie before the file or the period.
     if (event.kind == SampleKind::lock_wait &&
         threads.insert(profile.threads[raw(sample.thread)].first_id).second)
       sample.count = std::max(sample.count, 1U);
-    const auto [known, is_new] = of_place.try_emplace(profile.stacks[raw(sample.stack)].place);
+    const PlaceId leaf = profile.stacks[raw(sample.stack)].place;
+    const bool is_exception = event.unit == WeightUnit::bytes && is_backtrace[raw(sample.stack)];
+    const auto [known, is_new] = of_place.try_emplace(pair_key(raw(leaf), is_exception));
     if (is_new) {
-      const std::string name = type_at(profile, known->first);
+      const std::string name = is_exception ? "exception backtrace" : type_at(profile, leaf);
       known->second = of_name.try_emplace(name, found.types.size()).first->second;
       if (known->second == found.types.size()) found.types.push_back({name, 0, 0, 0});
     }

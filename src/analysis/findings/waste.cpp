@@ -52,7 +52,6 @@ WastedPair finish(const Group& group, const profile::Profile& profile, const Bla
                   WasteKind kind) {
   WastedPair finding = group.finding;
   finding.paths = group.weights.size();
-  const auto access = [&](StackId s) { return BlamedStack{s, blame.frame_of(s), blame.is_own(s)}; };
   for (const auto& [path, by_stacks] : group.weights) {
     std::uint64_t weight = 0;
     for (const auto& [stacks, part] : by_stacks) weight += part;
@@ -60,8 +59,8 @@ WastedPair finish(const Group& group, const profile::Profile& profile, const Bla
     const auto [first, second] =
         std::ranges::max_element(by_stacks, {}, [](const auto& e) { return e.second; })->first;
     finding.path_weight = weight;
-    finding.first = access(first);
-    finding.second = access(second);
+    finding.first = blame.of(first);
+    finding.second = blame.of(second);
   }
   const BlamedStack& wasted = kind == WasteKind::dead_store ? finding.first : finding.second;
   const Pattern pattern = is_bulk_access(profile, wasted.stack) ? Pattern::bulk
@@ -223,7 +222,7 @@ WasteReport find_waste(const profile::Profile& profile, const profile::Event& ev
   waste.margin = wasted.margin();
   if (!waste.has_enough_verdicts()) return waste;
 
-  const Blame blame(profile);
+  const Blame blame(profile, Blame::Libraries::as_own);
   waste.methods = rank_wasteful_methods(profile, event, blame);
   waste.findings = group_pairs(profile, event, blame, waste.kind);
   // By time, weights are times already, and free of rounding.

@@ -64,12 +64,13 @@ struct Instruction {
   Flow flow = Flow::next;
   Work work = Work::plain;
   bool is_padding = false, is_return = false;
-  bool is_trap = false;     // A call that leaves compiled code for good.
-  bool sets_flags = false;  // And nothing else, so it runs as one with the branch after it.
-  bool is_unsure = false;   // It may be the JVM's own bookkeeping, and not `work`.
-  bool is_slow = false;     // It takes tens of cycles, even with its data in the cache.
-  bool is_indexed = false;  // Of a load or store.
-  std::uint8_t bytes = 0;   // Likewise.
+  bool is_trap = false;           // A call that leaves compiled code for good.
+  bool sets_flags = false;        // And nothing else, so it runs as one with the branch after it.
+  bool is_unsure = false;         // It may be the JVM's own bookkeeping, and not `work`.
+  bool is_slow = false;           // It takes tens of cycles, even with its data in the cache.
+  bool scans_supertypes = false;  // The slow path of a type check, up to JDK 22.
+  bool is_indexed = false;        // Of a load or store.
+  std::uint8_t bytes = 0;         // Likewise.
   std::int32_t displacement = 0;
   std::uint32_t test_of_room = 0;  // The offset at which the last allocation compared, or 0.
 };

@@ -15,6 +15,7 @@ constexpr Reg linker_cfa_register = Reg::rbx;
 
 // HotSpot: cpu/x86/assembler_x86.hpp and templateTable_x86.cpp.
 constexpr Reg thread_register = Reg::r15, bcp_register = Reg::r13, method_register = Reg::rbx;
+constexpr Reg receiver_register = Reg::rsi;  // Of a call from compiled code.
 
 // DWARF's numbers for them.
 constexpr std::uint64_t dwarf_linker_cfa = 3, dwarf_fp = 6, dwarf_return_address = 16;

@@ -15,9 +15,11 @@ using std::to_string;
 constexpr std::size_t max_methods = 20;
 constexpr double least_share = 0.005;
 
-// The hottest methods that have code to show, and the heaviest callers that have source.
+// The hottest methods that have code to show, the heaviest callers that have source, and those of
+// the findings.
 std::vector<std::string> choose_methods(const Report& report, const analysis::CallTree& tree,
-                                        const analysis::Labels& labels, program::Sources& sources) {
+                                        const analysis::Labels& labels, const std::string& event,
+                                        program::Sources& sources) {
   std::vector<const profile::Method*> of_label(labels.texts.size());
   for (const analysis::ShownFrame& frame : labels.frames) {
     if (frame.line != 0) of_label[raw(frame.label)] = &report.profile.methods[raw(frame.method)];
@@ -43,6 +45,12 @@ std::vector<std::string> choose_methods(const Report& report, const analysis::Ca
   };
   choose(&analysis::MethodTotal::self, false);
   choose(&analysis::MethodTotal::total, true);
+  for (const analysis::Finding& finding : report.findings) {
+    const std::string& name =
+        report.name_of(report.profile.method_of(report.profile.frames[raw(*finding.at)]));
+    if (report.profile.events[finding.event].name == event && std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
   return names;
 }
 
@@ -107,10 +115,10 @@ std::string annotations_of(const Report& report, const profile::Event& event,
   for (const profile::Sample& sample : event.samples) whole += sample.weight;
   const auto shown = whole < tree.total()
                          ? std::optional(fold(report.profile, event, labels,
-                                              analysis::FoldBy::frame, report.callees))
+                                              analysis::FoldBy::frame, report.focus))
                          : std::nullopt;
   const analysis::Annotator annotator(report, event, sources);
-  return list(choose_methods(report, shown ? *shown : tree, labels, sources),
+  return list(choose_methods(report, shown ? *shown : tree, labels, event.name, sources),
               [&](const std::string& method) {
                 const analysis::Annotation annotation = annotator.annotate(method);
                 return object({{"method", text(method)},

@@ -138,6 +138,7 @@ void write_diff_html(const Diff& diff, Output& out) {
             R"("period":[0,0],"events":[],)");
   out.write(members({{"title", text(title_of(diff.after.profile.sources) + ", before and after")},
                      {"run", list(run, text)},
+                     {"changedFindings", list(describe_changed_findings(diff), text)},
                      {"warnings", warnings_of(diff.warnings)},
                      {"labels", list(labels, text)}}));
   // One frame for each label, with no kind, trust, line or file.

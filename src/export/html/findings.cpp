@@ -67,34 +67,42 @@ std::string pair_of(const Report& report, const analysis::Finding& finding) {
   const auto side = [&](const analysis::NamedStack& one) {
     return side_of(report, one.role.empty() ? "the heaviest stack" : one.role, one.stack);
   };
-  return object(
-      {{"title", text(finding.title + (finding.at && !finding.title.empty() ? " in " : ""))},
-       {"frame", shown_frame(report, finding.at)},
-       {"figures", list(figures, text)},
-       {"meaning", text(finding.why)},
-       {"note", text(finding.note)},
-       {"sides", list(finding.stacks, side)}});
+  return object({{"title", text(finding.title + (!finding.at || finding.title.empty() ? ""
+                                                 : finding.rule.empty()               ? " in "
+                                                                                      : ", at "))},
+                 {"frame", shown_frame(report, finding.at)},
+                 {"figures", list(figures, text)},
+                 {"meaning", text(finding.why)},
+                 {"note", text(finding.note)},
+                 {"fix", text(finding.fix)},
+                 {"rule", text(finding.rule)},
+                 {"event", text(report.profile.events[finding.event].name)},
+                 {"sides", list(finding.stacks, side)}});
 }
 
 }  // namespace
 
-std::string findings_of(const Report& report, std::size_t event) {
+std::string findings_of(const Report& report) {
+  return list(report.findings,
+              [&](const analysis::Finding& finding) { return pair_of(report, finding); });
+}
+
+std::string breakdowns_of(const Report& report, std::size_t event) {
   std::string lead;
   std::vector<std::string> headlines, tables, pairs;
   const auto add_to_lead = [&](const std::string& words) {
     if (!words.empty()) lead += (lead.empty() ? "" : " ") + sentence(words);
   };
-  for (const analysis::Findings& findings : report.findings[event]) {
-    add_to_lead(findings.answer);
+  for (const analysis::Breakdown& breakdown : report.breakdowns[event]) {
+    add_to_lead(breakdown.answer);
     // Over a list that follows an answer, a heading says nothing new.
-    const bool has_list = std::ranges::any_of(findings.list, &analysis::Finding::is_shown);
-    if (!findings.is_urgent && (findings.answer.empty() || !has_list))
-      add_to_lead(findings.heading);
-    for (const std::string& note : findings.notes) add_to_lead(note);
-    for (const Table& table : findings.tables) {
+    const bool has_list = std::ranges::any_of(breakdown.list, &analysis::Finding::is_shown);
+    if (breakdown.answer.empty() || !has_list) add_to_lead(breakdown.heading);
+    for (const std::string& note : breakdown.notes) add_to_lead(note);
+    for (const Table& table : breakdown.tables) {
       if (!table.rows.empty()) tables.push_back(json_of(table));
     }
-    for (const analysis::Finding& finding : findings.list) {
+    for (const analysis::Finding& finding : breakdown.list) {
       if (!finding.is_shown) continue;
       pairs.push_back(pair_of(report, finding));
       if (pairs.size() > max_headlines || !finding.headline) continue;

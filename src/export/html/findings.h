@@ -11,6 +11,9 @@ using analysis::Table;
 std::string json_of(const Table& table);
 
 // The members "lead", "headlines", "tables" and "pairs" of an event in the page's data.
-std::string findings_of(const analysis::Report& report, std::size_t event);
+std::string breakdowns_of(const analysis::Report& report, std::size_t event);
+
+// The list of the report's own findings.
+std::string findings_of(const analysis::Report& report);
 
 }  // namespace jitsight::exports::html

@@ -8,6 +8,7 @@
 #include "export/html/data.h"
 #include "export/html/findings.h"
 #include "export/html/page.h"
+#include "export/text/findings.h"
 #include "export/text/overview.h"
 #include "export/text/trust.h"
 #include "profile/names.h"
@@ -117,7 +118,7 @@ void write_samples(const Report& report, std::size_t index, const Numbering& num
   const auto& waits = report.waits[index];
   std::vector<analysis::CallTree::Index> nodes;
   const analysis::CallTree tree =
-      fold(report.profile, event, labels, analysis::FoldBy::frame, report.callees, &nodes);
+      fold(report.profile, event, labels, analysis::FoldBy::frame, report.focus, &nodes);
   const std::vector<std::uint32_t> numbers = write_tree(tree, out);
   out.write(",\"annotations\":" + annotations_of(report, report.shown(index), tree, labels));
   out.print(",\"rows\":{}", nodes.size() - std::ranges::count(nodes, 0));
@@ -174,7 +175,7 @@ std::string words_of(const Report& report, std::size_t index) {
 
 void write_event(const Report& report, std::size_t index, const Numbering& numbering, Output& out) {
   const profile::Event& event = report.profile.events[index];
-  out.write("{" + words_of(report, index) + "," + findings_of(report, index) + ",");
+  out.write("{" + words_of(report, index) + "," + breakdowns_of(report, index) + ",");
   out.write(members({{"name", text(event.name)},
                      {"unit", unit_of(event)},
                      {"interval", std::to_string(micros(event.interval))}}));
@@ -196,6 +197,9 @@ void write_html(const Report& report, Output& out) {
   out.write(
       members({{"title", text(title_of(profile.sources))},
                {"run", list(run, text)},
+               {"own", text(describe(report.own))},
+               {"findings", findings_of(report)},
+               {"noFindings", text(describe_no_findings(report))},
                {"recordings", std::to_string(profile.sources.size())},
                {"warnings", warnings_of(profile.warnings)},
                {"sort", text(report.request.sort == analysis::SortBy::self ? "self" : "total")},

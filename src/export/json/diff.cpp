@@ -1,12 +1,10 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "export/diff_formats.h"
+#include "export/json/parts.h"
 
 namespace jitsight::exports {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int schema = 1;
 
@@ -71,6 +69,11 @@ void write_diff_json(const analysis::Diff& diff, Output& out) {
   for (const profile::Warning& warning : diff.warnings) {
     root["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
   }
+  Json& findings = root["findings"] = {{"came", Json::array()}, {"went", Json::array()}};
+  for (const auto* finding : diff.findings_that_came())
+    findings["came"].push_back(json_of(diff.after, *finding));
+  for (const auto* finding : diff.findings_that_went())
+    findings["went"].push_back(json_of(diff.before, *finding));
   Json& events = root["events"];
   for (const analysis::EventDiff& event : diff.events) events[event.name] = event_of(diff, event);
   out.write(root.dump());

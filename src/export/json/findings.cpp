@@ -9,17 +9,20 @@ namespace {
 using analysis::Evidence;
 using analysis::Report;
 
+Json frame_with_source(const Report& report, analysis::FrameIndex index) {
+  const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
+  Json entry = frame_of(report, frame);
+  if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {
+    entry["source"] = trim(found->second.lines[frame.line - found->second.first_line]);
+  }
+  return entry;
+}
+
 // From root to leaf.
 Json frames_of(const Report& report, const analysis::BlamedStack& access) {
   Json frames = Json::array();
-  for (const analysis::FrameIndex index : analysis::frames_of_stack(report.profile, access.stack)) {
-    const analysis::ShownFrame& frame = report.labels.frames[report.labels.of_frame[raw(index)]];
-    Json entry = frame_of(report, frame);
-    if (const auto found = report.excerpts.find(index); found != report.excerpts.end()) {
-      entry["source"] = trim(found->second.lines[frame.line - found->second.first_line]);
-    }
-    frames.push_back(std::move(entry));
-  }
+  for (const analysis::FrameIndex index : analysis::frames_of_stack(report.profile, access.stack))
+    frames.push_back(frame_with_source(report, index));
   return frames;
 }
 
@@ -73,14 +76,32 @@ class EvidenceWriter {
 
 }  // namespace
 
-void add_findings(Json& event, const Report& report, const analysis::Findings& findings) {
-  Json& group = findings.group_key.empty() ? event : event[findings.group_key];
+Json json_of(const Report& report, const analysis::Finding& finding) {
+  const auto frame_if = [&](std::optional<analysis::FrameIndex> index) {
+    return index ? frame_with_source(report, *index) : Json();
+  };
+  const analysis::BlamedStack& where = *finding.stacks.front().stack;
+  return {{"rule", finding.rule},
+          {"event", report.profile.events[finding.event].name},
+          {"share", finding.share},
+          {"title", finding.title},
+          {"why", finding.why},
+          {"fix", finding.fix},
+          {"at", frame_if(finding.at)},
+          {"call", frame_if(finding.call)},
+          {"own", frame_if(where.own ? finding.at : finding.own_frame)},
+          {"stack", frames_of(report, where)},
+          {"evidence", EvidenceWriter(report).json_of(finding.evidence)}};
+}
+
+void add_breakdown(Json& event, const Report& report, const analysis::Breakdown& breakdown) {
+  Json& group = breakdown.group_key.empty() ? event : event[breakdown.group_key];
   EvidenceWriter writer(report);
-  writer.add(group, findings.summary);
+  writer.add(group, breakdown.summary);
   Json list = Json::array();
-  for (const analysis::Finding& finding : findings.list)
+  for (const analysis::Finding& finding : breakdown.list)
     list.push_back(writer.json_of(finding.evidence));
-  group[findings.list_key] = std::move(list);
+  group[breakdown.list_key] = std::move(list);
 }
 
 }  // namespace jitsight::exports

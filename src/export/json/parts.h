@@ -16,7 +16,11 @@ Json frame_of(const analysis::Report& report, const analysis::ShownFrame& frame)
 
 void add_trust(Json& event, const analysis::Report& report, const analysis::TrustSummary& trust);
 
-void add_findings(Json& event, const analysis::Report& report, const analysis::Findings& findings);
+void add_breakdown(Json& event, const analysis::Report& report,
+                   const analysis::Breakdown& breakdown);
+
+// One of the report's own findings.
+Json json_of(const analysis::Report& report, const analysis::Finding& finding);
 
 // Adds nothing if the profile has no spans.
 void add_spans(Json& root, const analysis::Report& report);

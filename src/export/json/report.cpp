@@ -30,6 +30,7 @@ Json shares_by(std::span<const std::uint64_t> weights, std::uint64_t total) {
 Json methods_of(const Report& report, const CallTree& tree) {
   Json methods = Json::array();
   for (const auto& method : rank_methods(tree, report.labels, report.request.sort)) {
+    if (methods.size() == report.request.top) break;
     Json& entry = methods.emplace_back();
     entry["method"] = report.labels.text(method.label);
     entry["self"] = share(method.self, tree.total());
@@ -83,6 +84,36 @@ Json callers_of(const Report& report, const profile::Event& event, std::uint64_t
   return callers;
 }
 
+Json callees_of(const Report& report, const CallTree& tree) {
+  const CallTree below = callee_tree(tree, report.labels, report.focus);
+  std::map<std::uint32_t, std::uint64_t> weights;
+  for (CallTree::Index i = 1; i < below.size(); ++i) {
+    if (below[i].parent != 0 && below[below[i].parent].parent == 0)
+      weights[below[i].key] += below[i].total;
+  }
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> ranked(weights.begin(), weights.end());
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [](const auto& callee) { return callee.second; });
+  Json callees = Json::array();
+  for (const auto& [label, weight] : ranked)
+    callees.push_back(
+        {{"method", report.labels.texts[label]}, {"share", share(weight, tree.total())}});
+  return callees;
+}
+
+// `tree` has the samples that people are shown.
+void add_views(Json& entry, const Report& report, std::size_t index, const CallTree& tree) {
+  if (report.request.callees) entry["callees"] = callees_of(report, tree);
+  if (report.request.by == analysis::GroupBy::method) return;
+  Json& groups = entry["groups"] = Json::array();
+  for (const analysis::Group& group : report.groups(index, tree)) {
+    if (groups.size() == report.request.top) break;
+    groups.push_back({{"name", group.name},
+                      {"self", share(group.self, tree.total())},
+                      {"total", share(group.total, tree.total())}});
+  }
+}
+
 // The ticks that one signal pays share a walk, and a thread that is still asleep gets none.
 std::uint64_t walks_of(const profile::Event& event) {
   std::uint64_t walks = 0;
@@ -119,19 +150,21 @@ Json event_of(const Report& report, const profile::Event& event, const analysis:
   }
   const std::size_t index = &event - report.profile.events.data();
   add_trust(entry, report, report.trusts[index]);
-  for (const auto& findings : report.findings[index]) add_findings(entry, report, findings);
+  for (const auto& breakdown : report.breakdowns[index]) add_breakdown(entry, report, breakdown);
   if (const auto& waits = report.waits[index]) {
     const profile::Event& shown = report.shown(index);
     const std::uint64_t samples = summary.samples - (&shown == &event ? 0 : waits->idle);
-    Json& tables = entry["without_idle"] = {
-        {"samples", samples},
-        {"threads", threads_of(report, shown, samples)},
-        {"methods", methods_of(report, report.tree(shown, analysis::FoldBy::frame))}};
+    const CallTree tree = report.tree(shown, analysis::FoldBy::frame);
+    add_views(entry, report, index, tree);
+    Json& tables = entry["without_idle"] = {{"samples", samples},
+                                            {"threads", threads_of(report, shown, samples)},
+                                            {"methods", methods_of(report, tree)}};
     if (report.request.callers) tables["callers"] = callers_of(report, shown, samples);
   }
   entry["threads"] = threads_of(report, event, summary.samples);
   CallTree tree = report.tree(event, analysis::FoldBy::frame);
   entry["methods"] = methods_of(report, tree);
+  if (!report.waits[index]) add_views(entry, report, index, tree);
   if (report.request.callers) {
     tree = report.focused_tree(event, analysis::FoldBy::frame);
     entry["callers"] = callers_of(report, event, summary.samples);
@@ -150,7 +183,7 @@ Json access_event_of(const Report& report, std::size_t index) {
              {"lost", event.lost},
              {"counts", Json::object()}};
   for (const auto& [name, value] : event.counts) entry["counts"][name] = value;
-  for (const auto& findings : report.findings[index]) add_findings(entry, report, findings);
+  for (const auto& breakdown : report.breakdowns[index]) add_breakdown(entry, report, breakdown);
   return entry;
 }
 
@@ -215,6 +248,11 @@ void write_json(const Report& report, Output& out) {
     Json& entry = root["warnings"].emplace_back();
     entry["code"] = warning.code;
     entry["message"] = warning.message;
+  }
+  root["own"] = {{"basis", name_of(report.own.basis)}, {"packages", report.own.packages}};
+  Json& findings = root["findings"] = Json::array();
+  for (const analysis::Finding& finding : report.findings) {
+    if (findings.size() != report.request.top) findings.push_back(json_of(report, finding));
   }
   add_spans(root, report);
   Json& events = root["events"] = Json::object();

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "export/diff_formats.h"
+#include "export/text/findings.h"
 #include "export/text/overview.h"
 
 namespace jitsight::exports {
@@ -120,11 +121,23 @@ std::string describe_outcome(const Diff& diff, const EventDiff& event) {
                      total.empty() ? "" : " ", trim(total));
 }
 
+std::vector<std::string> describe_changed_findings(const Diff& diff) {
+  std::vector<std::string> lines;
+  for (const auto* finding : diff.findings_that_came())
+    lines.push_back("A finding came: " + summarize(diff.after, *finding));
+  for (const auto* finding : diff.findings_that_went())
+    lines.push_back("A finding went: " + summarize(diff.before, *finding));
+  return lines;
+}
+
 void write_diff_text(const Diff& diff, Output& out) {
   const std::vector<std::string> before = describe_run(diff.before);
   const std::vector<std::string> after = describe_run(diff.after);
   for (const auto& line : before) out.print("{:8}{}\n", line == before[0] ? "before:" : "", line);
   for (const auto& line : after) out.print("{:8}{}\n", line == after[0] ? "after:" : "", line);
+  const std::vector<std::string> findings = describe_changed_findings(diff);
+  if (!findings.empty()) out.write("\n");
+  for (const std::string& line : findings) out.write(wrapped(line, "", "  "));
   for (const EventDiff& event : diff.events) write_overview(diff, event, out);
   if (!diff.warnings.empty()) out.write("\n");
   for (const profile::Warning& warning : diff.warnings) {

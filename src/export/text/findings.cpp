@@ -12,8 +12,8 @@ namespace jitsight::exports {
 namespace {
 
 using analysis::BlamedStack;
+using analysis::Breakdown;
 using analysis::Finding;
-using analysis::Findings;
 using analysis::FrameIndex;
 using analysis::Report;
 
@@ -107,9 +107,9 @@ std::string describe_table(const analysis::Table& table, const std::string& inde
   return text;
 }
 
-std::string describe_rows(const Report& report, const Findings& findings,
+std::string describe_rows(const Report& report, const Breakdown& breakdown,
                           std::span<const Finding* const> shown) {
-  analysis::Table table{"", findings.columns, shown.front()->figures.size()};
+  analysis::Table table{"", breakdown.columns, shown.front()->figures.size()};
   for (const Finding* finding : shown) {
     auto& row = table.rows.emplace_back();
     for (const analysis::Figure& figure : finding->figures) row.push_back(figure.value);
@@ -136,11 +136,55 @@ std::string describe_rows(const Report& report, const Findings& findings,
   return text;
 }
 
-std::string describe_finding(const Report& report, const Finding& finding, std::size_t rank) {
+std::string title_of(const Finding& finding) {
   std::string title;
   for (const auto& [value, of] : finding.figures)
     (title += title.empty() ? "" : ", ") += trim(value + " " + of);
   if (!finding.title.empty()) title += (title.empty() ? "" : ": ") + finding.title;
+  return title;
+}
+
+std::string describe_line(const Report& report, std::string_view before, FrameIndex index,
+                          std::string_view after = "") {
+  const profile::Frame& frame = report.profile.frames[raw(index)];
+  const bool is_unsure =
+      frame.trust == profile::Trust::coarse || frame.trust == profile::Trust::doubtful;
+  std::string text =
+      fmt::format("    {} {}{}{}\n", before, report.describe_line(index),
+                  is_unsure ? fmt::format(" ({})", name_of(frame.trust)) : "", after);
+  const auto excerpt = report.excerpts.find(index);
+  return excerpt == report.excerpts.end()
+             ? text
+             : text + describe_excerpt(excerpt->second, frame.line, false);
+}
+
+// Its line, why, and what to try.
+std::string describe_cause(const Report& report, const Finding& finding, std::size_t rank) {
+  constexpr std::size_t most_others = 4;
+  std::string text = "\n" + wrapped(fmt::format("{} [{}]", title_of(finding), finding.rule),
+                                    fmt::format("{:<4}", fmt::format("{}.", rank)), "    ");
+  const auto name_at = [&](FrameIndex index) {
+    return report.profile.method_of(report.profile.frames[raw(index)]).name;
+  };
+  text += describe_line(report, "at", *finding.at,
+                        finding.call ? " → " + analysis::short_name(name_at(*finding.call)) : "");
+  if (finding.own_frame) text += describe_line(report, "under", *finding.own_frame);
+  text += wrapped(finding.why, "    ", "    ");
+  for (std::size_t i = 1; i < finding.stacks.size() && (i <= most_others || report.request.full);
+       ++i) {
+    const auto& [role, stack] = finding.stacks[i];
+    if (stack) text += describe_line(report, role + " at", stack->blamed);
+  }
+  text += wrapped("Try: " + finding.fix, "    ", "    ");
+  if (!report.request.full) return text;
+  return text +
+         fmt::format("    The heaviest stack{}:\n",
+                     finding.basis.empty() ? "" : " (" + finding.basis + ")") +
+         describe_stack(report, *finding.stacks.front().stack);
+}
+
+std::string describe_finding(const Report& report, const Finding& finding, std::size_t rank) {
+  std::string title = title_of(finding);
   if (!finding.basis.empty()) title += " (" + finding.basis + ")";
   std::string text = "\n" + wrapped(title, fmt::format("{:<4}", fmt::format("{}.", rank)), "    ");
   for (const std::string& words : {finding.why, finding.note}) {
@@ -160,19 +204,59 @@ std::string describe_finding(const Report& report, const Finding& finding, std::
 
 }  // namespace
 
-std::string describe_findings(const Report& report, const Findings& findings) {
-  std::string text = findings.heading.empty() ? "" : "\n" + findings.heading + "\n", tables;
-  for (const std::string& note : findings.notes) text += wrapped(note, "  ", "    ");
-  for (const analysis::Table& table : findings.tables) {
+std::string summarize(const Report& report, const Finding& finding) {
+  return fmt::format("{}, at {} [{}]", title_of(finding), report.describe_line(*finding.at),
+                     finding.rule);
+}
+
+std::string describe_no_findings(const Report& report) {
+  // With fewer, even a cause of a tenth of the time could go unseen.
+  constexpr std::uint64_t least_samples = 80;
+  std::uint64_t most = 0;
+  for (std::size_t i = 0; i < report.summaries.size(); ++i)
+    most = std::max({most, report.summaries[i].taken.samples,
+                     std::uint64_t{report.profile.events[i].verdicts.size()}});
+  return most < least_samples ? "Nothing stands out, but there are too few samples to be sure."
+                              : "Nothing stands out.";
+}
+
+std::string describe_findings(const Report& report, std::size_t whole) {
+  const std::vector<Finding>& findings = report.findings;
+  if (findings.empty()) return "\n" + describe_no_findings(report) + "\n";
+  whole = std::min(whole, findings.size());
+  const std::size_t listed = report.request.top ? whole : std::min(2 * whole, findings.size());
+  std::string text;
+  for (std::size_t i = 0; i < whole; ++i) text += describe_cause(report, findings[i], i + 1);
+  if (whole < findings.size()) text += "\n";
+  for (std::size_t i = whole; i < listed; ++i)
+    text += fmt::format("{:<4}{}\n", fmt::format("{}.", i + 1), summarize(report, findings[i]));
+  if (listed < findings.size())
+    text += fmt::format("... and {}\n", counted(findings.size() - listed, "more finding"));
+  return text;
+}
+
+std::string describe_breakdown(const Report& report, const Breakdown& breakdown, std::size_t rows) {
+  // A finding with its stacks is as long as several rows.
+  constexpr std::size_t rows_per_finding = 3;
+  std::string text = breakdown.heading.empty() ? "" : "\n" + breakdown.heading + "\n", tables;
+  for (const std::string& note : breakdown.notes) text += wrapped(note, "  ", "    ");
+  for (analysis::Table table : breakdown.tables) {
+    if (table.bars.empty()) table.rows.resize(std::min(table.rows.size(), rows));
     if (!table.rows.empty()) tables += "\n" + table.title + "\n" + describe_table(table, "");
   }
   std::vector<const Finding*> shown;
-  for (const Finding& finding : findings.list) {
+  for (const Finding& finding : breakdown.list) {
     if (finding.is_shown) shown.push_back(&finding);
   }
-  const std::string rest = findings.rest.empty() ? "" : "... and " + findings.rest + "\n";
-  if (!findings.columns.empty() && !shown.empty())
-    return text + describe_rows(report, findings, shown) + (rest.empty() ? "" : "  " + rest) +
+  const std::size_t most =
+      breakdown.columns.empty() && !report.request.top ? rows / rows_per_finding : rows;
+  const bool is_cut = shown.size() > most;
+  if (is_cut) shown.resize(most);
+  const std::string rest = is_cut                   ? "... and more\n"
+                           : breakdown.rest.empty() ? ""
+                                                    : "... and " + breakdown.rest + "\n";
+  if (!breakdown.columns.empty() && !shown.empty())
+    return text + describe_rows(report, breakdown, shown) + (rest.empty() ? "" : "  " + rest) +
            tables;
   text += tables;
   for (std::size_t i = 0; i < shown.size(); ++i) text += describe_finding(report, *shown[i], i + 1);

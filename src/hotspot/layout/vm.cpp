@@ -7,19 +7,21 @@
 namespace jitsight::hotspot {
 namespace {
 
-CodeHeap read_code_heap(Statics& vm, Address heap) {
+CodeHeap read_code_heap(Statics& vm, const VmStructs& structs, Address heap) {
+  const auto high = structs.offset_of("VirtualSpace::_high");
   const auto bound = [&](std::string_view space, std::string_view end) {
     return vm.reader.address_at(vm.field(vm.field(heap, space), end));
   };
   return {{bound("CodeHeap::_memory", "VirtualSpace::_low_boundary"),
            bound("CodeHeap::_memory", "VirtualSpace::_high_boundary")},
           bound("CodeHeap::_segmap", "VirtualSpace::_low_boundary"),
-          vm.reader.read<int>(vm.field(heap, "CodeHeap::_log2_segment_size"))};
+          vm.reader.read<int>(vm.field(heap, "CodeHeap::_log2_segment_size")),
+          high ? vm.field(heap, "CodeHeap::_memory") + *high : Address{}};
 }
 
 std::vector<CodeHeap> read_code_heaps(Statics& vm, const VmStructs& structs) {
   if (structs.address_of("CodeCache::_heap")) {
-    return {read_code_heap(vm, vm.pointer("CodeCache::_heap"))};
+    return {read_code_heap(vm, structs, vm.pointer("CodeCache::_heap"))};
   }
   const Address list = vm.pointer("CodeCache::_heaps");
   const Address items = vm.reader.address_at(vm.field(list, "GrowableArray<int>::_data"));
@@ -28,7 +30,7 @@ std::vector<CodeHeap> read_code_heaps(Statics& vm, const VmStructs& structs) {
                                                            : "GenericGrowableArray::_len"));
   std::vector<CodeHeap> heaps;
   for (int i = 0; i < count && vm.reader.ok(); ++i) {
-    heaps.push_back(read_code_heap(vm, vm.reader.address_at(items.plus_words(i))));
+    heaps.push_back(read_code_heap(vm, structs, vm.reader.address_at(items.plus_words(i))));
   }
   return heaps;
 }

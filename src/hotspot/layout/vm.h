@@ -19,6 +19,7 @@ struct CodeHeap {
   AddressRange memory;
   Address segment_map;
   int log2_segment_size;
+  Address committed_end{};  // The field that holds it, or 0.
 };
 
 struct SavedFrames;

@@ -136,6 +136,7 @@ class Idioms {
   void read(const Encoding& e, Instruction& instruction) {
     const arch::MemoryUse use = arch::memory_use(e);
     instruction.work = work_of_opcode(e);
+    instruction.scans_supertypes = e.map == 0 && e.opcode == 0xaf;
     instruction.is_slow |= works(instruction.work) & slow_works;
     instruction.is_unsure = works(instruction.work) & light_works;
     // From JDK 23 a type check counts bits.

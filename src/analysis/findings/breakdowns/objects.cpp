@@ -1,5 +1,5 @@
-// The rules for the events that name objects. They share the form of a finding.
-#include "analysis/findings/rules.h"
+// The breakdowns of the events that name objects. They share the form of a finding.
+#include "analysis/findings/breakdowns.h"
 
 namespace jitsight::analysis {
 namespace {
@@ -159,58 +159,58 @@ std::string answer_of(const profile::Event& event, const ObjectReport& objects) 
                      counted(objects.all_findings, "pair"));
 }
 
-Findings ranking_of(const Report& report, std::size_t index, const char* key,
-                    const std::vector<ObjectFinding>& ranked) {
+Breakdown ranking_of(const Report& report, std::size_t index, const char* key,
+                     const std::vector<ObjectFinding>& ranked) {
   const ObjectReport& objects = *report.objects[index];
   const profile::Event& event = report.profile.events[index];
-  Findings findings{.list_key = key,
-                    .answer = answer_of(event, objects),
-                    .heading = "Findings (" + event.name + ")"};
+  Breakdown breakdown{.list_key = key,
+                      .answer = answer_of(event, objects),
+                      .heading = "Findings (" + event.name + ")"};
   std::uint64_t shown = 0, shown_weight = 0;
   for (const ObjectFinding& found : ranked) {
-    Finding& finding = findings.list.emplace_back(finding_of(report, objects, found));
+    Finding& finding = breakdown.list.emplace_back(finding_of(report, objects, found));
     finding.is_shown = shown < shown_findings && found.samples >= least_finding_samples;
     shown += finding.is_shown;
     shown_weight += finding.is_shown ? found.weight : 0;
   }
-  findings.heading +=
+  breakdown.heading +=
       ranked.empty() ? ": none."
       : shown == 0
           ? fmt::format(": too few samples to rank. None was seen {} times.", least_finding_samples)
           : fmt::format(", by {}", objects.kind == ObjectKind::numa ? "mismatch" : objects.metric);
   if (shown > 0 && shown_weight < objects.weight) {
-    findings.rest =
+    breakdown.rest =
         fmt::format("others, with {} of the {}",
                     percent(objects.weight - shown_weight, objects.weight), objects.metric);
   }
-  return findings;
+  return breakdown;
 }
 
 }  // namespace
 
-std::optional<Findings> costly_object_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> costly_object_breakdown(const Report& report, std::size_t index) {
   if (!report.objects[index]) return std::nullopt;
   const ObjectReport& objects = *report.objects[index];
-  Findings findings = ranking_of(report, index, "findings", objects.findings);
+  Breakdown breakdown = ranking_of(report, index, "findings", objects.findings);
   if (objects.kind == ObjectKind::numa) {
-    // People get these by allocation site, from remote_memory_rule.
-    findings = {.list_key = "findings", .list = std::move(findings.list)};
-    for (Finding& finding : findings.list) finding.is_shown = false;
+    // People get these by allocation site, from remote_memory_breakdown.
+    breakdown = {.list_key = "findings", .list = std::move(breakdown.list)};
+    for (Finding& finding : breakdown.list) finding.is_shown = false;
   }
-  findings.summary = {{"metric", std::string(objects.metric)}};
+  breakdown.summary = {{"metric", std::string(objects.metric)}};
   if (objects.kind == ObjectKind::false_sharing)
-    findings.summary.push_back({"truly_shared", objects.truly_shared});
+    breakdown.summary.push_back({"truly_shared", objects.truly_shared});
   if (objects.kind == ObjectKind::reuse) {
-    findings.summary.push_back({"histogram", buckets_of(objects.gaps, objects.weight)});
-    findings.tables = {histogram_of(objects.gaps, objects.weight)};
+    breakdown.summary.push_back({"histogram", buckets_of(objects.gaps, objects.weight)});
+    breakdown.tables = {histogram_of(objects.gaps, objects.weight)};
   }
-  return findings;
+  return breakdown;
 }
 
-std::optional<Findings> bloat_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> bloat_breakdown(const Report& report, std::size_t index) {
   const auto& objects = report.objects[index];
   if (!objects || objects->kind != ObjectKind::objects) return std::nullopt;
-  Findings findings{.list_key = "bloat"};
+  Breakdown breakdown{.list_key = "bloat"};
   Table table{
       fmt::format("Bloat: allocated often, and costly to access. The cost is {}", objects->metric),
       {"made", "cost", "objects", "type and allocation site"},
@@ -218,7 +218,7 @@ std::optional<Findings> bloat_rule(const Report& report, std::size_t index) {
   for (const Bloat& bloat : objects->bloat) {
     const ObjectFinding& accesses = bloat.accesses;
     Evidence& evidence =
-        findings.list.emplace_back(finding_of(report, *objects, accesses)).evidence;
+        breakdown.list.emplace_back(finding_of(report, *objects, accesses)).evidence;
     evidence.insert(evidence.begin(), {{"score", bloat.score},
                                        {"allocation_share", bloat.allocation_share},
                                        {"allocations", bloat.allocations},
@@ -232,17 +232,17 @@ std::optional<Findings> bloat_rule(const Report& report, std::size_t index) {
                           report.profile.members[raw(accesses.member)].type + " at " +
                               report.describe_line(accesses.first->blamed)});
   }
-  findings.tables = {table};
-  return findings;
+  breakdown.tables = {table};
+  return breakdown;
 }
 
-std::optional<Findings> remote_memory_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> remote_memory_breakdown(const Report& report, std::size_t index) {
   const auto& objects = report.objects[index];
   if (!objects || objects->kind != ObjectKind::numa) return std::nullopt;
-  Findings findings = ranking_of(report, index, "sites", objects->sites);
-  findings.summary = {{"nodes", objects->nodes}};
-  add_matches(findings.summary, objects->match(), objects->mismatch);
-  return findings;
+  Breakdown breakdown = ranking_of(report, index, "sites", objects->sites);
+  breakdown.summary = {{"nodes", objects->nodes}};
+  add_matches(breakdown.summary, objects->match(), objects->mismatch);
+  return breakdown;
 }
 
 }  // namespace jitsight::analysis

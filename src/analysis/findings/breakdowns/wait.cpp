@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/breakdowns.h"
 
 namespace jitsight::analysis {
 namespace {
@@ -123,35 +123,35 @@ Evidence summary_of(const Waits& waits, const recording::Progress& total) {
 
 }  // namespace
 
-std::optional<Findings> wait_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> wait_breakdown(const Report& report, std::size_t index) {
   if (!report.waits[index]) return std::nullopt;
   const Waits& waits = *report.waits[index];
   const profile::Event& wall = report.profile.events[index];
   const recording::Progress total = profile::total_cost(report.profile.sources);
-  Findings findings{
+  Breakdown breakdown{
       .group_key = "waits", .list_key = "findings", .summary = summary_of(waits, total)};
-  if (wall.samples.empty()) return findings;
-  findings.heading =
+  if (wall.samples.empty()) return breakdown;
+  breakdown.heading =
       fmt::format("Why does it wait? The threads ran for {}, waited for {} and were idle for {}.",
                   describe_time(waits.running, wall), describe_time(waits.waiting, wall),
                   describe_time(waits.idle, wall));
-  if (waits.idle > 0) findings.notes.push_back(describe_idle(waits));
-  if (waits.waiting == 0) return findings;
-  findings.notes.push_back(describe_reasons(waits));
+  if (waits.idle > 0) breakdown.notes.push_back(describe_idle(waits));
+  if (waits.waiting == 0) return breakdown;
+  breakdown.notes.push_back(describe_reasons(waits));
   if (total.throttled_periods > 0) {
-    findings.notes.push_back(
+    breakdown.notes.push_back(
         fmt::format("The cgroup's CPU limit throttled the JVM in {} of the recording's {} periods. "
                     "Raise the limit, or run fewer threads.",
                     grouped(total.throttled_periods), grouped(total.cpu_periods)));
   }
-  findings.columns = {"share", "time", "reason", "your nearest line, and its threads"};
+  breakdown.columns = {"share", "time", "reason", "your nearest line, and its threads"};
   for (const Wait& wait : waits.findings) {
-    findings.list.push_back(finding_of(report, wall, waits, wait));
-    findings.list.back().is_shown = findings.list.size() <= shown_waits;
+    breakdown.list.push_back(finding_of(report, wall, waits, wait));
+    breakdown.list.back().is_shown = breakdown.list.size() <= shown_waits;
   }
   if (waits.findings.size() > shown_waits)
-    findings.rest = grouped(waits.findings.size() - shown_waits) + " more";
-  return findings;
+    breakdown.rest = grouped(waits.findings.size() - shown_waits) + " more";
+  return breakdown;
 }
 
 }  // namespace jitsight::analysis

@@ -1,7 +1,7 @@
 // Dead stores, silent stores and redundant loads.
 #include <cmath>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/breakdowns.h"
 
 namespace jitsight::analysis {
 namespace {
@@ -52,11 +52,11 @@ Table methods_of(const Report& report, const WasteReport& waste) {
 
 }  // namespace
 
-std::optional<Findings> redundant_work_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> redundant_work_breakdown(const Report& report, std::size_t index) {
   if (!report.wastes[index]) return std::nullopt;
   const WasteReport& waste = *report.wastes[index];
   const profile::Event& event = report.profile.events[index];
-  Findings findings{
+  Breakdown breakdown{
       .list_key = "findings",
       .summary = {{"verdicts", waste.verdicts},
                   {"fraction", waste.fraction},
@@ -65,37 +65,37 @@ std::optional<Findings> redundant_work_rule(const Report& report, std::size_t in
       .answer = "too few verdicts to tell",
       .heading = "Findings (" + event.name + ")"};
   if (!waste.has_enough_verdicts()) {
-    findings.heading += fmt::format(": too few verdicts to rank, {} of the {} needed.",
-                                    waste.verdicts, least_verdicts);
-    return findings;
+    breakdown.heading += fmt::format(": too few verdicts to rank, {} of the {} needed.",
+                                     waste.verdicts, least_verdicts);
+    return breakdown;
   }
-  findings.answer =
+  breakdown.answer =
       fmt::format("{} ± {:.1f} of {}{}", rough_percent(waste.fraction),
                   std::ceil(1000 * waste.margin) / 10, describe(waste.kind),
                   event.weighting.empty() ? "" : " (weighted by " + event.weighting + ")");
   std::uint64_t shown = 0, shown_weight = 0;
   for (const WastedPair& pair : waste.findings) {
-    Finding& finding = findings.list.emplace_back(finding_of(waste, pair));
+    Finding& finding = breakdown.list.emplace_back(finding_of(waste, pair));
     finding.is_shown = shown < shown_findings && pair.verdicts >= least_finding_samples;
     shown += finding.is_shown;
     shown_weight += finding.is_shown ? pair.weight : 0;
   }
   if (shown == 0) {
-    findings.heading += waste.findings.empty()
-                            ? ": none."
-                            : fmt::format(": too few verdicts to rank. No pair was seen {} times.",
-                                          least_finding_samples);
-    return findings;
+    breakdown.heading += waste.findings.empty()
+                             ? ": none."
+                             : fmt::format(": too few verdicts to rank. No pair was seen {} times.",
+                                           least_finding_samples);
+    return breakdown;
   }
-  findings.heading += waste.knows_time ? ", by the time at stake" : ", by accesses";
-  if (!waste.knows_time) findings.notes = {"Record cpu as well to rank them by time."};
-  if (shown > 1) findings.tables = {methods_of(report, waste)};
+  breakdown.heading += waste.knows_time ? ", by the time at stake" : ", by accesses";
+  if (!waste.knows_time) breakdown.notes = {"Record cpu as well to rank them by time."};
+  if (shown > 1) breakdown.tables = {methods_of(report, waste)};
   if (shown < waste.all_findings) {
-    findings.rest =
+    breakdown.rest =
         fmt::format("{} more, with {} of the waste", grouped(waste.all_findings - shown),
                     percent(waste.wasted_weight - shown_weight, waste.wasted_weight));
   }
-  return findings;
+  return breakdown;
 }
 
 }  // namespace jitsight::analysis

@@ -1,6 +1,6 @@
 // Where the bytes of alloc and live are allocated, and where lock's time is waited.
 #include "analysis/core/live.h"
-#include "analysis/findings/rules.h"
+#include "analysis/findings/breakdowns.h"
 
 namespace jitsight::analysis {
 namespace {
@@ -32,7 +32,7 @@ Evidence evidence_of(const TypeTotal& total, const profile::Event& event, std::u
 
 }  // namespace
 
-std::optional<Findings> heavy_site_rule(const Report& report, std::size_t index) {
+std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t index) {
   if (!report.sites[index]) return std::nullopt;
   const Sites& sites = *report.sites[index];
   const profile::Event& event = report.profile.events[index];
@@ -42,11 +42,12 @@ std::optional<Findings> heavy_site_rule(const Report& report, std::size_t index)
                     type = is_lock ? "lock" : "type";
   const std::string of_event =
       " (" + event.name + (is_examined(event) ? ")" : ", not yet examined)");
-  Findings findings{.list_key = "sites",
-                    .summary = {{std::string(name_of(event.unit)), whole}, {"count", sites.count}}};
+  Breakdown breakdown{
+      .list_key = "sites",
+      .summary = {{std::string(name_of(event.unit)), whole}, {"count", sites.count}}};
   if (event.kind == SampleKind::live_object) {
-    findings.summary.push_back({"examined", is_examined(event)});
-    if (!event.counts.empty()) findings.summary.push_back({"counts", counts_of(event)});
+    breakdown.summary.push_back({"examined", is_examined(event)});
+    if (!event.counts.empty()) breakdown.summary.push_back({"counts", counts_of(event)});
   }
 
   std::vector<Evidence> types;
@@ -59,19 +60,19 @@ std::optional<Findings> heavy_site_rule(const Report& report, std::size_t index)
     table.rows.push_back({percent(total.weight, whole), describe_weight(total.weight, event.unit),
                           grouped(rounded(total.count)), grouped(total.samples), total.type});
   }
-  findings.summary.push_back({"types", std::move(types)});
-  if (whole == 0) return findings;
+  breakdown.summary.push_back({"types", std::move(types)});
+  if (whole == 0) return breakdown;
 
-  findings.answer = answer_of(event, whole, sites);
-  findings.heading = "By your nearest line" + of_event;
-  findings.columns = {"share", amount, things, "samples", type + ", and where"};
-  findings.tables = {table};
+  breakdown.answer = answer_of(event, whole, sites);
+  breakdown.heading = "By your nearest line" + of_event;
+  breakdown.columns = {"share", amount, things, "samples", type + ", and where"};
+  breakdown.tables = {table};
   if (sites.sites.size() > shown_sites)
-    findings.rest = grouped(sites.sites.size() - shown_sites) + " more";
+    breakdown.rest = grouped(sites.sites.size() - shown_sites) + " more";
   for (const TypedSite& site : sites.sites) {
-    Finding& finding = findings.list.emplace_back(Finding{evidence_of(site, event, whole)});
+    Finding& finding = breakdown.list.emplace_back(Finding{evidence_of(site, event, whole)});
     add_place(finding.evidence, site.where);
-    finding.is_shown = findings.list.size() <= shown_sites;
+    finding.is_shown = breakdown.list.size() <= shown_sites;
     if (!finding.is_shown) continue;
     const std::string part = percent(site.weight, whole),
                       weight = describe_weight(site.weight, event.unit),
@@ -87,7 +88,7 @@ std::optional<Findings> heavy_site_rule(const Report& report, std::size_t index)
                             (finding.at ? " in " : ""),
                         fmt::format(": about {} in {} {}.", weight, count, things)};
   }
-  return findings;
+  return breakdown;
 }
 
 }  // namespace jitsight::analysis

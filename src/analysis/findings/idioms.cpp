@@ -1,0 +1,201 @@
+#include "analysis/findings/idioms.h"
+
+#include "base/text.h"
+
+namespace jitsight::analysis {
+namespace {
+
+using Proof = Idiom::Proof;
+
+class Markers {
+ public:
+  struct Marker {
+    std::string_view pattern;
+    const Idiom* idiom;
+    bool is_aftermath;
+  };
+
+  Markers() {
+    for (const Idiom& idiom : all_idioms()) {
+      for (const bool is_aftermath : {false, true}) {
+        for (const std::string_view pattern :
+             split(is_aftermath ? idiom.aftermath : idiom.methods, ' ')) {
+          const Marker marker{pattern, &idiom, is_aftermath};
+          contains(pattern, "*") ? void(starred_.push_back(marker))
+                                 : void(exact_.emplace(pattern, marker));
+        }
+      }
+    }
+  }
+
+  const Marker* find(const profile::Method& method) const {
+    std::string signature = method.signature;
+    std::erase(signature, ' ');
+    for (const std::string_view name :
+         {std::string_view(signature), std::string_view(method.name)}) {
+      if (const auto found = exact_.find(name); found != exact_.end()) return &found->second;
+    }
+    const auto found = std::ranges::find_if(starred_, [&](const Marker& marker) {
+      const std::string_view pattern = marker.pattern;
+      return pattern.front() == '*'
+                 ? method.name.ends_with(pattern.substr(1))
+                 : method.name.starts_with(pattern.substr(0, pattern.size() - 1));
+    });
+    return found == starred_.end() ? nullptr : &*found;
+  }
+
+ private:
+  std::unordered_map<std::string_view, Marker> exact_;
+  std::vector<Marker> starred_;
+};
+
+}  // namespace
+
+IdiomMatcher::Traits IdiomMatcher::traits_of(const profile::Method& method) {
+  static const Markers markers;
+  const std::string_view name = method.name, member = name.substr(name.rfind('.') + 1);
+  Traits traits;
+  if (const auto* marker = markers.find(method)) {
+    traits.idiom = marker->idiom;
+    traits.is_aftermath = marker->is_aftermath;
+  }
+  traits.is_library = !method.is_own && is_outside_jdk(name);
+  traits.is_constructor = member == "<init>";
+  traits.is_callback = traits.is_constructor || method.descriptor.starts_with("()") ||
+                       starts_with_any(member, {"equals", "lambda$"});
+  traits.is_machinery =
+      starts_with_any(name, {"java.lang.reflect.", "java.lang.invoke.", "jdk.internal.reflect.",
+                             "sun.reflect.", "java.lang.Class."}) ||
+      member == "valueOf";
+  traits.loads_class =
+      member == "<clinit>" ||
+      starts_with_any(name, {"java.lang.ClassLoader.defineClass",
+                             "java.lang.invoke.MethodHandleNatives.link"}) ||
+      ends_with_any(name, {"ClassLoader.findClass", "ClassLoader.findClassOnClassPathOrNull"});
+  traits.copies =
+      contains(name, "arraycopy") || contains(name, "new_array") ||
+      contains(name, "new_type_array") ||
+      starts_with_any(name, {"java.util.Arrays.copyOf", "InterpreterRuntime::newarray"});
+  traits.is_throwable = name.starts_with("java.lang.Throwable.");
+  traits.moves_one_byte =
+      ends_with_any(method.signature, {".read()", ".read0()", ".write(int)", ".write0(int)"});
+
+  // A table's first allocation is in the same method, before the loop that moves the entries.
+  if (name == "java.util.HashMap.resize") traits.rehashes_from = 150;
+  if (ends_with_any(name,
+                    {"ConcurrentHashMap.transfer", "Hashtable.rehash", "IdentityHashMap.resize"}))
+    traits.rehashes_from = 0;
+
+  if (!method.body.bytecodes.empty() && (method.is_own || traits.is_library)) {
+    for (const Idiom& idiom : all_idioms()) {
+      if (idiom.shape == Idiom::Shape::none) continue;
+      for (const BciRange range :
+           (idiom.shape == Idiom::Shape::search ? find_searches : find_appends)(method.body))
+        traits.shapes.emplace_back(range, &idiom);
+    }
+  }
+  return traits;
+}
+
+IdiomMatcher::IdiomMatcher(const Program& program) : program_(program) {
+  const profile::Profile& profile = program.profile;
+  for (std::size_t i = 0; i < profile.methods.size(); ++i) {
+    if (program.number_of(MethodId(i)) == traits_.size())
+      traits_.push_back(traits_of(program.with_body(MethodId(i))));
+  }
+  std::vector<std::uint8_t> places;
+  for (const profile::Place& place : profile.places) {
+    std::uint8_t& has_marker = places.emplace_back();
+    for (std::uint32_t i = 0; i < place.frame_count; ++i)
+      has_marker |= idiom_at(FrameIndex(place.first_frame + i)) != nullptr;
+  }
+  has_marker_ = profile::bits_of_stacks(profile, places);
+}
+
+const Idiom* IdiomMatcher::idiom_at(FrameIndex frame) const {
+  for (const auto& [range, idiom] : traits(frame).shapes) {
+    if (range.contains(program_.frame(frame).bci)) return idiom;
+  }
+  return traits(frame).idiom;
+}
+
+bool IdiomMatcher::continues(const Match& match, FrameIndex frame) const {
+  const profile::Method& method = program_.method(frame);
+  // An exception that the JVM makes has its type only further down.
+  if (match.is_aftermath && traits(frame).idiom == match.idiom && !traits(frame).is_aftermath)
+    return false;
+  switch (match.idiom->extent) {
+    case Idiom::Extent::callbacks: return !method.is_own || traits(frame).is_callback;
+    case Idiom::Extent::machinery:
+      return !may_be_java(program_.profile, program_.frame(frame)) || traits(frame).is_machinery;
+    case Idiom::Extent::callees: break;
+  }
+  return !method.is_own;
+}
+
+bool IdiomMatcher::proves(const Idiom& idiom, FrameIndex frame) const {
+  switch (idiom.proof) {
+    case Proof::copying: return traits(frame).copies;
+    case Proof::rehashing: return program_.frame(frame).bci >= traits(frame).rehashes_from;
+    case Proof::throwable: return traits(frame).is_throwable;
+    case Proof::small_calls: return traits(frame).moves_one_byte;
+    default: return false;
+  }
+}
+
+void IdiomMatcher::enter(State& state, FrameIndex frame) const {
+  const Traits& here = traits(frame);
+  const bool is_own = program_.method(frame).is_own;
+  Match& match = state.match;
+
+  // What happens once for a class is no mistake of the line that happened to need it first.
+  state.is_loading = here.loads_class || (state.is_loading && !is_own);
+  if (state.is_loading) match = {};
+  if (match.idiom && !continues(match, frame)) match = {};
+  if (match.idiom) {
+    match.is_proven |= proves(*match.idiom, frame);
+    return;
+  }
+
+  if (here.is_constructor && !state.calls_super) {
+    state.constructor = frame;
+    state.own_above_constructor = state.own;
+  }
+  // A constructor cannot have called super() and begun a `new` in fewer bytes.
+  constexpr std::int32_t earliest_new = 8;
+  state.calls_super = here.is_constructor && program_.frame(frame).bci >= 0 &&
+                      program_.frame(frame).bci < earliest_new;
+  if (is_own) {
+    state.own = frame;
+    state.is_in_library = false;
+  }
+
+  const Idiom* idiom = state.is_loading ? nullptr : idiom_at(frame);
+  const bool constructs = idiom && idiom->proof == Proof::throwable && here.is_constructor;
+  const auto at = constructs ? state.own_above_constructor : state.own;
+  if (idiom && at) {
+    match = {idiom,
+             *at,
+             constructs ? *state.constructor : frame,
+             idiom == here.idiom && here.is_aftermath,
+             proves(*idiom, frame),
+             state.is_in_library};
+  }
+  state.is_in_library |= here.is_library && may_be_java(program_.profile, program_.frame(frame));
+}
+
+Match IdiomMatcher::match(StackId stack) {
+  if (!has_marker_[raw(stack)]) return {};
+  std::vector<StackId> unknown;
+  for (; !states_.contains(stack); stack = program_.parent_of(stack)) unknown.push_back(stack);
+  State state = states_[stack];
+  for (; !unknown.empty(); unknown.pop_back()) {
+    const profile::Place& place = program_.leaf_of(unknown.back());
+    for (std::uint32_t i = 0; i < place.frame_count; ++i)
+      enter(state, FrameIndex(place.first_frame + i));
+    states_.emplace(unknown.back(), state);
+  }
+  return state.match;
+}
+
+}  // namespace jitsight::analysis

@@ -1,0 +1,96 @@
+// Up to JDK 22, a class remembers the last interface that it was checked against. Checks for two
+// interfaces in turn keep writing that word, and several threads then fight over it (JDK-8180450).
+#include <set>
+
+#include "analysis/findings/calls.h"
+#include "analysis/findings/rules.h"
+#include "analysis/repair/work.h"
+
+namespace jitsight::analysis {
+namespace {
+
+// In instructions around the scan: the loads of the class's fields, and the store of the result.
+constexpr std::ptrdiff_t before_scan = 6, after_scan = 6;
+
+struct Checks {
+  Tally tally;
+  std::uint64_t around_scan = 0;  // In the loads before it, and at the store after it.
+  std::set<ThreadId> threads;
+};
+
+class SlowPaths {
+ public:
+  explicit SlowPaths(const profile::Profile& profile) : profile_(profile) {}
+
+  // How many instructions the sampled pc is after a scan, or before one if that is negative.
+  std::optional<std::ptrdiff_t> distance_of(const profile::Place& place) {
+    const auto [known, is_new] = codes_.try_emplace(place.code);
+    if (is_new) {
+      const std::vector<Instruction> all = read_instructions(profile_.codes[place.code - 1]);
+      for (std::ptrdiff_t scan = 0; scan < std::ssize(all); ++scan) {
+        if (!all[scan].scans_supertypes) continue;
+        for (auto i = std::max<std::ptrdiff_t>(0, scan - before_scan);
+             i < std::min(std::ssize(all), scan + after_scan + 1); ++i)
+          known->second[all[i].offset] = i - scan;
+      }
+    }
+    const auto found = known->second.find(as_sampled(profile_, place).offset);
+    return found == known->second.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  const profile::Profile& profile_;
+  std::unordered_map<std::uint32_t, std::map<std::uint64_t, std::ptrdiff_t>> codes_;
+};
+
+bool is_type_check(const Program& program, FrameIndex index) {
+  const profile::Frame& frame = program.frame(index);
+  const std::string& code = program.with_body(frame.method).body.bytecodes;
+  if (std::size_t(frame.bci) >= code.size()) return false;
+  const auto opcode = Opcode(code[frame.bci]);
+  return opcode == Opcode::checkcast || opcode == Opcode::instance_of;
+}
+
+}  // namespace
+
+std::vector<Finding> type_check_contention_rule(const Subject& subject) {
+  if (!subject.has_cpu_time) return {};
+  const Program& program = subject.program;
+  SlowPaths slow_paths(subject.profile);
+  std::map<std::uint32_t, Checks> methods;  // The checks that take turns are mostly in one.
+  for (const Sampled& sampled : subject.stacks) {
+    const profile::Place& leaf = program.leaf_of(sampled.stack);
+    if (leaf.kind != recording::PlaceKind::c2 || leaf.code == 0) continue;
+    const FrameIndex at = innermost_frame(leaf);
+    const auto distance = slow_paths.distance_of(leaf);
+    if (!distance && !is_type_check(program, at)) continue;
+    Checks& checks = methods[program.method_number(at)];
+    checks.tally.add(program, sampled, at);
+    if (!distance) continue;
+    // The scan alone is also slow in a check that fails, which stores nothing.
+    if (*distance < 0 || *distance > 2) checks.around_scan += sampled.weight;
+    checks.threads.insert(sampled.threads.begin(), sampled.threads.end());
+  }
+
+  std::vector<Finding> findings;
+  for (const auto& [number, checks] : methods) {
+    if (checks.threads.size() < 2 || !subject.stands_out(checks.tally) ||
+        5 * checks.around_scan < checks.tally.weight)
+      continue;
+    Finding& finding =
+        findings.emplace_back(subject.finding("type-check-contention", checks.tally));
+    finding.spans_method = true;
+    finding.title = "Threads fight over a class's cached interface";
+    finding.why =
+        "Objects of one class are checked against different interfaces in turn. Each check stores "
+        "its interface in the class, and takes that cache line from the other threads.";
+    finding.fix =
+        "Test for the class itself first, or for one interface only. JDK 23 and later do not store "
+        "it (JDK-8180450).";
+    finding.evidence.push_back({"least_threads", std::uint64_t{checks.threads.size()}});
+    finding.evidence.push_back({"share_at_cache", share(checks.around_scan, subject.whole)});
+  }
+  return findings;
+}
+
+}  // namespace jitsight::analysis
