@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "export/diff_formats.h"
 #include "export/json/parts.h"
 
