@@ -73,5 +73,5 @@ testOnJdks([25], 'finds no fight where the JVM stores nothing', async (t, jdk) =
 
 testOnJdks(inRotation(2), 'finds none in the mended twins', async (t, jdk) => {
   const cases = mistakes.filter(({ file }) => file === 'Jit.java');
-  await assertFindsNone(await recordMistakes(t, jdk, cases.map(twinOf), { seconds: 0.4 }), cases);
+  await assertFindsNone(await recordMistakes(t, jdk, [...cases.map(twinOf), 'Jit.failingChecks'], { seconds: 0.4 }), cases);
 });

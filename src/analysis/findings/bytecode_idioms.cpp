@@ -106,13 +106,17 @@ bool add_way_back(const Bytecodes& code, std::size_t at, std::size_t head,
 }
 
 std::vector<BciRange> search_at(const Bytecodes& code, std::size_t head) {
-  int elements = 0;
+  int elements = 0, element = -1,
+      uses = 0;  // Its local variable, and the loads of that since the last branch.
   for (std::size_t i = head; i < std::min(code.all.size(), head + reach); ++i) {
     const Bytecode bytecode = code.all[i];
     if (const auto next = elements == 1 ? path_if_different(code, i) : std::nullopt) {
+      if (uses > 1) break;  // It is compared with a part of itself.
       std::vector<BciRange> ranges{{code.all[head].bci, bytecode.bci}};
       return add_way_back(code, *next, head, ranges) ? ranges : std::vector<BciRange>();
     }
+    if (elements == 1 && element < 0) element = code.stored(i);
+    uses = code.target(i) ? 0 : uses + (element >= 0 && code.loaded(i) == element);
     if (takes_element(code, i)) {
       ++elements;
       continue;

@@ -65,17 +65,19 @@ class CallFinder {
     const StackId stack = last_in_generated_code(sampled.stack);
     const profile::Place &leaf = program_.leaf_of(stack),
                          &caller = program_.leaf_of(program_.parent_of(stack));
-    if (caller.kind != PlaceKind::c2 || !caller.at_call) return false;
+    if (caller.kind != PlaceKind::c2) return false;
     const profile::Method& callee = program_.method(FrameIndex(leaf.first_frame));
     const bool dispatches = !callee.receiver.empty() ||
-                            (leaf.kind == PlaceKind::stub && contains(callee.name, "ic_miss"));
+                            (leaf.kind == PlaceKind::stub && (contains(callee.name, "ic_miss") ||
+                                                              callee.name == "InlineCacheBuffer"));
     const bool checks_receiver = callee.name == "inline cache check";
     const bool is_callee = leaf.is_compiled() && leaf.code != 0 && stack == sampled.stack;
     if (!dispatches && !checks_receiver && !is_callee) return false;
 
     const FrameIndex at = innermost_frame(caller);
     CallCost& cost = costs_[pair_key(program_.method_number(at), program_.frame(at).bci)];
-    calls_.try_emplace({caller.compile_id, caller.offset}, Call{&cost, program_.parent_of(stack)});
+    calls_.try_emplace({caller.compile_id, as_sampled(subject_.profile, caller).offset},
+                       Call{&cost, program_.parent_of(stack)});
     cost.checks_receiver |= checks_receiver;
     if (dispatches) cost.dispatch += sampled.weight;
     if (!callee.receiver.empty()) cost.receivers[callee.receiver] += sampled.weight;

@@ -69,9 +69,13 @@ IdiomMatcher::Traits IdiomMatcher::traits_of(const profile::Method& method) {
       member == "valueOf";
   traits.loads_class =
       member == "<clinit>" ||
-      starts_with_any(name, {"java.lang.ClassLoader.defineClass",
-                             "java.lang.invoke.MethodHandleNatives.link"}) ||
-      ends_with_any(name, {"ClassLoader.findClass", "ClassLoader.findClassOnClassPathOrNull"});
+      starts_with_any(
+          name, {"java.lang.ClassLoader.defineClass", "java.lang.invoke.MethodHandleNatives.link",
+                 "InstanceKlass::initialize_impl", "InstanceKlass::link_class_impl",
+                 "SystemDictionary::load_instance_class"}) ||
+      ends_with_any(name,
+                    {"ClassLoader.findClass", "ClassLoader.findClassOnClassPathOrNull",
+                     "MethodAccessorGenerator.generate", "ReflectionFactory.newMethodAccessor"});
   traits.copies =
       contains(name, "arraycopy") || contains(name, "new_array") ||
       contains(name, "new_type_array") ||

@@ -9,12 +9,15 @@
 namespace jitsight::analysis {
 namespace {
 
-// In instructions around the scan: the loads of the class's fields, and the store of the result.
-constexpr std::ptrdiff_t before_scan = 6, after_scan = 6;
+// In instructions from the scan: the loads of the class's fields, the store of the result, and the
+// branch on it. HotSpot: MacroAssembler::check_klass_subtype_slow_path, cpu/x86.
+constexpr std::ptrdiff_t before_scan = 6, to_store = 2, after_scan = 3;
+constexpr std::uint64_t least_stores = 3;
 
 struct Checks {
   Tally tally;
-  std::uint64_t around_scan = 0;  // In the loads before it, and at the store after it.
+  std::uint64_t missing = 0;  // The weight in the slow path.
+  std::uint64_t stores = 0;   // The samples there that prove a store.
   std::set<ThreadId> threads;
 };
 
@@ -43,12 +46,10 @@ class SlowPaths {
   std::unordered_map<std::uint32_t, std::map<std::uint64_t, std::ptrdiff_t>> codes_;
 };
 
-bool is_type_check(const Program& program, FrameIndex index) {
+Opcode opcode_at(const Program& program, FrameIndex index) {
   const profile::Frame& frame = program.frame(index);
   const std::string& code = program.with_body(frame.method).body.bytecodes;
-  if (std::size_t(frame.bci) >= code.size()) return false;
-  const auto opcode = Opcode(code[frame.bci]);
-  return opcode == Opcode::checkcast || opcode == Opcode::instance_of;
+  return std::size_t(frame.bci) < code.size() ? Opcode(code[frame.bci]) : Opcode::unknown;
 }
 
 }  // namespace
@@ -63,32 +64,35 @@ std::vector<Finding> type_check_contention_rule(const Subject& subject) {
     if (leaf.kind != recording::PlaceKind::c2 || leaf.code == 0) continue;
     const FrameIndex at = innermost_frame(leaf);
     const auto distance = slow_paths.distance_of(leaf);
-    if (!distance && !is_type_check(program, at)) continue;
+    const Opcode opcode = opcode_at(program, at);
+    if (!distance && opcode != Opcode::checkcast && opcode != Opcode::instance_of) continue;
     Checks& checks = methods[program.method_number(at)];
     checks.tally.add(program, sampled, at);
     if (!distance) continue;
-    // The scan alone is also slow in a check that fails, which stores nothing.
-    if (*distance < 0 || *distance > 2) checks.around_scan += sampled.weight;
+    checks.missing += sampled.weight;
+    // A check that fails scans too, and jumps over the store. A cast that failed would throw.
+    if (distance == to_store || opcode == Opcode::checkcast) checks.stores += sampled.samples;
     checks.threads.insert(sampled.threads.begin(), sampled.threads.end());
   }
 
   std::vector<Finding> findings;
   for (const auto& [number, checks] : methods) {
     if (checks.threads.size() < 2 || !subject.stands_out(checks.tally) ||
-        5 * checks.around_scan < checks.tally.weight)
+        checks.stores < least_stores || 5 * checks.missing < checks.tally.weight)
       continue;
     Finding& finding =
         findings.emplace_back(subject.finding("type-check-contention", checks.tally));
     finding.spans_method = true;
-    finding.title = "Threads fight over a class's cached interface";
+    finding.title = "Type checks keep replacing a class's cached interface";
     finding.why =
-        "Objects of one class are checked against different interfaces in turn. Each check stores "
-        "its interface in the class, and takes that cache line from the other threads.";
+        "Objects of one class are checked against different interfaces in turn, on several "
+        "threads. Each check scans the class's interfaces, and stores the result in a cache line "
+        "that all threads share.";
     finding.fix =
         "Test for the class itself first, or for one interface only. JDK 23 and later do not store "
         "it (JDK-8180450).";
     finding.evidence.push_back({"least_threads", std::uint64_t{checks.threads.size()}});
-    finding.evidence.push_back({"share_at_cache", share(checks.around_scan, subject.whole)});
+    finding.evidence.push_back({"slow_path_share", share(checks.missing, subject.whole)});
   }
   return findings;
 }

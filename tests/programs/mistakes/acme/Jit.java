@@ -203,8 +203,8 @@ public class Jit {
   static long changedAt, rate = 1;
 
   static boolean isTimeToChange() {
-    if (System.nanoTime() - changedAt < 40_000_000) return false;
-    changedAt = System.nanoTime();
+    if (Mistakes.clock(false) - changedAt < 50_000_000) return false;
+    changedAt = Mistakes.clock(false);
     return true;
   }
 
@@ -229,7 +229,17 @@ public class Jit {
     if (isTimeToChange()) phase++;
     long sum = 0;
     int p = phase;
-    for (long x : NUMBERS) sum += (p == 1 ? x : 0) + (p == 2 ? x : 1) + (p == 3 ? x : 2) + (p == 4 ? x : 3) + (p == 5 ? x : 4) + (p == 6 ? x : 5) + (p == 7 ? x : 6) + (p == 8 ? x : 7) + (p == 10 ? x : 8) + (p == 12 ? x : 9) + (p == 14 ? x : 1) + (p == 16 ? x : 2) + (p == 18 ? x : 3) + (p == 20 ? x : 4) + (p == 22 ? x : 5) + (p == 24 ? x : 6) + (p == 26 ? x : 7) + (p == 28 ? x : 8) + (p == 30 ? x : 9) + (p == 32 ? x : 1) + (p == 34 ? x : 2) + (p == 36 ? x : 3) + (p == 38 ? x : 4) + (p == 40 ? x : 5) + (p == 42 ? x : 6) + (p == 44 ? x : 7) + (p == 46 ? x : 8) + (p == 48 ? x : 9); // finds deopt-loop
+    for (long x : NUMBERS) sum = sum * 31 + x; // finds deopt-loop
+    if (p == 1) rare += 1; if (p == 2) rare += 2; if (p == 3) rare += 3; if (p == 4) rare += 4;
+    if (p == 5) rare += 5; if (p == 6) rare += 6; if (p == 7) rare += 7; if (p == 8) rare += 8;
+    if (p == 9) rare += 9; if (p == 10) rare += 10; if (p == 11) rare += 11; if (p == 12) rare += 12;
+    if (p == 13) rare += 13; if (p == 14) rare += 14; if (p == 15) rare += 15; if (p == 16) rare += 16;
+    if (p == 17) rare += 17; if (p == 18) rare += 18; if (p == 19) rare += 19; if (p == 20) rare += 20;
+    if (p == 21) rare += 21; if (p == 22) rare += 22; if (p == 23) rare += 23; if (p == 24) rare += 24;
+    if (p == 25) rare += 25; if (p == 26) rare += 26; if (p == 27) rare += 27; if (p == 28) rare += 28;
+    if (p == 29) rare += 29; if (p == 30) rare += 30; if (p == 31) rare += 31; if (p == 32) rare += 32;
+    if (p == 33) rare += 33; if (p == 34) rare += 34; if (p == 35) rare += 35; if (p == 36) rare += 36;
+    if (p == 37) rare += 37; if (p == 38) rare += 38; if (p == 39) rare += 39; if (p == 40) rare += 40;
     return sum;
   }
 
@@ -302,6 +312,17 @@ public class Jit {
     long count = 0;
     for (Object good : GOODS) if (good instanceof Named) count++;
     return count;
+  }
+
+  static long countUnlike() {
+    long count = 0;
+    for (Object good : GOODS) if (!(good instanceof Runnable) && !(good instanceof Comparable)) count++;
+    return count;
+  }
+
+  /** Checks that fail scan too, and store nothing. */
+  static long failingChecks() throws InterruptedException {
+    return onTwoThreads(Jit::countUnlike);
   }
 
   static long checksMended() throws InterruptedException {

@@ -1,7 +1,10 @@
 package acme;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.management.ManagementFactory;
-import java.lang.reflect.Method;
+import java.lang.management.ThreadMXBean;
 
 /**
  * Runs cases of the other classes here, each for some seconds: Mistakes SECONDS Class.method...
@@ -11,6 +14,7 @@ import java.lang.reflect.Method;
  * cases run once to warm up, and again after a line of input.
  */
 public class Mistakes {
+  static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
   static volatile long sink;
 
   static long cpuNanos() {
@@ -18,17 +22,25 @@ public class Mistakes {
         .getProcessCpuTime();
   }
 
-  static void run(String name, double seconds) throws Exception {
+  /** The cases that compute get their time however busy the machine is. */
+  static long clock(boolean waits) {
+    return waits ? System.nanoTime() : THREADS.getCurrentThreadCpuTime();
+  }
+
+  static void run(String name, double seconds) throws Throwable {
     String[] parts = name.split("\\.");
-    Method round = Class.forName("acme." + parts[0]).getDeclaredMethod(parts[1]);
+    MethodHandle round = MethodHandles.lookup()
+        .findStatic(Class.forName("acme." + parts[0]), parts[1], MethodType.methodType(long.class));
+    boolean waits = parts[0].equals("Waiting") || parts[0].equals("Memory");
+    sink = (long) round.invokeExact(); // It loads the classes.
     long rounds = 0, cpu = cpuNanos();
-    for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end; rounds++) {
-      sink = (Long) round.invoke(null);
+    for (long end = clock(waits) + (long) (seconds * 1e9); clock(waits) < end; rounds++) {
+      sink = (long) round.invokeExact();
     }
     System.out.println(name + " rounds=" + rounds + " cpu=" + (cpuNanos() - cpu));
   }
 
-  public static void main(String[] args) throws Exception {
+  public static void main(String[] args) throws Throwable {
     double seconds = Double.parseDouble(args[0]);
     if (System.getProperty("attach") != null) {
       for (int i = 1; i < args.length; i++) run(args[i], seconds);
