@@ -61,7 +61,8 @@ async function judgeByLog(name) {
   const flags = ['UnlockDiagnosticVMOptions', 'PrintCompilation', 'PrintInlining', 'LogVMOutput'].map((flag) => `-XX:+${flag}`);
   const { file } = await record(['-e', 'cpu@2ms'], workload(jdk, name, 15, [...flags, '-XX:-DisplayVMOutput', `-XX:LogFile=${log}`]));
   const lines = fs.readFileSync(log, 'utf8').replaceAll('&lt;', '<').replaceAll('&gt;', '>').split('\n');
-  const { findings } = await reportJson(file, '--from', '7s');
+  // All as own code, so that the small findings in libraries are judged too.
+  const { findings } = await reportJson(file, '--from', '7s', '--own', '*');
   const verdicts = findings.map((/** @type {any} */ finding) => logAgrees(finding, lines)).filter((/** @type {unknown} */ agrees) => agrees !== undefined);
   return { workload: name, findings: verdicts.length, agreed: verdicts.filter(Boolean).length };
 }

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-  binary, buildFolder, estimate, interleave, printTable, scratch, succeed, verdict, withInterval,
+  binary, buildFolder, estimate, interleave, jdk, printTable, record, scratch, succeed, verdict, withInterval, workload,
 } from './support/index.js';
 
 const count = 7, targetSeconds = 2;
@@ -47,3 +47,12 @@ printTable(
     };
   }),
 );
+
+const { file: real } = await record(['-e', 'cpu@1ms,alloc'], workload(jdk, 'clojure', 5));
+const rows = [];
+for (const [name, file] of [['a million samples', recording], ['clojure, 5 s of cpu@1ms and alloc', real]]) {
+  const timed = (/** @type {string} */ rules) => async () => Number((await succeed([path.join(buildFolder, 'bench/rule_time'), file, rules])).stdout);
+  const ratio = estimate(await interleave(count, { with: timed('with'), without: timed('without') }), (round) => round.with, (round) => round.without);
+  rows.push({ recording: name, ratio: withInterval(ratio, 2), target: '1.25', result: verdict(ratio, 1.25) });
+}
+printTable(`The time of a text report with the rules, over that without them, ${count} runs`, rows);

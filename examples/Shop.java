@@ -4,26 +4,34 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.Random;
 
 /**
  * Takes orders into an in-memory H2 database for five seconds, and looks up each customer's history.
  *
- * <p>The profile shows most of the time under {@code spentBy}, which scans the whole table. Run it
- * with the argument {@code indexed} to see what an index on the customer changes.
+ * <p>The report finds that {@code isBlocked} searches a list. It shows most of the other time under
+ * {@code spentBy}, which scans the whole table. Run it with the argument {@code indexed} to see what
+ * a set and an index on the customer change.
  */
 public class Shop {
   static final int CUSTOMERS = 5_000;
+  static final int BLOCKED = 100_000;
   static final int PRODUCTS = 200;
   static final int PAST_ORDERS = 20_000;
   static final long OPEN_NANOS = 5_000_000_000L;
 
   final Random random = new Random(1);
+  final Collection<String> blocked;
   final PreparedStatement insert;
   final PreparedStatement history;
   final PreparedStatement ranking;
 
   Shop(Connection database, boolean indexed) throws SQLException {
+    blocked = indexed ? new HashSet<>() : new ArrayList<>();
+    for (int i = 0; i < BLOCKED; i++) blocked.add("spammer" + i + "@example.com");
     try (Statement schema = database.createStatement()) {
       schema.execute("CREATE TABLE orders (customer INT, product INT, cents INT)");
       if (indexed) schema.execute("CREATE INDEX ON orders (customer)");
@@ -33,6 +41,10 @@ public class Shop {
     ranking =
         database.prepareStatement(
             "SELECT product FROM orders GROUP BY product ORDER BY SUM(cents) DESC LIMIT 1");
+  }
+
+  boolean isBlocked(String email) {
+    return blocked.contains(email);
   }
 
   void placeOrder(int customer, int discount) throws SQLException {
@@ -64,6 +76,7 @@ public class Shop {
     long best = 0;
     for (long began = System.nanoTime(); System.nanoTime() - began < OPEN_NANOS; orders++) {
       int customer = random.nextInt(CUSTOMERS);
+      if (isBlocked("customer" + customer + "@example.com")) continue;
       placeOrder(customer, spentBy(customer) > 25_000 ? 200 : 0);
       if (orders % 20 == 0) best = bestSeller();
     }

@@ -17,7 +17,7 @@ const { values: options, positionals } = parseArgs({
 });
 const [buildFolder, ...names] = positionals;
 /** With the unit tests, these touch every folder of src/. */
-const quickFiles = `agent-library agentpath agreement allocations collapsed-input counters diff doctor exports java-api
+const quickFiles = `agent-library agentpath agreement allocations collapsed-input counters diff doctor exports findings java-api
   jxperf-exports launch oracle outputs perf-files pitfalls refusals report viewer viewer-looks wall waste-report`.split(/\s+/);
 const timesFile = path.join(buildFolder, 'test-times.json');
 

@@ -105,6 +105,8 @@ testOnJdks(inRotation(1, samplingAllocations), 'the planted bloat ranks first, i
   assert.ok(Math.abs(top.allocation_share - 1 / 3) < 0.12, `it made ${top.allocation_share} of the objects`);
   assert.equal(metric, 'stall time (estimated)');
   assert.equal(weight(await reportStacks(file)), samples);
+  const costly = (await reportJson(file)).findings.filter(({ rule }) => rule === 'costly-object');
+  assert.ok(costly.some(({ evidence }) => evidence.member === 'ObjectCases$Entry.amount'), JSON.stringify(costly));
 
   const { stdout } = await jitsight(['report', file, '--source', programsFolder]);
   assert.match(stdout, /of the stall time \(estimated\): ObjectCases\$Entry\.amount/);
@@ -162,7 +164,9 @@ test('events that share a sampler refuse two rates', async () => {
 
 testWithWatchpoints(inRotation(2), 'two threads that write two fields of one line are found', async (t, jdk) => {
   const { file } = await recorded('false-sharing', java(jdk, 'ObjectCases', 'sharing', 0.7));
-  const [top] = (await reportJson(file)).events['false-sharing'].findings;
+  const { events, findings } = await reportJson(file);
+  assert.deepEqual(findings.map(({ rule }) => rule), ['false-sharing']);
+  const [top] = events['false-sharing'].findings;
   t.diagnostic(`${top.samples} samples`);
   const ends = [[top.first_field, top.first_thread, top.first_blamed.line], [top.field, top.second_thread, top.second_blamed.line]];
   assert.deepEqual(ends.sort(), [['left', 'one', line('stores left')], ['right', 'other', line('stores right')]]);
@@ -172,7 +176,8 @@ testWithWatchpoints(inRotation(2), 'two threads that write two fields of one lin
 for (const [name, claim] of [['padded', 'padded fields'], ['true', 'fields that both threads write']]) {
   testWithWatchpoints(inRotation(1), `${claim} are no false sharing`, async (t, jdk) => {
     const { file } = await recorded('false-sharing@2ms', java(jdk, 'ObjectCases', name, 0.7));
-    const found = (await reportJson(file)).events['false-sharing'];
+    const { events: { 'false-sharing': found }, findings } = await reportJson(file);
+    assert.deepEqual(findings, []);
     assert.ok(found.counts['watch-judged'] > 200, JSON.stringify(found.counts));
     assert.deepEqual(found.findings, []);
     if (name === 'true') assert.ok(found.truly_shared > 10);

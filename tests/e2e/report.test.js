@@ -34,8 +34,8 @@ async function assertRefused(args, message, options) {
   assert.equal(stdout, '');
 }
 
-test('the text report opens with the sampling, then ranks methods, then gives the tree', async () => {
-  const { stdout } = await jitsight(['report'], { cwd: path.dirname(file) });
+test('the full text report gives the sampling, then ranks methods, then gives the tree', async () => {
+  const { stdout } = await jitsight(['report', '--full'], { cwd: path.dirname(file) });
   const inOrder = [
     /App, pid 42, Test VM 17\.0\.1, 10\.0 s/,
     /cpu: 100 samples, one every 10ms \(cpu-timer\)/,

@@ -7,7 +7,7 @@ import { lackOf, recordServer } from './support/servers.js';
 /** A wait of a thread that serves no request is an idle one that was missed, unless it is for a CPU or a lock. */
 async function waitsOf(t, setting) {
   const file = await recordServer(t, { events: 'wall@10ms,lock', ...setting });
-  const { wall: { waits }, lock } = (await reportJson(file)).events;
+  const { events: { wall: { waits }, lock }, findings } = await reportJson(file);
   const missed = waits.findings.filter(({ reason, frame, holders }) =>
     !['run-queue', 'gc', 'vm', 'monitor'].includes(reason) && !holders && !frame.method.startsWith('Shop.'));
   const share = missed.reduce((sum, finding) => sum + finding.share, 0);
@@ -16,7 +16,7 @@ async function waitsOf(t, setting) {
     const methods = stack.map(({ method }) => method).join(' ');
     assert.ok(doing !== 'park' || !/getTask.*ConditionObject\.await.*park/.test(methods), `an idle holder: ${methods}`);
   }
-  return { top: waits.findings[0], lock };
+  return { top: waits.findings[0], lock, findings };
 }
 
 for (const server of ['Tomcat', 'Jetty', 'Netty']) {
@@ -28,7 +28,8 @@ for (const server of ['Tomcat', 'Jetty', 'Netty']) {
 
 for (const [fault, reason, method] of [['monitor', 'monitor', 'Shop.reserve'], ['lock', 'park', 'Shop.book']]) {
   test(`Tomcat waits for a ${fault} that is held for long`, { skip: lackOf('Tomcat') }, async (t) => {
-    const { top, lock } = await waitsOf(t, { server: 'Tomcat', fault, connections: 16 });
+    const { top, lock, findings } = await waitsOf(t, { server: 'Tomcat', fault, connections: 16 });
+    assert.deepEqual([findings[0].rule, findings[0].at.method], ['lock-contention', method]);
     assert.deepEqual([top.reason, top.frame.method], [reason, method]);
     assert.ok(top.share > 0.8, `${top.share}`);
     assert.deepEqual([top.holders[0].doing, top.holders[0].frame.method], ['sleep', 'Shop.queryDatabase']);
@@ -38,7 +39,8 @@ for (const [fault, reason, method] of [['monitor', 'monitor', 'Shop.reserve'], [
 }
 
 test('Tomcat on one CPU waits for it', { skip: lackOf('Tomcat') }, async (t) => {
-  const { top } = await waitsOf(t, { server: 'Tomcat', fault: 'compute', connections: 32, under: ['taskset', '-c', '0'] });
+  const { top, findings } = await waitsOf(t, { server: 'Tomcat', fault: 'compute', connections: 32, under: ['taskset', '-c', '0'] });
   assert.equal(top.reason, 'run-queue');
+  assert.ok(findings.some(({ rule }) => rule === 'cpu-starved'));
   assert.ok(top.share > 0.6, `${top.share}`);
 });

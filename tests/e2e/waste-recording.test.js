@@ -32,6 +32,8 @@ testWithWatchpoints(inRotation(1), 'the three events and cpu share a recording',
     assert.ok(verdicts <= samples);
     assert.equal(verdicts + lost, counts['watch-judged']);
   }
+  const { findings } = await reportJson(file, '-e', 'silent-store');
+  assert.deepEqual(findings.map(({ rule, at }) => [rule, at.line]), [['redundant-work', fieldsLine]]);
   const { stdout } = await jitsight(['report', file, '-e', 'silent-store', '--source', programsFolder]);
   assert.match(stdout, new RegExp(`${fieldsLine} > +cell.same = i;`));
 });

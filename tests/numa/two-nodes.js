@@ -76,6 +76,7 @@ async function mismatchOf(t, name) {
   t.diagnostic(`the array: match ${site.match}, mismatch ${site.mismatch}`);
   const { stdout } = await jitsight(['report', file]);
   assert.match(stdout, /long\[\], mostly on node 0: match .* mismatch /);
+  assert.equal(/\[remote-memory\]/.test(stdout), name === 'apart');
   return site.mismatch_fraction;
 }
 

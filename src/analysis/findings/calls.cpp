@@ -23,9 +23,14 @@ class CallFinder {
     }
     for (const Sampled* sampled : in_bodies) add_if_at_call(*sampled);
 
+    // In a library there is less that the user can do.
+    constexpr double least_share_in_library = 0.03;
     std::vector<CallCost> costs;
     for (auto& [key, cost] : costs_) {
-      if (subject_.stands_out(cost.tally)) costs.push_back(std::move(cost));
+      if (subject_.stands_out(cost.tally) &&
+          (cost.tally.where.own ||
+           share(cost.tally.weight, subject_.whole) >= least_share_in_library))
+        costs.push_back(std::move(cost));
     }
     return costs;
   }

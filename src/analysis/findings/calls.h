@@ -20,6 +20,7 @@ struct CallCost {
   std::map<std::uint32_t, Callee> callees;  // By the method's number.
 };
 
+// Those that stand out.
 std::vector<CallCost> find_call_costs(const Subject& subject);
 
 // For a place that repair has moved, the place of the sampled pc.

@@ -37,7 +37,8 @@ void add_confirmation(const Program& program, Finding& cause, const Finding& oth
   const std::string key = "share_of_" + event;
   if (std::ranges::count(cause.evidence, key, &Field::key) > 0) return;
   cause.evidence.push_back({key, other.share});
-  cause.figures.push_back(other.figures.front());
+  if (other.figures.front().of != cause.figures.front().of)
+    cause.figures.push_back(other.figures.front());
   cause.stake = std::max(cause.stake, other.stake);
 }
 

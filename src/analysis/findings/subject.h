@@ -73,6 +73,8 @@ class Tally {
   // The other's lines do not become candidates for `where`.
   void absorb(const Tally& other);
 
+  std::uint64_t weight_of_line() const { return heaviest_line_; }  // That of `where`.
+
   BlamedStack where;
   std::uint64_t weight = 0, samples = 0, count = 0;
   std::uint16_t slices = 0;

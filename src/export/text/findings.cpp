@@ -235,14 +235,16 @@ std::string describe_findings(const Report& report, std::size_t whole) {
   return text;
 }
 
-std::string describe_breakdown(const Report& report, const Breakdown& breakdown, std::size_t rows) {
+std::string describe_breakdown(const Report& report, const Breakdown& breakdown, std::size_t rows,
+                               bool is_short) {
   // A finding with its stacks is as long as several rows.
   constexpr std::size_t rows_per_finding = 3;
   std::string text = breakdown.heading.empty() ? "" : "\n" + breakdown.heading + "\n", tables;
   for (const std::string& note : breakdown.notes) text += wrapped(note, "  ", "    ");
   for (analysis::Table table : breakdown.tables) {
     if (table.bars.empty()) table.rows.resize(std::min(table.rows.size(), rows));
-    if (!table.rows.empty()) tables += "\n" + table.title + "\n" + describe_table(table, "");
+    if (!table.rows.empty() && !(is_short && !breakdown.columns.empty()))
+      tables += "\n" + table.title + "\n" + describe_table(table, "");
   }
   std::vector<const Finding*> shown;
   for (const Finding& finding : breakdown.list) {

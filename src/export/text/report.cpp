@@ -69,21 +69,24 @@ class EventTables {
     repairs_ = describe_repairs(report, report.trusts[index]);
   }
 
-  std::string describe(std::size_t rows) const {
+  // Where room is short, wall keeps only its waits and its own methods.
+  std::string describe(std::size_t rows, bool is_short) const {
     const analysis::Request& request = report_.request;
     const profile::Event& event = report_.profile.events[index_];
     std::string text;
     for (const analysis::Breakdown& breakdown : report_.breakdowns[index_]) {
       const bool is_replaced = (request.callers || request.callees) && !breakdown.columns.empty();
       if (!is_replaced)
-        text +=
-            describe_breakdown(report_, breakdown, request.full && !request.top ? SIZE_MAX : rows);
+        text += describe_breakdown(report_, breakdown,
+                                   request.full && !request.top ? SIZE_MAX : rows, is_short);
     }
     text += threads_.describe(rows) + own_.describe(rows);
+    if (is_short && index_ > 0 && report_.waits[index_] && request.by == analysis::GroupBy::method)
+      return text;
     if (own_tree_ && !request.full)
       text += describe_own_tree(report_, event, *own_tree_, 2 * rows + 2);
     text += hottest_.describe(rows);
-    if (!repairs_.empty() && rows > 1) {
+    if (!repairs_.empty() && rows > 1 && !is_short) {
       text += fmt::format(
           "\nWhere the JVM's debug info does not fit ({}). 'jitsight verify' tests these.\n",
           event.name);
@@ -103,7 +106,7 @@ class EventTables {
 };
 
 std::string describe_report(const Report& report, const std::vector<EventTables>& events,
-                            std::size_t findings, std::size_t rows) {
+                            std::size_t findings, std::size_t rows, bool is_short = false) {
   std::string text;
   for (const std::string& line : describe_run(report)) text += line + "\n";
   if (report.request.wants_findings)
@@ -112,7 +115,7 @@ std::string describe_report(const Report& report, const std::vector<EventTables>
   if (!report.profile.warnings.empty()) text += "\n";
   for (const profile::Warning& warning : report.profile.warnings)
     text += wrapped("warning (" + warning.code + "): " + warning.message, "", "  ");
-  for (const EventTables& event : events) text += event.describe(rows);
+  for (const EventTables& event : events) text += event.describe(rows, is_short);
   return text;
 }
 
@@ -136,9 +139,9 @@ void write_text(const Report& report, Output& out) {
   const std::size_t room = max_default_lines - std::ranges::count(last_line, '\n');
   std::size_t findings = default_findings;
   std::string text = describe_report(report, events, findings, rows) + spans;
-  while (std::size_t(std::ranges::count(text, '\n')) > room && findings > 1) {
+  for (++rows; std::size_t(std::ranges::count(text, '\n')) > room && findings > 1;) {
     rows > 0 ? --rows : --findings;
-    text = describe_report(report, events, findings, rows) + spans;
+    text = describe_report(report, events, findings, rows, true) + spans;
   }
   std::size_t end = 0;
   for (std::size_t line = 0; line < room && end < text.size(); ++line)

@@ -82,7 +82,9 @@ std::vector<Finding> redundant_work_rule(const Subject& subject) {
   std::vector<Finding> findings;
   const auto& [title, what, fix] = words[raw(report->kind)];
   for (const auto& [methods, waste] : by_methods) {
-    if (waste.tally.samples < least_pairs || waste.time < least_time) continue;
+    // A little on each line of a long method is no one cause.
+    const bool is_in_one_place = 4 * waste.tally.weight_of_line() >= waste.tally.weight;
+    if (waste.tally.samples < least_pairs || waste.time < least_time || !is_in_one_place) continue;
     Finding& finding = findings.emplace_back(subject.finding("redundant-work", waste.tally));
     finding.stake = waste.time * program.cpu_part;
     finding.spans_method = true;

@@ -33,7 +33,9 @@ Causes find_causes(const Subject& subject) {
   Causes causes;
   for (const Sampled& sampled : subject.stacks) {
     Match match = matcher.match(sampled.stack);
-    if (!match.idiom) continue;
+    // A library that unboxes a number did not get it from the own line.
+    if (!match.idiom || (match.is_aftermath && match.is_in_library && match.idiom->spans_method))
+      continue;
     if (sampled.count > 0 &&
         (match.idiom->proof == Proof::copying || match.idiom->proof == Proof::rehashing))
       match.is_proven = sampled.weight / sampled.count >= large_array;
@@ -118,7 +120,7 @@ bool is_most_of_its_call(const Subject& subject, const Cause& cause) {
     all += place_of(program, *cause.idiom, program.blame.frame_of(sampled.stack)) == place
                ? sampled.weight
                : 0;
-  return 5 * cause.tally.weight >= all;
+  return 4 * cause.tally.weight >= all;
 }
 
 void add_exception_types(Finding& finding, const Cause& cause) {

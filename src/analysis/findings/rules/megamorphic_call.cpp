@@ -40,7 +40,7 @@ std::vector<Finding> megamorphic_call_rule(const Subject& subject) {
     finding.title =
         fmt::format("{} is megamorphic", name.empty() ? "A call" : "The call of " + name + "()");
     finding.why = fmt::format(
-        "It has met too many classes for the JIT to inline it, so each call looks up its target. "
+        "The JIT found no class common enough to inline, so each call looks up its target. "
         "Sampled receivers: {}.",
         list);
     finding.fix = cost.tally.where.own ? "Give each class a loop or a call of its own, or test for "

@@ -29,7 +29,14 @@ std::vector<Site> sites_of(const Subject& subject) {
   return sites;
 }
 
-// "1.2 GiB, mostly as byte[]"
+// A call that allocates a little of everything is a whole job that the library does.
+bool is_one_thing(const Program& program, const Finding& finding, const Site& site) {
+  if (!finding.call || !is_outside_jdk(program.method(*finding.call).name)) return true;
+  return std::ranges::any_of(
+      site.types, [&](const auto& type) { return 2 * type.second >= site.tally.weight; });
+}
+
+// "1.2 GiB, 80% of it as byte[]"
 std::string describe_bytes(Finding& finding, const Site& site) {
   const auto& [type, bytes] =
       *std::ranges::max_element(site.types, {}, [](const auto& entry) { return entry.second; });
@@ -55,7 +62,8 @@ std::vector<Finding> allocation_rule(const Subject& subject) {
     Finding finding = subject.finding("allocation", site.tally);
     const auto bytes = double(site.tally.weight);
     if (!site.tally.where.own || finding.share < least_share ||
-        gc.of_bytes(bytes, finding.share) < least_cost)
+        gc.of_bytes(bytes, finding.share) < least_cost ||
+        !is_one_thing(subject.program, finding, site))
       continue;
     finding.title = fmt::format(
         "A line allocates {} a second",
