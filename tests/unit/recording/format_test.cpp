@@ -31,7 +31,19 @@ std::string chunk_of(const std::string& payload) {
 }
 
 void add_one_of_each(Writer& writer) {
-  writer.add(Process{42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns, "x86_64"});
+  writer.add(Process{42,
+                     "17.0.1",
+                     "VM",
+                     "app.jar",
+                     "0.1",
+                     1234ns,
+                     1000ns,
+                     "x86_64",
+                     "a/B",
+                     {{"F", 325}},
+                     "quiet"});
+  writer.add(Package{"a", "file:/app.jar"});
+  writer.add(MethodState{MethodId{2}, true, false, true, "unstable_if", 9});
   writer.add(EventStatus{
       "wall", "wall-timer", 50ms, 3, "", {}, WeightUnit::bytes, 512, SampleKind::allocation});
   writer.add(Thread{ThreadId{1}, 43, "main", true, false});
@@ -47,7 +59,8 @@ void add_one_of_each(Writer& writer) {
                    77,
                    6,
                    true,
-                   true});
+                   true,
+                   "a/C"});
   const StackId stack = writer.add_stack(writer.add_stack({}, PlaceId{4}), PlaceId{8});
   writer.add_sample("wall", {9s, ThreadId{1}, stack, 5, {JvmState::blocked, true, false, true}, 7});
   writer.add(Body{MethodId{2}, "\xb4\x01\x02", {{1, "a/B", "count", "J", 24, true}}, true});
@@ -59,10 +72,11 @@ void add_one_of_each(Writer& writer) {
                   {{0, MethodId{2}, 4}, {1, MethodId{5}, entry_bci}},
                   {{1, 0}, {3, 2}},
                   {MethodId{5}},
-                  true});
+                  true,
+                  2});
   writer.add(Pause{2s, 3ms});
   writer.add(Notice{"code", "message"});
-  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4});
+  writer.add(Progress{10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4, 30, 50});
 }
 
 TEST(Checksum, IsCrc32c) { EXPECT_EQ(checksum("123456789"), 0xe3069283); }
@@ -94,7 +108,10 @@ TEST(Recording, EveryFieldReadsBack) {
   writer.flush();
   const Contents c = parse(file.bytes(), "test");
 
-  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns, "x86_64"));
+  EXPECT_THAT(c.process, FieldsAre(42, "17.0.1", "VM", "app.jar", "0.1", 1234ns, 1000ns, "x86_64",
+                                   "a/B", testing::ElementsAre(FieldsAre("F", 325)), "quiet"));
+  EXPECT_THAT(c.packages.at(0), FieldsAre("a", "file:/app.jar"));
+  EXPECT_THAT(c.method_states.at(0), FieldsAre(MethodId{2}, true, false, true, "unstable_if", 9));
   EXPECT_THAT(c.events.at(0).status,
               FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty(), WeightUnit::bytes,
                         512, SampleKind::allocation));
@@ -105,7 +122,7 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.libraries.at(0), FieldsAre(LibraryId{3}, LibraryKind::vm, "/lib/libjvm.so", "abc"));
   EXPECT_THAT(c.symbols.at(0), FieldsAre(LibraryId{3}, 0xffffffff81000000, 32, "f"));
   EXPECT_THAT(c.places.at(0), FieldsAre(PlaceId{4}, PlaceKind::c2, testing::_, "n", LibraryId{3},
-                                        77, 6, true, true));
+                                        77, 6, true, true, "a/C"));
   EXPECT_THAT(c.places.at(0).scopes.at(0), FieldsAre(MethodId{2}, unknown_bci));
   EXPECT_THAT(c.places.at(0).scopes.at(1), FieldsAre(MethodId{5}, 9));
   EXPECT_THAT(c.stacks.at(1), FieldsAre(StackId{2}, StackId{1}, PlaceId{8}));
@@ -118,12 +135,12 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.bodies.at(0).references.at(0), FieldsAre(1, "a/B", "count", "J", 24, true));
   const Code& code = c.codes.at(0);
   EXPECT_THAT(code, FieldsAre(6, MethodId{2}, 12, 1, "\x90\x90\xc3", testing::_, testing::_,
-                              testing::ElementsAre(MethodId{5}), true));
+                              testing::ElementsAre(MethodId{5}), true, 2));
   EXPECT_THAT(code.scopes.at(1), FieldsAre(1, MethodId{5}, entry_bci));
   EXPECT_THAT(code.records.at(1), FieldsAre(3, 2));
   EXPECT_THAT(c.pauses.at(0), FieldsAre(2s, 3ms));
   EXPECT_THAT(c.notices.at(0), FieldsAre("code", "message"));
-  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4));
+  EXPECT_THAT(c.progress, FieldsAre(10s, 8s, 2ms, 1ms, 99, true, 40, 7, 3ms, 20, 6, 4, 30, 50));
 }
 
 TEST(Recording, SamplesReadBackInAnyOrderOfTimeAndAcrossChunks) {
