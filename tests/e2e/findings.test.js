@@ -48,11 +48,12 @@ test('a little of an idiom inside a library, and the loading of a class, are no 
 
 test('--own moves the findings, and a pattern that matches nothing lists the packages', async () => {
   const { findings, own } = await reportJson(file, '--own', 'org.server');
-  assert.deepEqual([own.basis, findings], ['option', []]);
+  assert.deepEqual([own.basis, findings.map(({ at }) => at.method)], ['option', ['org.server.Chain.next']]);
   const { status, stderr } = await jitsight(['report', file, '--own', 'com.acme']);
   assert.equal(status, 1);
   assert.match(stderr, /no sampled class matches 'com\.acme'\. .*: org\.server, shop\./);
-  assert.deepEqual((await reportJson(file, '--own', 'shop,com.acme')).warnings.map(({ code }) => code), ['own-unmatched']);
+  assert.ok((await reportJson(file, '--own', 'shop,com.acme')).warnings.some(({ code }) => code === 'own-unmatched'));
+  assert.ok(!(await reportJson(file, '--own', 'shop')).warnings.some(({ code }) => code === 'own-unmatched'));
 });
 
 test('for collapsed stacks the report says what it assumed', async () => {

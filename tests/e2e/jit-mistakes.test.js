@@ -10,7 +10,7 @@ import {
 
 const named = (...names) => names.map((name) => mistakes.find((mistake) => mistake.name === `Jit.${name}`));
 const namesOf = (cases) => cases.map(({ name }) => name);
-const calls = named('areas', 'rims', 'functions', 'tooBig', 'directiveFlagged', 'zeros', 'huge', 'excludedFlagged');
+const calls = named('areas', 'rims', 'functions', 'tooBig', 'directiveFlagged', 'huge', 'excludedFlagged');
 let attaches = false;
 
 testOnEachJdk('finds calls that are dispatched or not inlined, and methods that are not compiled', async (t, jdk) => {
@@ -25,12 +25,12 @@ testOnEachJdk('finds calls that are dispatched or not inlined, and methods that 
   assert.match(found['Jit.functions'].at.method, /^org\.apache\.commons\.math3\./);
   assert.deepEqual([evidence('tooBig').reason, evidence('tooBig').limit], ['size', 325]);
   assert.equal(evidence('directiveFlagged').reason, 'directive');
-  assert.equal(evidence('zeros').callee, 'org.apache.commons.math3.util.FastMath.expm1');
   assert.deepEqual([evidence('huge').reason, evidence('huge').tier], ['too-large', 'interpreted']);
   assert.equal(evidence('excludedFlagged').reason, 'excluded');
 });
 
-for (const [name, reason] of [['deepFlagged', 'depth'], ['lowTierFlagged', 'tier-limit']]) {
+// A call within a library needs a larger share than it would have beside the others.
+for (const [name, reason] of [['zeros', 'size'], ['deepFlagged', 'depth'], ['lowTierFlagged', 'tier-limit']]) {
   testOnJdks(inRotation(1), `finds the limit of ${name}`, async (t, jdk) => {
     const cases = named(name);
     const found = await assertFinds(await recordMistakes(t, jdk, namesOf(cases), { seconds: 1, flags: flagsOf[cases[0].name] }), cases);
@@ -39,7 +39,7 @@ for (const [name, reason] of [['deepFlagged', 'depth'], ['lowTierFlagged', 'tier
 }
 
 for (const [reason, name, ...flags] of [
-  ['given-up', 'Jit.phasesMended', '-XX:MaxNodeLimit=100', '-XX:NodeLimitFudgeFactor=10'],
+  ['given-up', 'Jit.phasesMended', '-XX:MaxNodeLimit=1000', '-XX:NodeLimitFudgeFactor=390'],
   ['code-cache-full', 'Ordinary.json', '-XX:ReservedCodeCacheSize=2500k', '-XX:-UseCodeCacheFlushing'],
   ['interpreter-only', 'Jit.hugeMended', '-Xint'],
 ]) {

@@ -20,10 +20,16 @@ async function recordUnharmed(events, command, leastCalls, options) {
   return result;
 }
 
-async function assertExchange(t, jdk, events, options, under = []) {
-  // /proc counts the kernel's ticks. 300 of them give the share a standard error of 0.02.
-  const calls = full ? 1_000_000 : 450_000;
-  const { file, stdout } = await recordUnharmed(events, [...under, ...callingSystem(jdk, 'exchange', calls)], calls, options);
+async function assertWaitOfOneSecond(file) {
+  const seconds = 0.005 * weight(await reportStacks(file, '-e', 'wall'), 'Undisturbed.waitOneSecond');
+  assertNear(seconds, 1, 0.1, 'a wait of 1 s');
+}
+
+// /proc counts the kernel's ticks. 300 of them give the share a standard error of 0.02.
+const exchanged = full ? 1_000_000 : 450_000;
+
+async function assertExchange(t, jdk, events, options) {
+  const { file, stdout } = await recordUnharmed(events, callingSystem(jdk, 'exchange', exchanged), exchanged, options);
   const report = await reportJson(file, '--thread', 'caller-*');
   if (report.events.cpu) {
     const ticks = [...stdout.matchAll(/^ticks (\d+) (\d+)$/gm)];
@@ -31,10 +37,7 @@ async function assertExchange(t, jdk, events, options, under = []) {
     t.diagnostic(`kernel ${report.events.cpu.split.kernel.toFixed(3)}, by /proc ${(kernel / (user + kernel)).toFixed(3)}`);
     assertNear(report.events.cpu.split.kernel, kernel / (user + kernel), 0.1, "the kernel's share");
   }
-  if (report.events.wall) {
-    const seconds = 0.005 * weight(await reportStacks(file, '-e', 'wall'), 'Undisturbed.waitOneSecond');
-    assertNear(seconds, 1, 0.1, 'a wait of 1 s');
-  }
+  await assertWaitOfOneSecond(file);
 }
 
 for (const [who, user] of [['as root', undefined], ['as an ordinary user', ordinaryUser]]) {
@@ -43,8 +46,18 @@ for (const [who, user] of [['as root', undefined], ['as an ordinary user', ordin
   );
 }
 
-test('nor where perf events are denied', (t) =>
-  assertExchange(t, defaultJdk, 'cpu@1ms,wall@5ms', {}, [nativeHelper('deny_perf')]));
+// /proc is no judge here. It books a tick that was held off until a call returned as user time, and
+// a timer books it as the call's. In `exchange` those are a tenth of all ticks.
+test('nor where perf events are denied', async () => {
+  const denied = (name, amount) => [nativeHelper('deny_perf'), ...callingSystem(defaultJdk, name, amount)];
+  const exchange = await recordUnharmed('cpu@1ms,wall@5ms', denied('exchange', exchanged), exchanged);
+  await assertWaitOfOneSecond(exchange.file);
+
+  const { file, stdout } = await recordUnharmed('cpu@1ms', denied('zeros', 2), 100);
+  const { cpu } = (await reportJson(file, '--thread', 'main')).events;
+  const [seconds] = numbersIn(stdout, /kernel ([\d.]+)/);
+  assertNear(0.001 * cpu.samples * cpu.split.kernel, seconds, 0.18, 'the seconds in the kernel');
+});
 
 test('nor under perf events that count in the kernel', needsKernel, async (t) => {
   const events = 'context-switches@3,page-faults@1,cpu-clock@500k';

@@ -14,10 +14,7 @@ constexpr std::uint32_t least_traps = 4;
 
 MethodStates::MethodStates(const hotspot::Vm& vm, const hotspot::VmStructs& structs,
                            recording::Writer& writer)
-    : vm_(vm),
-      states_(with_safe_memory(
-          [&](const Memory& memory) { return hotspot::JitStates(memory, vm, structs); })),
-      writer_(writer) {}
+    : vm_(vm), states_(vm, structs), writer_(writer) {}
 
 void MethodStates::note_method(const Memory& memory, MethodId id, Address method) {
   if (methods_.size() == max_methods || methods_.contains(id)) return;

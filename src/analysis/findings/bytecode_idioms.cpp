@@ -202,6 +202,21 @@ std::vector<BciRange> find_appends(const recording::Body& body) {
   return ranges;
 }
 
+std::vector<BciRange> find_stored_boxes(const recording::Body& body) {
+  const Bytecodes code(body);
+  std::vector<BciRange> ranges;
+  for (std::size_t i = 0; i + 1 < code.all.size(); ++i) {
+    const Bytecode next = code.all[i + 1];
+    if ((next.opcode == aastore || next.opcode == putfield || next.opcode == putstatic) &&
+        code.calls(i, {"valueOf"}) &&
+        ends_with_any(code.reference(i).descriptor,
+                      {"(I)Ljava/lang/Integer;", "(J)Ljava/lang/Long;", "(D)Ljava/lang/Double;",
+                       "(F)Ljava/lang/Float;"}))
+      ranges.push_back({next.bci, next.bci});
+  }
+  return ranges;
+}
+
 bool borrows_from_queue(const recording::Body& body) {
   const Bytecodes code(body);
   int borrowed = -1, returns = 0;

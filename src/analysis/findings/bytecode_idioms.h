@@ -17,6 +17,9 @@ std::vector<BciRange> find_searches(const recording::Body& body);
 // The statements like `text = text + more`, for a field or for a local that a loop carries.
 std::vector<BciRange> find_appends(const recording::Body& body);
 
+// The stores of numbers that were just boxed. Their GC barriers often cost more than the boxes.
+std::vector<BciRange> find_stored_boxes(const recording::Body& body);
+
 // Whether it takes an object from a blocking queue, and always puts that same one back.
 bool borrows_from_queue(const recording::Body& body);
 

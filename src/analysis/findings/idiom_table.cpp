@@ -164,6 +164,7 @@ constexpr Idiom idioms[] = {
      .aftermath =
          "java.lang.Integer.intValue java.lang.Long.longValue java.lang.Double.doubleValue "
          "java.lang.Float.floatValue",
+     .shape = Shape::box,
      .spans_method = true},
 
     {.rule = "collection-growth",

@@ -49,6 +49,16 @@ class Markers {
   std::vector<Marker> starred_;
 };
 
+std::vector<BciRange> find_shape(Idiom::Shape shape, const recording::Body& body) {
+  switch (shape) {
+    case Idiom::Shape::search: return find_searches(body);
+    case Idiom::Shape::append: return find_appends(body);
+    case Idiom::Shape::box: return find_stored_boxes(body);
+    case Idiom::Shape::none: break;
+  }
+  return {};
+}
+
 }  // namespace
 
 IdiomMatcher::Traits IdiomMatcher::traits_of(const profile::Method& method) {
@@ -92,9 +102,7 @@ IdiomMatcher::Traits IdiomMatcher::traits_of(const profile::Method& method) {
 
   if (!method.body.bytecodes.empty() && (method.is_own || traits.is_library)) {
     for (const Idiom& idiom : all_idioms()) {
-      if (idiom.shape == Idiom::Shape::none) continue;
-      for (const BciRange range :
-           (idiom.shape == Idiom::Shape::search ? find_searches : find_appends)(method.body))
+      for (const BciRange range : find_shape(idiom.shape, method.body))
         traits.shapes.emplace_back(range, &idiom);
     }
   }

@@ -14,7 +14,7 @@ struct Idiom {
     callbacks,  // Also the small own methods that it calls, such as equals.
     machinery,  // Only the frames that lead to the method that it invokes.
   };
-  enum class Shape : std::uint8_t { none, search, append };  // See bytecode_idioms.h.
+  enum class Shape : std::uint8_t { none, search, append, box };  // See bytecode_idioms.h.
 
   std::string_view rule;
   std::string_view title, why, fix;

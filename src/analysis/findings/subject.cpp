@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/text.h"
+
 namespace jitsight::analysis {
 namespace {
 
@@ -78,6 +80,15 @@ Program::Program(const Report& report) : report(report), profile(report.profile)
     busy_seconds = tick * double(waits->running + waits->waiting);
   }
   if (running > 0) cpu_part = running / busy_seconds;
+}
+
+std::optional<FrameIndex> Program::compiled_frame(const profile::Place& place) const {
+  for (std::uint32_t i = 0; i < place.frame_count; ++i) {
+    const std::string_view name = method(FrameIndex(place.first_frame + i)).name;
+    if (!name.starts_with("java.lang.invoke.") && !contains(name, "$$Lambda"))
+      return FrameIndex(place.first_frame + i);
+  }
+  return std::nullopt;
 }
 
 void Tally::add(const Program& program, const Sampled& sampled, FrameIndex at) {

@@ -49,6 +49,9 @@ class Program {
   const profile::Place& leaf_of(StackId stack) const {
     return profile.places[raw(profile.stacks[raw(stack)].place)];
   }
+  // The method that the place's code is for. The adapters of lambdas and method handles share their
+  // names, so the first method that one has inlined stands for it.
+  std::optional<FrameIndex> compiled_frame(const profile::Place& place) const;
   StackId parent_of(StackId stack) const { return profile.stacks[raw(stack)].parent; }
 
   const Report& report;

@@ -8,24 +8,22 @@ namespace jitsight::hotspot {
 
 // JDK 21 moved the three bits from share/utilities/accessFlags.hpp to share/oops/methodFlags.hpp.
 // That word is not always exported, and lies right before the id of the intrinsic.
-JitStates::JitStates(const Memory& memory, const Vm& vm, const VmStructs& structs)
+JitStates::JitStates(const Vm& vm, const VmStructs& structs)
     : flags_(vm.version >= 21 ? structs.require_offset("Method::_intrinsic_id") - 4
                               : structs.require_offset("Method::_access_flags")),
       first_flag_(vm.version >= 21 ? 8 : 25) {
-  const auto names = structs.address_of("Deoptimization::_trap_reason_name");
   const auto data = structs.offset_of("Method::_method_data");
   auto counts = structs.offset_of("MethodData::_compiler_counters._trap_hist._array[0]");
   if (!counts) counts = structs.offset_of("MethodData::_trap_hist._array[0]");
-  if (!names || !data || !counts) return;
+  if (!data || !counts) return;
   method_data_ = *data;
   trap_counts_ = *counts;
 
   // Every release has a count for each reason up to this one (share/runtime/deoptimization.hpp).
   constexpr int most_reasons = 32;
+  auto names = structs.constants("Deoptimization::Reason_");
   for (int i = 0; i < most_reasons; ++i) {
-    const Address name = memory.address_at(names->plus_words(i)).value_or(Address{});
-    if (!name) break;
-    if (trap_reasons_.emplace_back(read_text(memory, name)) == "unstable_if") return;
+    if (trap_reasons_.emplace_back(names[i]) == "unstable_if") return;
   }
   trap_reasons_.clear();
 }
@@ -40,7 +38,7 @@ JitState JitStates::of(const Memory& memory, Address method) const {
   ByteStream counts(memory, data + trap_counts_);
   for (std::size_t i = 0; data && i < trap_reasons_.size(); ++i) {
     const std::uint8_t count = counts.byte();
-    if (count <= state.traps) continue;
+    if (count <= state.traps || trap_reasons_[i].empty()) continue;
     state.traps = count;
     state.trap_reason = trap_reasons_[i];
   }

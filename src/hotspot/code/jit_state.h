@@ -17,7 +17,7 @@ struct JitState {
 class JitStates {
  public:
   // Throws if the JVM does not export what this needs.
-  JitStates(const Memory& memory, const Vm& vm, const VmStructs& structs);
+  JitStates(const Vm& vm, const VmStructs& structs);
 
   JitState of(const Memory& memory, Address method) const;
 

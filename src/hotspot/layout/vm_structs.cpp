@@ -68,6 +68,20 @@ VmStructs::VmStructs(const Memory& memory, const FindSymbol& find_symbol) : memo
     types_.emplace(types.text(type_name),
                    Type{types.text(superclass), static_cast<std::int32_t>(types.word(size))});
   }
+
+  Table constants(memory, find_symbol, "gHotSpotVMIntConstants", "gHotSpotVMIntConstantEntry");
+  const auto constant = constants.column("Name"), value = constants.column("Value");
+  for (; constants.word(constant) != 0; constants.next())
+    constants_.emplace_back(constants.text(constant),
+                            static_cast<std::int32_t>(constants.word(value)));
+}
+
+std::map<std::int32_t, std::string> VmStructs::constants(std::string_view prefix) const {
+  std::map<std::int32_t, std::string> found;
+  for (const auto& [name, value] : constants_) {
+    if (name.starts_with(prefix)) found.emplace(value, name.substr(prefix.size()));
+  }
+  return found;
 }
 
 const VmStructs::Field* VmStructs::find(std::string_view field) const {

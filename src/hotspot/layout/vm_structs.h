@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,9 @@ class VmStructs {
   // In bytes.
   std::optional<std::int32_t> width_of(std::string_view field) const;
 
+  // The int constants whose names start with `prefix`, by value: the rest of the first such name.
+  std::map<std::int32_t, std::string> constants(std::string_view prefix) const;
+
   // One of the -XX options.
   std::optional<Flag> flag(std::string_view name) const;
   bool flag_is_on(std::string_view name) const;
@@ -62,6 +66,7 @@ class VmStructs {
   const Memory& memory_;
   std::unordered_map<std::string, Field> fields_;
   std::unordered_map<std::string, Type> types_;
+  std::vector<std::pair<std::string, std::int32_t>> constants_;
 };
 
 // A C string, cut off at 256 bytes or where it stops being readable.

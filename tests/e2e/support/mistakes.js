@@ -36,6 +36,11 @@ export const mistakes = sources.flatMap((source) => {
   });
 });
 
+/** Debian builds Jackson for Java 17. @param {Jdk} jdk @param {Mistake} mistake */
+export function runsOn(jdk, { name }) {
+  return name !== 'Ordinary.json' || jdk.version >= 17;
+}
+
 /** @param {Mistake} mistake */
 export function twinOf({ name }) {
   return name in flagsOf ? name : `${name}Mended`;

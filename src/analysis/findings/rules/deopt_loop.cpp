@@ -22,7 +22,7 @@ struct Compilations {
   }
 
   std::map<std::uint32_t, std::uint16_t> slices;  // By compile id.
-  Tally all;
+  Tally slow;
   double removable = 0;
 };
 
@@ -40,9 +40,9 @@ std::map<std::uint32_t, Compilations> find_compilations(const Subject& subject) 
   std::map<std::uint32_t, Compilations> methods;
   for (std::size_t i = 0; i < of_place.size(); ++i) {
     const profile::Place& place = subject.profile.places[i];
-    if (of_place[i] != 0 && place.is_compiled() && place.compile_id != 0)
-      methods[program.method_number(FrameIndex(place.first_frame))].slices[place.compile_id] |=
-          of_place[i];
+    if (of_place[i] == 0 || !place.is_compiled() || place.compile_id == 0) continue;
+    if (const auto frame = program.compiled_frame(place))
+      methods[program.method_number(*frame)].slices[place.compile_id] |= of_place[i];
   }
   return methods;
 }
@@ -62,20 +62,19 @@ void add_time(const Subject& subject, std::map<std::uint32_t, Compilations>& met
       stack = program.parent_of(stack);
     }
     const profile::Place& place = program.leaf_of(stack);
-    const auto method = methods.find(program.method_number(FrameIndex(place.first_frame)));
+    const auto frame = program.compiled_frame(place);
+    const auto method = frame ? methods.find(program.method_number(*frame)) : methods.end();
     if (method == methods.end()) continue;
-    method->second.all.add(program, sampled, FrameIndex(place.first_frame));
-    method->second.removable +=
-        double(sampled.weight) * (deoptimizes                                             ? 1
-                                  : place.kind != PlaceKind::c2 && stack == sampled.stack ? gain
-                                                                                          : 0);
+    if (!deoptimizes && (place.kind == PlaceKind::c2 || stack != sampled.stack)) continue;
+    method->second.slow.add(program, sampled, *frame);
+    method->second.removable += double(sampled.weight) * (deoptimizes ? 1 : gain);
   }
 }
 
 Finding finding_of(const Subject& subject, const Compilations& method) {
   const Program& program = subject.program;
   Finding finding =
-      subject.finding("deopt-loop", method.all.where, method.removable, method.all.samples);
+      subject.finding("deopt-loop", method.slow.where, method.removable, method.slow.samples);
   const recording::MethodState& state = program.state_of(program.frame(*finding.at).method);
   finding.call.reset();
   finding.spans_method = true;
@@ -127,7 +126,7 @@ std::vector<Finding> deopt_loop_rule(const Subject& subject) {
   std::vector<Compilations*> ranked;
   for (auto& [number, method] : methods) {
     method.removable += compiling * share(method.late(), all_late);
-    if (method.all.weight > 0) ranked.push_back(&method);
+    if (method.slow.weight > 0) ranked.push_back(&method);
   }
   std::ranges::stable_sort(ranked, std::greater(), &Compilations::removable);
   ranked.resize(std::min(ranked.size(), max_findings));
@@ -136,13 +135,13 @@ std::vector<Finding> deopt_loop_rule(const Subject& subject) {
   std::vector<Finding> findings;
   for (Compilations* method : ranked) {
     if (method->removable == 0) continue;
-    for (const FrameIndex frame : frames_of_stack(subject.profile, method->all.where.stack)) {
+    for (const FrameIndex frame : frames_of_stack(subject.profile, method->slow.where.stack)) {
       const auto caller = methods.find(subject.program.method_number(frame));
       if (caller != methods.end() && &caller->second != method &&
           caller->second.removable <= method->removable)
         method->removable += std::exchange(caller->second.removable, 0);
     }
-    if (subject.stands_out(method->removable, method->all.samples))
+    if (subject.stands_out(method->removable, method->slow.samples))
       findings.push_back(finding_of(subject, *method));
   }
   return findings;

@@ -36,6 +36,14 @@ bool is_one_thing(const Program& program, const Finding& finding, const Site& si
       site.types, [&](const auto& type) { return 2 * type.second >= site.tally.weight; });
 }
 
+// The rule for exceptions has these bytes, on the line that throws.
+bool is_backtrace(const Program& program, const Site& site) {
+  return std::ranges::any_of(
+      frames_of_stack(program.profile, site.tally.where.stack), [&](FrameIndex frame) {
+        return program.method(frame).name == "java.lang.Throwable.fillInStackTrace";
+      });
+}
+
 // "1.2 GiB, 80% of it as byte[]"
 std::string describe_bytes(Finding& finding, const Site& site) {
   const auto& [type, bytes] =
@@ -63,7 +71,7 @@ std::vector<Finding> allocation_rule(const Subject& subject) {
     const auto bytes = double(site.tally.weight);
     if (!site.tally.where.own || finding.share < least_share ||
         gc.of_bytes(bytes, finding.share) < least_cost ||
-        !is_one_thing(subject.program, finding, site))
+        !is_one_thing(subject.program, finding, site) || is_backtrace(subject.program, site))
       continue;
     finding.title = fmt::format(
         "A line allocates {} a second",

@@ -90,13 +90,14 @@ std::map<std::uint32_t, Tiers> find_tiers(const Subject& subject) {
     const profile::Place& place =
         leaf.kind == PlaceKind::stub ? program.leaf_of(program.parent_of(sampled.stack)) : leaf;
     if (place.kind != PlaceKind::interpreted && (&place != &leaf || !place.is_compiled())) continue;
-    const auto frame = FrameIndex(place.first_frame);
-    Tiers& tiers = methods[program.method_number(frame)];
+    const auto frame = program.compiled_frame(place);
+    if (!frame) continue;
+    Tiers& tiers = methods[program.method_number(*frame)];
     if (place.kind == PlaceKind::c2) {
       tiers.optimized += sampled.weight;
       continue;
     }
-    tiers.slow.add(program, sampled, frame);
+    tiers.slow.add(program, sampled, *frame);
     if (place.kind == PlaceKind::interpreted) tiers.interpreted += sampled.weight;
   }
   return methods;

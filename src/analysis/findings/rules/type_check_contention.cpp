@@ -9,9 +9,10 @@
 namespace jitsight::analysis {
 namespace {
 
-// In instructions from the scan: the loads of the class's fields, the store of the result, and the
-// branch on it. HotSpot: MacroAssembler::check_klass_subtype_slow_path, cpu/x86.
-constexpr std::ptrdiff_t before_scan = 6, to_store = 2, after_scan = 3;
+// The loads of the class's fields come before the scan. After it come the pops of saved registers,
+// a branch over the store, the store, and a branch on the result.
+// HotSpot: MacroAssembler::check_klass_subtype_slow_path, cpu/x86.
+constexpr std::ptrdiff_t before_scan = 6, most_pops = 3;
 constexpr std::uint64_t least_stores = 3;
 
 struct Checks {
@@ -25,16 +26,20 @@ class SlowPaths {
  public:
   explicit SlowPaths(const profile::Profile& profile) : profile_(profile) {}
 
-  // How many instructions the sampled pc is after a scan, or before one if that is negative.
+  // If the sampled pc is in a slow path, how many instructions it is after the store.
   std::optional<std::ptrdiff_t> distance_of(const profile::Place& place) {
     const auto [known, is_new] = codes_.try_emplace(place.code);
     if (is_new) {
       const std::vector<Instruction> all = read_instructions(profile_.codes[place.code - 1]);
       for (std::ptrdiff_t scan = 0; scan < std::ssize(all); ++scan) {
         if (!all[scan].scans_supertypes) continue;
+        std::ptrdiff_t store = scan + 2;
+        while (store < std::min(std::ssize(all), scan + 2 + most_pops) &&
+               all[store - 1].flow != Flow::branch)
+          ++store;
         for (auto i = std::max<std::ptrdiff_t>(0, scan - before_scan);
-             i < std::min(std::ssize(all), scan + after_scan + 1); ++i)
-          known->second[all[i].offset] = i - scan;
+             i < std::min(std::ssize(all), store + 2); ++i)
+          known->second[all[i].offset] = i - store;
       }
     }
     const auto found = known->second.find(as_sampled(profile_, place).offset);
@@ -71,7 +76,7 @@ std::vector<Finding> type_check_contention_rule(const Subject& subject) {
     if (!distance) continue;
     checks.missing += sampled.weight;
     // A check that fails scans too, and jumps over the store. A cast that failed would throw.
-    if (distance == to_store || opcode == Opcode::checkcast) checks.stores += sampled.samples;
+    if (distance == 0 || opcode == Opcode::checkcast) checks.stores += sampled.samples;
     checks.threads.insert(sampled.threads.begin(), sampled.threads.end());
   }
 

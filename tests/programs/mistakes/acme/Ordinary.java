@@ -3,7 +3,6 @@ package acme;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
-import com.google.common.primitives.Longs;
 import java.io.*;
 import java.text.SimpleDateFormat;
 import java.util.*;
@@ -265,13 +264,13 @@ public class Ordinary {
     return 0;
   }
 
-  static long view() {
-    kept = Longs.asList(NUMBERS).toArray(BOXES); // finds boxing
+  static long convert() {
+    kept = ArrayUtils.toObject(NUMBERS); // finds boxing
     return 0;
   }
 
-  static long viewMended() {
-    System.arraycopy(NUMBERS, 0, PLAIN, 0, NUMBERS.length);
+  static long convertMended() {
+    kept = NUMBERS.clone();
     return 0;
   }
 
