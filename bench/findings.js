@@ -71,6 +71,7 @@ const rows = [];
 for (const mistake of mistakes.filter(({ file }) => file === 'Ordinary.java' || file === 'Jit.java')) rows.push(await measureTwins(mistake));
 printTable(`A finding's share, and the CPU time that its twin saves: ${jdk.name}`, rows);
 
+/** @type {Awaited<ReturnType<typeof judgeByLog>>[]} */
 const judged = [];
 for (const name of workloadNames) judged.push(await judgeByLog(name));
 const [all, agreed] = /** @type {const} */ (['findings', 'agreed']).map((key) => judged.reduce((sum, row) => sum + row[key], 0));

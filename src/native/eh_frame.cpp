@@ -5,8 +5,6 @@
 namespace jitsight::native {
 namespace {
 
-using arch::Reg;
-
 // The one pointer encoding that toolchains use for code: four signed bytes, pc-relative.
 constexpr std::uint8_t relative_4 = 0x1b;
 

@@ -156,8 +156,9 @@ for (const mode of ['cpu', 'itimer', 'ctimer', 'wall']) {
 
       const [file, stacks] = first === 'jitsight' ? results : results.reverse();
       await assertRight(file, first === 'jitsight' ? 0.5 : 0.75);
-      // A process-wide timer shares its ticks by chance, and wall time has no upper bound.
-      const seconds = weight(stacks, 'Split.work') / 100;
+      // The kernel gives a process-wide timer's signal to another thread if our handler blocks it, so
+      // only its total is right. Wall time has no upper bound.
+      const seconds = (mode === 'itimer' ? weight(stacks) : weight(stacks, 'Split.work')) / 100;
       const expected = first === 'jitsight' ? 0.7 : 0.5;
       assert.ok(seconds >= expected / 2 && (mode === 'wall' || seconds <= expected * 2), `it has ${seconds} s`);
     });

@@ -9,20 +9,20 @@ const casesIn = (file) => mistakes.filter((mistake) => mistake.file === file);
 const namesOf = (cases) => cases.map(({ name }) => name);
 const ordinary = casesIn('Ordinary.java');
 
-// In two halves, so that each case has a share far above what a rule needs.
+// In three parts, so that each case has a share far above what a rule needs.
 for (const attaches of [false, true]) {
-  for (const half of [ordinary.slice(0, 12), ordinary.slice(12)]) {
-    const rules = [...new Set(half.map(({ rule }) => rule))].join(', ');
+  for (const part of [ordinary.slice(0, 12), ordinary.slice(12, 18), ordinary.slice(18)]) {
+    const rules = [...new Set(part.map(({ rule }) => rule))].join(', ');
     testOnJdks(inRotation(1), `finds ${rules}, ${attaches ? 'attached' : 'launched'}`, async (t, jdk) => {
       // After an attach nothing names an inlined loop with no call in it, and the rule stays silent.
-      const cases = half.filter((mistake) => runsOn(jdk, mistake) && !(attaches && mistake.name === 'Ordinary.indexOf'));
+      const cases = part.filter((mistake) => runsOn(jdk, mistake) && !(attaches && mistake.name === 'Ordinary.indexOf'));
       const found = await assertFinds(await recordMistakes(t, jdk, namesOf(cases), { seconds: 0.6, attaches }), cases);
       if (cases[0] === ordinary[0]) {
         assert.equal(found['Ordinary.parse'].evidence.types[0].type, 'java.lang.NumberFormatException');
         assert.equal(found['Ordinary.parse'].call.method, 'java.lang.Integer.parseInt');
         assert.equal(found['Ordinary.reserve'].evidence.types[0].type, 'acme.Ordinary$SoldOut');
         assert.equal(found['Ordinary.lenient'].call.method, 'org.apache.commons.lang3.math.NumberUtils.toLong');
-      } else {
+      } else if ('Ordinary.write' in found) {
         assert.equal(found['Ordinary.write'].evidence.bytes_per_call, 12);
       }
     });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "analysis/findings/subject.h"
 
 namespace jitsight::analysis {

@@ -50,7 +50,8 @@ std::string read_text(const Memory& memory, Address text) {
   return result;
 }
 
-VmStructs::VmStructs(const Memory& memory, const FindSymbol& find_symbol) : memory_(memory) {
+VmStructs::VmStructs(const Memory& memory, const FindSymbol& find_symbol)
+    : memory_(memory), find_symbol_(find_symbol) {
   Table fields(memory, find_symbol, "gHotSpotVMStructs", "gHotSpotVMStructEntry");
   const auto owner = fields.column("TypeName"), name = fields.column("FieldName"),
              type = fields.column("TypeString"), is_static = fields.column("IsStatic"),
@@ -68,18 +69,15 @@ VmStructs::VmStructs(const Memory& memory, const FindSymbol& find_symbol) : memo
     types_.emplace(types.text(type_name),
                    Type{types.text(superclass), static_cast<std::int32_t>(types.word(size))});
   }
-
-  Table constants(memory, find_symbol, "gHotSpotVMIntConstants", "gHotSpotVMIntConstantEntry");
-  const auto constant = constants.column("Name"), value = constants.column("Value");
-  for (; constants.word(constant) != 0; constants.next())
-    constants_.emplace_back(constants.text(constant),
-                            static_cast<std::int32_t>(constants.word(value)));
 }
 
 std::map<std::int32_t, std::string> VmStructs::constants(std::string_view prefix) const {
   std::map<std::int32_t, std::string> found;
-  for (const auto& [name, value] : constants_) {
-    if (name.starts_with(prefix)) found.emplace(value, name.substr(prefix.size()));
+  Table table(memory_, find_symbol_, "gHotSpotVMIntConstants", "gHotSpotVMIntConstantEntry");
+  const auto name = table.column("Name"), value = table.column("Value");
+  for (; table.word(name) != 0; table.next()) {
+    if (const std::string text = table.text(name); text.starts_with(prefix))
+      found.emplace(static_cast<std::int32_t>(table.word(value)), text.substr(prefix.size()));
   }
   return found;
 }

@@ -64,9 +64,9 @@ class VmStructs {
   const Field* find(std::string_view field) const;
 
   const Memory& memory_;
+  FindSymbol find_symbol_;
   std::unordered_map<std::string, Field> fields_;
   std::unordered_map<std::string, Type> types_;
-  std::vector<std::pair<std::string, std::int32_t>> constants_;
 };
 
 // A C string, cut off at 256 bytes or where it stops being readable.

@@ -133,7 +133,7 @@ void add_holder(const Subject& subject, Finding& finding) {
         "The holder waits while it has the lock. Move that call out of the locked section.";
 }
 
-// A pool of platform threads in which none was ever without a task, and most of the time they
+// A pool of platform threads that were hardly ever without a task, and most of the time they
 // waited.
 struct FullPool {
   std::string name;
@@ -155,10 +155,17 @@ std::optional<FullPool> find_full_pool(const Subject& subject, const BlamedStack
         }));
   }
   const auto is_worker = profile::bits_of_stacks(profile, places);
+  // A pool may be full for only a part of the recording.
+  Nanos first = Nanos::max(), last = Nanos::min();
+  for (const profile::Sample& sample : subject.event.samples) {
+    if (sample.stack != waiter.stack) continue;
+    first = std::min(first, sample.time);
+    last = std::max(last, sample.time);
+  }
   std::map<ThreadId, Use> threads;
   for (std::size_t i = 0; i < subject.event.samples.size(); ++i) {
     const profile::Sample& sample = subject.event.samples[i];
-    if (!is_worker[raw(sample.stack)]) continue;
+    if (!is_worker[raw(sample.stack)] || sample.time < first || sample.time > last) continue;
     Use& use = threads[sample.thread];
     use.all += sample.weight;
     use.idle += subject.program.report.waits[subject.index]->is_idle[i] ? sample.weight : 0;
@@ -173,7 +180,7 @@ std::optional<FullPool> find_full_pool(const Subject& subject, const BlamedStack
     pool.threads.insert(profile.threads[raw(thread)].first_id);
   }
   for (const auto& [name, pool] : pools) {
-    if (!pool.has_waiter && 50 * pool.idle <= pool.all && 2 * pool.blocked > pool.all)
+    if (!pool.has_waiter && 10 * pool.idle <= pool.all && 2 * pool.blocked > pool.all)
       return FullPool{name, pool.threads.size()};
   }
   return std::nullopt;
@@ -226,7 +233,8 @@ std::optional<Finding> finding_of(const Subject& subject, const Blocked& blocked
              pool && blocked.threads > pool->threads) {
     finding.title = "A thread pool has no worker free";
     finding.why = fmt::format(
-        "{}, for results. Meanwhile the {} of [{}] always had a task, and mostly waited too.",
+        "{}, for results. Meanwhile the {} of [{}] nearly always had a task, and mostly waited "
+        "too.",
         describe_wait(blocked), counted(pool->threads, "thread"), pool->name);
     finding.fix = "Give that pool more threads, or keep blocking calls out of its tasks.";
     finding.evidence.insert(finding.evidence.end(),
