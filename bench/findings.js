@@ -5,7 +5,7 @@ import path from 'node:path';
 import { findingFor, flagsOf, mistakes, mistakesCommand, twinOf } from '../tests/e2e/support/mistakes.js';
 import { jdk, printTable, record, reportJson, scratch, succeed, workload, workloadNames } from './support/index.js';
 
-const seconds = 1.5;
+const seconds = 3;
 
 /**
  * The process's CPU time for one round of work, in the second of two runs of the case.
@@ -21,8 +21,8 @@ async function measureTwins(mistake) {
   const { name, rule } = mistake;
   // The branches of this one run out, so it has no steady state.
   const runs = name === 'Jit.phases' ? 1 : 2;
-  const { file, stdout } = await record(['-e', 'cpu@4ms'], mistakesCommand(jdk, Array(runs).fill(name), seconds / runs, flagsOf[name]));
-  const twin = await succeed(mistakesCommand(jdk, [twinOf(mistake), twinOf(mistake)], seconds / 4));
+  const { file, stdout } = await record(['-e', 'cpu@2ms'], mistakesCommand(jdk, Array(runs).fill(name), seconds / runs, flagsOf[name]));
+  const twin = await succeed(mistakesCommand(jdk, [twinOf(mistake), twinOf(mistake)], seconds / 2));
   const saved = 1 - costOf(twin.stdout) / costOf(stdout);
   const share = findingFor((await reportJson(file, '--from', runs === 1 ? '0s' : `${seconds / 2}s`)).findings, mistake)?.share ?? 0;
   const isMet = share >= saved / 2 && share <= 2 * saved;

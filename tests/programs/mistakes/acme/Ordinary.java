@@ -1,12 +1,11 @@
 package acme;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Sets;
 import java.io.*;
 import java.text.SimpleDateFormat;
 import java.util.*;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.EndianUtils;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -300,16 +299,14 @@ public class Ordinary {
     return map.size();
   }
 
-  static final Iterable<Order> EACH_ORDER = Iterables.unmodifiableIterable((Iterable<Order>) ORDERS);
+  static final byte[] UPLOAD = new byte[270_000];
 
-  static long collect() {
-    return Sets.newHashSet(EACH_ORDER).size(); // finds collection-growth
+  static long collect() throws IOException {
+    return IOUtils.copy(new ByteArrayInputStream(UPLOAD), new ByteArrayOutputStream()); // finds collection-growth
   }
 
-  static long collectMended() {
-    Set<Order> set = Sets.newHashSetWithExpectedSize(ORDERS.size());
-    Iterables.addAll(set, EACH_ORDER);
-    return set.size();
+  static long collectMended() throws IOException {
+    return IOUtils.copy(new ByteArrayInputStream(UPLOAD), new ByteArrayOutputStream(UPLOAD.length));
   }
 
   static long read() throws IOException {
