@@ -22,7 +22,7 @@ const casesOf = ([program, names]) => names.split(' ').map((name) => ({ program,
 
 export const blameCases = Object.entries(loops).flatMap(casesOf);
 
-/** No rule is tuned on these. */
+/** The published figure for these is that of their first measurement, before any rule knew them. */
 export const unseenCases = casesOf(['BlameUnseen',
   'gcd checksum bisect dot parse fields find floor fetch area reduce sigmoid newton draw hit weekday scan varint rotate hash']);
 
