@@ -49,6 +49,17 @@ WallClock::Whereabouts WallClock::whereabouts_of(const ThreadSlot& slot,
           reader.address_at(anchor + vm.layout.anchor.pc)};
 }
 
+// Thousands of sleepers do not fit in the cache, and waiting for each was most of a tick.
+void WallClock::prefetch_after(const ThreadSlot& slot) const {
+  constexpr std::size_t ahead = 8;
+  const std::size_t index = sampler_.index_of(slot) + ahead;
+  if (index >= sampler_.slots_used) return;
+  const Address thread = sampler_.slots[index].java_thread;
+  const auto& layout = sampler_.sources.vm.layout.thread;
+  for (const auto field : {layout.state, layout.anchor})
+    __builtin_prefetch(std::bit_cast<const void*>((thread + field).value));
+}
+
 // Its CPU time alone can hide a short run, since time that a hypervisor takes is left out of it.
 bool WallClock::seems_in_place(const ThreadSlot& slot, const Look& look) const {
   return !sampler_.may_fault || whereabouts_of(slot, GuardedMemory()) == look.whereabouts;
@@ -60,6 +71,7 @@ bool WallClock::stands_still(const ThreadSlot& slot) {
 }
 
 void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
+  prefetch_after(slot);
   Look& look = look_at(slot);
   const bool may_repeat = look.is_repeatable && seems_in_place(slot, look);
   if (may_repeat && look.ticks_to_skip > 0) {
@@ -174,7 +186,10 @@ void WallClock::repeat(ThreadSlot& slot, std::uint32_t count, Nanos time) {
   look.repeats += count;
   ++look.ticks_unmoved;
   look.last_repeat = time;
-  if (time - look.first_repeat < 300ms) return;
+  // With thousands of sleepers, writing their ticks down costs more than looking at them.
+  constexpr std::size_t threads_for_each_delay = 1024;
+  const auto delays = std::int64_t(1 + sampler_.known_threads / threads_for_each_delay);
+  if (time - look.first_repeat < delays * 300ms) return;
   settle(slot);
   // Another thread may have renamed it.
   const ScratchLease lease(sampler_);

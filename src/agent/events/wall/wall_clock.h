@@ -61,6 +61,7 @@ class WallClock {
   void send_repeats(ThreadSlot& slot, std::uint32_t count, Nanos time, bool in_run_queue);
   void owe(ThreadSlot& slot, OwedTicks ticks, Nanos time);
   Whereabouts whereabouts_of(const ThreadSlot& slot, const Memory& memory) const;
+  void prefetch_after(const ThreadSlot& slot) const;
   bool seems_in_place(const ThreadSlot& slot, const Look& look) const;
   void repeat(ThreadSlot& slot, std::uint32_t count, Nanos time);
   bool sample_from_outside(ThreadSlot& slot, const TaskState& task, OwedTicks ticks);
