@@ -33,7 +33,8 @@ class Bytecodes {
   }
 
   bool calls(std::size_t i, std::initializer_list<std::string_view> names) const {
-    return all[i].names_method() && std::ranges::count(names, reference(i).name) > 0;
+    return all[i].names_method() &&
+           std::ranges::count(names, std::string_view(reference(i).name)) > 0;
   }
 
   // The local variable of an aload, or of an astore. Otherwise -1.
@@ -143,9 +144,9 @@ bool concatenates(const Bytecodes& code, std::size_t i) {
 // The start of the statement that `store` ends, if that reads the variable that it stores to.
 std::optional<std::size_t> start_of_append(const Bytecodes& code, std::size_t store) {
   const bool is_field = code.all[store].opcode == putfield || code.all[store].opcode == putstatic;
-  if (store == 0 || !concatenates(code, store - 1)) return std::nullopt;
-  if (is_field ? code.reference(store).descriptor != "Ljava/lang/String;" : code.stored(store) < 0)
+  if (store == 0 || (!is_field && code.stored(store) < 0) || !concatenates(code, store - 1))
     return std::nullopt;
+  if (is_field && code.reference(store).descriptor != "Ljava/lang/String;") return std::nullopt;
 
   bool reads_it = false;
   std::size_t start = store;
@@ -203,6 +204,7 @@ std::vector<BciRange> find_appends(const recording::Body& body) {
 }
 
 std::vector<BciRange> find_stored_boxes(const recording::Body& body) {
+  if (std::ranges::count(body.references, "valueOf", &recording::Reference::name) == 0) return {};
   const Bytecodes code(body);
   std::vector<BciRange> ranges;
   for (std::size_t i = 0; i + 1 < code.all.size(); ++i) {

@@ -16,6 +16,8 @@ class CallFinder {
   explicit CallFinder(const Subject& subject) : subject_(subject), program_(subject.program) {}
 
   std::vector<CallCost> find() {
+    for (const Sampled& sampled : subject_.stacks)
+      code_weights_[program_.leaf_of(sampled.stack).code] += sampled.weight;
     std::vector<const Sampled*> in_bodies;
     for (const Sampled& sampled : subject_.stacks) {
       if (!add_to_caller(sampled) && program_.leaf_of(sampled.stack).kind == PlaceKind::c2)
@@ -45,6 +47,8 @@ class CallFinder {
     const recording::Code& code = subject_.profile.codes[place.code - 1];
     const std::uint64_t pc = as_sampled(subject_.profile, place).offset;
     if (pc <= code.prologue_bytes) return true;
+    // The exits of cold code add too little to be worth decoding it.
+    if (500 * code_weights_[place.code] < subject_.whole) return false;
     const auto [known, is_new] = returns_.try_emplace(place.code);
     if (is_new) {
       for (const Instruction& instruction : read_instructions(code)) {
@@ -119,6 +123,7 @@ class CallFinder {
   std::map<std::pair<std::uint32_t, std::uint64_t>, Call>
       calls_;  // By compile id and return address.
   std::unordered_map<std::uint32_t, std::vector<std::uint64_t>> returns_;
+  std::unordered_map<std::uint32_t, std::uint64_t> code_weights_;
 };
 
 }  // namespace

@@ -111,9 +111,13 @@ IdiomMatcher::Traits IdiomMatcher::traits_of(const profile::Method& method) {
 
 IdiomMatcher::IdiomMatcher(const Program& program) : program_(program) {
   const profile::Profile& profile = program.profile;
-  for (std::size_t i = 0; i < profile.methods.size(); ++i) {
-    if (program.number_of(MethodId(i)) == traits_.size())
-      traits_.push_back(traits_of(program.with_body(MethodId(i))));
+  // Most of a recording's methods are only candidates for repair, and are in no stack.
+  traits_.resize(profile.methods.size());
+  std::vector<bool> is_known(traits_.size());
+  for (const profile::Frame& frame : profile.frames) {
+    const std::uint32_t number = program.number_of(frame.method);
+    if (!is_known[number]) traits_[number] = traits_of(program.with_body(frame.method));
+    is_known[number] = true;
   }
   std::vector<std::uint8_t> places;
   for (const profile::Place& place : profile.places) {

@@ -63,11 +63,18 @@ std::vector<Finding> type_check_contention_rule(const Subject& subject) {
   if (!subject.has_cpu_time) return {};
   const Program& program = subject.program;
   SlowPaths slow_paths(subject.profile);
+  // Only a hot method's code is worth decoding.
+  std::unordered_map<std::uint32_t, std::uint64_t> weights;
+  for (const Sampled& sampled : subject.stacks)
+    weights[program.method_number(innermost_frame(program.leaf_of(sampled.stack)))] +=
+        sampled.weight;
+
   std::map<std::uint32_t, Checks> methods;  // The checks that take turns are mostly in one.
   for (const Sampled& sampled : subject.stacks) {
     const profile::Place& leaf = program.leaf_of(sampled.stack);
     if (leaf.kind != recording::PlaceKind::c2 || leaf.code == 0) continue;
     const FrameIndex at = innermost_frame(leaf);
+    if (100 * weights[program.method_number(at)] < subject.whole) continue;
     const auto distance = slow_paths.distance_of(leaf);
     const Opcode opcode = opcode_at(program, at);
     if (!distance && opcode != Opcode::checkcast && opcode != Opcode::instance_of) continue;
@@ -82,8 +89,9 @@ std::vector<Finding> type_check_contention_rule(const Subject& subject) {
 
   std::vector<Finding> findings;
   for (const auto& [number, checks] : methods) {
+    // The fiercer the fight, the more of its time is in the fast path's load of that word.
     if (checks.threads.size() < 2 || !subject.stands_out(checks.tally) ||
-        checks.stores < least_stores || 5 * checks.missing < checks.tally.weight)
+        checks.stores < least_stores || 50 * checks.missing < checks.tally.weight)
       continue;
     Finding& finding =
         findings.emplace_back(subject.finding("type-check-contention", checks.tally));
