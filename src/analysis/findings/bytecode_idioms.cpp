@@ -33,8 +33,7 @@ class Bytecodes {
   }
 
   bool calls(std::size_t i, std::initializer_list<std::string_view> names) const {
-    return all[i].names_method() &&
-           std::ranges::count(names, std::string_view(reference(i).name)) > 0;
+    return all[i].names_method() && std::ranges::count(names, reference(i).name) > 0;
   }
 
   // The local variable of an aload, or of an astore. Otherwise -1.

@@ -13,15 +13,6 @@ std::string type_at(const profile::Profile& profile, PlaceId leaf) {
   return type.empty() ? "[unknown]" : type;
 }
 
-// The arrays that the JVM allocates there are the exception's own.
-std::vector<std::uint8_t> find_backtraces(const profile::Profile& profile) {
-  std::vector<std::uint8_t> places;
-  for (const profile::Place& place : profile.places)
-    places.push_back(profile.method_of(profile.frames[place.first_frame]).name ==
-                     "java.lang.Throwable.fillInStackTrace");
-  return profile::bits_of_stacks(profile, places);
-}
-
 Sites find_sites(const profile::Profile& profile, const profile::Event& event) {
   const std::vector<std::uint8_t> is_backtrace = find_backtraces(profile);
   const Blame blame(profile);
@@ -59,6 +50,14 @@ Sites find_sites(const profile::Profile& profile, const profile::Event& event) {
 }
 
 }  // namespace
+
+std::vector<std::uint8_t> find_backtraces(const profile::Profile& profile) {
+  std::vector<std::uint8_t> places;
+  for (const profile::Place& place : profile.places)
+    places.push_back(profile.method_of(profile.frames[place.first_frame]).name ==
+                     "java.lang.Throwable.fillInStackTrace");
+  return profile::bits_of_stacks(profile, places);
+}
 
 std::vector<std::optional<Sites>> find_sites(const profile::Profile& profile) {
   std::vector<std::optional<Sites>> all;

@@ -26,6 +26,10 @@ struct Sites {
   std::vector<TypeTotal> types;  // Likewise.
 };
 
+// By stack, whether it fills in a backtrace. The arrays that the JVM allocates there are the
+// exception's own.
+std::vector<std::uint8_t> find_backtraces(const profile::Profile& profile);
+
 // One for each event. Empty for those whose weights are samples.
 std::vector<std::optional<Sites>> find_sites(const profile::Profile& profile);
 

@@ -36,14 +36,6 @@ bool is_one_thing(const Program& program, const Finding& finding, const Site& si
       site.types, [&](const auto& type) { return 2 * type.second >= site.tally.weight; });
 }
 
-// The rule for exceptions has these bytes, on the line that throws.
-bool is_backtrace(const Program& program, const Site& site) {
-  return std::ranges::any_of(
-      frames_of_stack(program.profile, site.tally.where.stack), [&](FrameIndex frame) {
-        return program.method(frame).name == "java.lang.Throwable.fillInStackTrace";
-      });
-}
-
 // "1.2 GiB, 80% of it as byte[]"
 std::string describe_bytes(Finding& finding, const Site& site) {
   const auto& [type, bytes] =
@@ -65,13 +57,15 @@ std::vector<Finding> allocation_rule(const Subject& subject) {
   constexpr double least_share = 0.1, least_cost = 0.03;
   if (subject.event.kind != SampleKind::allocation || !subject.event.has_types()) return {};
   const GcCost gc(subject.program.report);
+  // The rule for exceptions has those bytes, on the line that throws.
+  const std::vector<std::uint8_t> is_backtrace = find_backtraces(subject.profile);
   std::vector<Finding> findings;
   for (const Site& site : sites_of(subject)) {
     Finding finding = subject.finding("allocation", site.tally);
     const auto bytes = double(site.tally.weight);
     if (!site.tally.where.own || finding.share < least_share ||
         gc.of_bytes(bytes, finding.share) < least_cost ||
-        !is_one_thing(subject.program, finding, site) || is_backtrace(subject.program, site))
+        !is_one_thing(subject.program, finding, site) || is_backtrace[raw(site.tally.where.stack)])
       continue;
     finding.title = fmt::format(
         "A line allocates {} a second",
