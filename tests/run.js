@@ -113,8 +113,8 @@ function chooseJobs() {
 }
 
 const total = { passed: 0, failed: 0, skipped: 0 };
-/** @type {string[]} */
-const failedJobs = [];
+/** What each job that failed said of its failures. @type {Map<string, string>} */
+const failures = new Map();
 /** Seconds that each job took last time. @type {Record<string, number>} */
 const times = fs.existsSync(timesFile) ? JSON.parse(fs.readFileSync(timesFile, 'utf8')) : {};
 
@@ -132,7 +132,7 @@ async function perform(job) {
   const counts = count(output);
   // A crash leaves no count behind.
   if (status !== 0) counts.failed ||= 1;
-  if (counts.failed > 0) failedJobs.push(name);
+  if (counts.failed > 0) failures.set(name, output.replace(/^[^]*^✖ failing tests:\n/m, '').slice(-4000));
   total.passed += counts.passed;
   total.failed += counts.failed;
   total.skipped += counts.skipped;
@@ -149,6 +149,7 @@ const workers = Array.from({ length: os.availableParallelism() }, async () => {
 await Promise.all([...workers, options.lint && perform(lintJob)]);
 fs.writeFileSync(timesFile, JSON.stringify(times));
 
-if (failedJobs.length > 0) console.log(`Failures in: ${failedJobs.join(', ')}`);
+// Once more, since the end is the part of a long log that gets read.
+for (const [name, output] of failures) console.log(`== Failures in ${name}\n${output}`);
 console.log(`${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`);
 process.exitCode = total.failed > 0 || total.passed === 0 ? 1 : 0;

@@ -73,7 +73,7 @@ test('a long call has its time, its callers and its kernel frames', needsKernel,
   const stacks = await reportStacks(file);
   const [seconds] = numbersIn(stdout, /kernel ([\d.]+)/);
   const inKernel = stacks.filter(({ frames }) => frames.includes('Undisturbed.inKernel'));
-  // The timer ticks 500 times in the run, which gives a standard error of 0.045 s at most.
+  // Each of the 20 to 40 phases can gain or lose one tick of the kernel, of 10 ms at most.
   assertNear(0.002 * weight(inKernel), seconds, 0.18, 'the seconds in the call');
   assert.ok(weight(inKernel, 'vfs_read') > 0.85 * weight(inKernel), JSON.stringify(inKernel));
   assert.equal(weight(stacks.filter(({ frames }) => frames.includes('Undisturbed.inJava')), 'vfs_read'), 0);

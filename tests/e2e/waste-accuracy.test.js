@@ -56,7 +56,8 @@ const caseFlags = {
   // The call of a stub has no debug record of its own, so its caller must be a physical frame.
   copy: ['-XX:CompileCommand=dontinline,WasteCases::copy'],
   fill: ['-XX:CompileCommand=dontinline,WasteCases::fill', '-XX:+OptimizeFill'],
-  fresh: ['-Xmn16m'],
+  // The kernel clears each new page of the heap. Watchpoints make that dear, so the thread would back off.
+  fresh: ['-Xmn16m', '-Xms64m', '-Xmx64m', '-XX:+AlwaysPreTouch'],
 };
 
 for (const [name, truths] of Object.entries(cases)) {

@@ -19,6 +19,7 @@ import java.util.zip.Deflater;
 public class Undisturbed {
   static final ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
   static final List<Object> KEPT = new ArrayList<>();
+  static final long PHASE = 100_000_000;
   static volatile long sink;
   static Object junk;
   static long end;
@@ -92,15 +93,18 @@ public class Undisturbed {
   }
 
   static void inKernel() {
-    readZeros();
+    for (long until = System.nanoTime() + PHASE; System.nanoTime() < until; ) readZeros();
   }
 
   static void inJava() {
-    for (long until = CLOCK.getCurrentThreadCpuTime() + 1_000_000; CLOCK.getCurrentThreadCpuTime() < until; ) {
-      sink += Split.spin(sink, 20_000);
-    }
+    for (long until = System.nanoTime() + PHASE; System.nanoTime() < until; ) sink += Split.spin(sink, 20_000);
   }
 
+  /**
+   * Reading a CPU clock lets the scheduler take the CPU away between two ticks. On a busy machine, a
+   * thread that does so often runs in step with the ticks, which then are no fair sample of its time.
+   * So the clock is read only between long phases.
+   */
   static void zeros(int seconds) {
     long kernel = 0, start = CLOCK.getCurrentThreadCpuTime();
     while (CLOCK.getCurrentThreadCpuTime() - start < seconds * 1e9) {
