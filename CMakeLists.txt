@@ -29,6 +29,7 @@ if(JITSIGHT_TESTS)
   add_compile_options(-Werror)
 endif()
 
+include(cmake/java.cmake)
 include(cmake/module.cmake)
 
 add_subdirectory(src/base)

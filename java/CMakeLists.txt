@@ -1,17 +1,4 @@
 # The Java API: lib/jitsight.jar, and the library through which it loads the agent.
-find_package(Java 1.8 REQUIRED COMPONENTS Development)
-include(UseJava)
-
-if(Java_VERSION VERSION_LESS 9)
-  set(CMAKE_JAVA_COMPILE_FLAGS -Xlint:all)
-else()
-  # From JDK 20 on, `options` warns that Java 8 is old.
-  set(CMAKE_JAVA_COMPILE_FLAGS --release 8 -Xlint:all,-options)
-endif()
-if(JITSIGHT_TESTS)
-  list(APPEND CMAKE_JAVA_COMPILE_FLAGS -Werror)
-endif()
-
 file(GLOB api_sources CONFIGURE_DEPENDS src/jitsight/api/*.java)
 add_jar(java_api SOURCES ${api_sources} OUTPUT_NAME jitsight
   OUTPUT_DIR ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

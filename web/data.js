@@ -33,6 +33,12 @@
  *   codeProblem: string,
  *   lines: Line[], listings: Listing[], furtherListings: number}} Annotation
  *
+ * Lengths are in nanoseconds, and `start` in seconds.
+ * @typedef {[end: number, length: number, reason: string, title: string, frame: number]} Stretch
+ * @typedef {{start: number, length: number, open: boolean, thread: string, id: string, stretches: Stretch[]}} SlowCall
+ * @typedef {{name: string, lead: string, pairs: Pair[], median: number, slowFrom: number,
+ *   buckets: [from: number, to: number, calls: number][], slowest: SlowCall[]}} Trace
+ *
  * @typedef {object} DiffFacts
  * @property {string} name
  * @property {string} unit
@@ -58,8 +64,9 @@
  * @property {Pair[]} pairs
  * @property {Annotation[]} annotations
  * @property {number} rows
- * @property {Packed} samples For each row: the step in time (odd if backwards), the node, four times
- *   the thread plus its state (0 running, 1 waiting, 2 idle), and the weight.
+ * @property {Packed} samples For each row: the step in time (odd if backwards), the node, eight times
+ *   the thread plus its state (0 running, 1 waiting, 2 idle) plus 4 if the whole weight is of one tick, and the
+ *   weight. If the page has traces, the number of its innermost call follows, or 0.
  * @typedef {EventFacts & TreeData} EventData
  *
  * @typedef {object} PageData
@@ -80,6 +87,9 @@
  * @property {string[]} threads
  * @property {Packed} pauses For each: its start and its length.
  * @property {[from: number, to: number]} period Empty if the samples have no times.
+ * @property {Trace[]} [traces]
+ * @property {Packed} [calls] For each sampled call, numbered from 1: its trace, its length, and the call around it.
+ * @property {Table | null} [safepoints]
  * @property {EventData[]} events
  * @property {string[]} changedFindings In the page of `diff` only.
  * @property {DiffData[]} [diffs] In the page of `diff`, which has no events.
@@ -138,6 +148,16 @@ function unpackPauses() {
   return all;
 }
 
+function unpackCalls() {
+  const all = [{ trace: -1, length: 0, outer: 0 }];
+  for (const numbers = new Unpacker(page.calls ?? ''); !numbers.done; ) {
+    all.push({ trace: numbers.next(), length: numbers.next(), outer: numbers.next() });
+  }
+  return all;
+}
+
+export const traces = page.traces ?? [];
+export const calls = unpackCalls();
 export const frames = unpackFrames();
 export const pauses = unpackPauses();
 

@@ -1,4 +1,5 @@
 // The controls that narrow the flame graph, the methods and the timeline.
+import { callHistogram } from './call-histogram.js';
 import { page, pauses } from './data.js';
 import { byId, element, fill, swatch, withAttributes } from './dom.js';
 import { currentFilter, currentSamples, selection, threadKey } from './selection.js';
@@ -23,7 +24,7 @@ function threadOptions(samples, filter) {
   const all = allThreadsOf(samples);
   const { ranked, sum } = samples.threadShares(filter, page.threads.length);
   const weights = new Map(ranked.map(({ thread, weight }) => [thread, weight]));
-  const isUnfiltered = filter.states === everything.states && filter.from === 0 && filter.to === Infinity;
+  const isUnfiltered = filter.states === everything.states && filter.from === 0 && filter.to === Infinity && !filter.calls;
   const options = [...ranked, ...all.filter(({ thread }) => !weights.has(thread))].map(({ thread }) => {
     const share = weights.has(thread) || !isUnfiltered ? percent(weights.get(thread) ?? 0, sum) : 'idle';
     return new Option(`${page.threads[thread]} (${share})`, threadKey(thread));
@@ -41,7 +42,8 @@ export function filterBar() {
   for (const key of ['thread', 'state', 'from', 'to']) {
     field(key).addEventListener('change', () => go({ [key]: field(key).value }));
   }
-  byId('clear').addEventListener('click', () => go({ thread: '', state: '', from: '', to: '' }));
+  byId('clear').addEventListener('click', () => go({ thread: '', state: '', from: '', to: '', least: '', most: '' }));
+  const showHistogram = callHistogram();
   byId('period').hidden = !hasTimes;
   withAttributes(field('from'), { placeholder: +(page.period[0] / 1e6).toFixed(3) });
   withAttributes(field('to'), { placeholder: +(page.period[1] / 1e6).toFixed(3) });
@@ -51,7 +53,7 @@ export function filterBar() {
   return () => {
     const [samples, filter] = [currentSamples(), currentFilter()];
     const sum = allThreadsOf(samples).reduce((rest, { weight }) => rest + weight, 0);
-    const key = JSON.stringify([samples.event.name, filter.states, filter.from, filter.to]);
+    const key = JSON.stringify([samples.event.name, filter.states, filter.from, filter.to, filter.calls]);
     if (listed.key !== key) {
       listed = { key, options: threadOptions(samples, filter) };
       fill(byId('thread'), listed.options);
@@ -69,10 +71,11 @@ export function filterBar() {
     field('from').value = filter.from > 0 ? String(filter.from / 1e6) : '';
     field('to').value = filter.to < Infinity ? String(filter.to / 1e6) : '';
 
-    const narrowed = ranged || filter.thread !== undefined || filter.states !== everything.states;
+    const narrowed = ranged || filter.calls !== undefined || filter.thread !== undefined || filter.states !== everything.states;
     byId('clear').hidden = !narrowed;
     const { unit } = samples.event;
     fill(byId('selected'), narrowed || samples.hasIdle ? portion(selection().sum, sum, unit) : amount(sum, unit));
+    showHistogram();
     if (!hasTimes) return;
     fill(
       byId('time-legend'),

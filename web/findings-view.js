@@ -63,7 +63,7 @@ function stack({ role, lines }) {
  * @param {Pair} pair
  * @param {number} index
  */
-function pairCard({ title, frame, figures, meaning, note, sides }, index) {
+export function pairCard({ title, frame, figures, meaning, note, sides }, index) {
   const rank = String(index + 1);
   const card = element(
     state.finding === rank ? 'article.card.pair.chosen' : 'article.card.pair',

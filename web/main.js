@@ -1,6 +1,7 @@
 // Chooses the view that the URL names, and handles what all views share.
+import { callsView } from './calls-view.js';
 import { codeView } from './code-view.js';
-import { page } from './data.js';
+import { page, traces } from './data.js';
 import { diffFlameView, diffSummaryView } from './diff-view.js';
 import { byId, choices, fill, link, showTooltip } from './dom.js';
 import { filterBar, hasTimes } from './filters.js';
@@ -31,6 +32,7 @@ function reportViews() {
     hasEvents && hasTimes && { name: 'timeline', title: 'Timeline', prepare: timelineView, controls: ['events', 'filters'] },
     page.events.some(({ lead }) => lead) && { name: 'findings', title: 'Findings', prepare: findingsView, controls: ['events'] },
     hasEvents && { name: 'code', title: 'Code', prepare: codeView, controls: ['events'] },
+    hasEvents && traces.length > 0 && { name: 'slow-calls', title: 'Calls', prepare: callsView, controls: ['filters'] },
   ];
 }
 
@@ -85,6 +87,7 @@ function show() {
   byId('controls').hidden = view.controls.length === 0;
   for (const id of /** @type {const} */ (['events', 'filters', 'search'])) byId(id).hidden = !view.controls.includes(id);
   byId('overview').hidden = byId('filters').hidden || !hasTimes;
+  byId('call-range').hidden = byId('filters').hidden || traces.length === 0;
   search.value = state.search;
   if (view.controls.includes('filters')) run(filterBar);
   run(view.prepare);

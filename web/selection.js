@@ -1,5 +1,5 @@
 // The event and the samples that the state selects. What a URL gets wrong counts as not given.
-import { page } from './data.js';
+import { page, traces } from './data.js';
 import { samplesOf, stateBits } from './stacks.js';
 import { state } from './state.js';
 
@@ -29,6 +29,16 @@ function microsOf(seconds) {
   return seconds.trim() !== '' && micros >= 0 && micros < Infinity ? micros : undefined;
 }
 
+export function currentTrace() {
+  return Math.max(0, traces.findIndex(({ name }) => name === state.trace));
+}
+
+export function currentCallRange() {
+  const [least, most] = [state.least, state.most].map((nanos) => (nanos.trim() !== '' && Number(nanos) >= 0 ? Number(nanos) : undefined));
+  if (traces.length === 0 || (least === undefined && most === undefined)) return undefined;
+  return { trace: currentTrace(), least: least ?? 0, most: most ?? Number.MAX_SAFE_INTEGER };
+}
+
 /** @returns {Filter} */
 export function currentFilter() {
   const thread = state.thread ? page.threads.findIndex((_, i) => threadKey(i) === state.thread) : -1;
@@ -40,6 +50,7 @@ export function currentFilter() {
     states: stateBits[byState ? state.state : ''],
     from: Math.min(from, to),
     to: Math.max(from, to),
+    calls: currentCallRange(),
   };
 }
 

@@ -1,8 +1,9 @@
 // One event's call tree and samples, and the weights of those that pass a filter.
-import { Unpacker, frames } from './data.js';
+import { Unpacker, calls, frames, traces } from './data.js';
 
 /** @import { EventData, TreeData } from './data.js' */
-/** @typedef {{thread?: number, states: number, from: number, to: number}} Filter `states` has a bit for each. */
+/** @typedef {{trace: number, least: number, most: number}} CallRange Lengths in nanoseconds. */
+/** @typedef {{thread?: number, states: number, from: number, to: number, calls?: CallRange}} Filter `states` has a bit for each. */
 
 const labelOfFrame = Int32Array.from(frames, ({ label }) => label);
 
@@ -43,6 +44,18 @@ export class Weights {
   }
 }
 
+/**
+ * Whether a call or one around it is in the range.
+ * @param {number} innermost
+ * @param {CallRange} range
+ */
+function isInRange(innermost, { trace, least, most }) {
+  for (let call = calls[innermost]; call.trace >= 0; call = calls[call.outer]) {
+    if (call.trace === trace) return call.length >= least && call.length <= most;
+  }
+  return false;
+}
+
 export class Samples {
   /** @type {{key: string, weights: Weights} | undefined} */
   #last;
@@ -58,15 +71,19 @@ export class Samples {
     const node = (this.node = new Int32Array(event.rows));
     const thread = (this.thread = new Int32Array(event.rows));
     const state = (this.state = new Uint8Array(event.rows));
+    const instant = (this.instant = new Uint8Array(event.rows));
+    const call = (this.call = new Int32Array(traces.length > 0 ? event.rows : 0));
     const numbers = new Unpacker(event.samples);
     for (let row = 0, now = 0; row < event.rows; ++row) {
       const step = numbers.next();
       time[row] = now += step & 1 ? -(step + 1) / 2 : step / 2;
       node[row] = numbers.next();
       const who = numbers.next();
-      thread[row] = who >> 2;
+      thread[row] = who >> 3;
+      instant[row] = who & 4;
       state[row] = who & 3;
       weight[row] = numbers.next();
+      if (call.length > 0) call[row] = numbers.next();
     }
     this.hasIdle = state.includes(2);
     this.hasWaits = this.hasIdle || state.includes(1);
@@ -81,6 +98,7 @@ export class Samples {
     const ahead = this.time[row] - start;
     if (ahead < 0) return 0;
     const whole = this.weight[row];
+    if (this.instant[row]) return whole;
     // A wait ends at its row's time.
     if (this.event.unit === 'nanoseconds' && start > 0) return Math.min(whole, 1000 * ahead);
     if (whole === 1 || start === 0 || this.tick === 0) return whole;
@@ -91,7 +109,8 @@ export class Samples {
    * @param {number} row
    * @param {Filter} filter
    */
-  passing(row, { thread, states, from, to }) {
+  passing(row, { thread, states, from, to, calls: range }) {
+    if (range && !isInRange(this.call[row], range)) return 0;
     if (thread !== undefined && this.thread[row] !== thread) return 0;
     if (!((states >> this.state[row]) & 1)) return 0;
     return this.since(row, from) - this.since(row, to);
@@ -99,7 +118,7 @@ export class Samples {
 
   /** @param {Filter} filter */
   select(filter) {
-    const key = JSON.stringify([filter.thread, filter.states, filter.from, filter.to]);
+    const key = JSON.stringify([filter.thread, filter.states, filter.from, filter.to, filter.calls]);
     if (this.#last?.key !== key) {
       const self = new Float64Array(this.tree.size);
       for (let row = 0; row < this.event.rows; ++row) self[this.node[row]] += this.passing(row, filter);

@@ -1,6 +1,7 @@
 // The opening view: what was found, what was sampled, and how far it can be trusted.
 import { Box } from './boxes.js';
-import { frames, page, pauses } from './data.js';
+import { traceSummary } from './calls-view.js';
+import { frames, page, pauses, traces } from './data.js';
 import { byId, element, fill, frameName, link, swatch, trustTag, withAttributes } from './dom.js';
 import { causeCard } from './findings-view.js';
 import { divide, hottestMethods, neighboursOf } from './methods.js';
@@ -14,13 +15,14 @@ import { doubts, percent, splitName, trustMeanings } from './words.js';
 /** @import { Changes } from './state.js' */
 
 const hotMethods = 3;
+const shownTraces = 3;
 /** Less than this is no headline, unless nothing is larger. */
 const notableShare = 0.05;
 /** With fewer, the order of the methods would be chance. */
 const leastSamples = 30;
 
 /** A headline is about all samples, so its link must leave the filters behind. */
-const unfiltered = { thread: '', state: '', from: '', to: '', search: '', zoom: '', inverse: '' };
+const unfiltered = { thread: '', state: '', from: '', to: '', least: '', most: '', search: '', zoom: '', inverse: '' };
 
 /**
  * @param {string} figure
@@ -163,6 +165,7 @@ export function summaryView() {
   );
   const causes = element(
     'div.column',
+    traces.slice(0, shownTraces).map(traceSummary),
     page.findings.length === 0 && element('h2', page.noFindings),
     page.findings.map((finding, i) => causeCard(finding, i, unfiltered)),
     element('p.muted', page.own),

@@ -1,6 +1,7 @@
 // The selected range close up: a lane for each thread, the longest pauses and the hottest methods.
 import { page, pauses } from './data.js';
 import { byId, element, fill, link, methodName, shareCell, table, withAttributes } from './dom.js';
+import { tableCard } from './findings-view.js';
 import { hottestMethods } from './methods.js';
 import { currentFilter, currentSamples, selection, threadKey } from './selection.js';
 import { Timeline } from './timeline.js';
@@ -35,6 +36,7 @@ function methodSection() {
 
 export function timelineView() {
   const timeline = new Timeline(byId('lanes'));
+  fill(byId('safepoints'), page.safepoints ? tableCard(page.safepoints) : false);
   return () => {
     const [samples, filter] = [currentSamples(), currentFilter()];
     const [start, end] = page.period;

@@ -68,9 +68,14 @@ export function amount(weight, unit) {
   return counted(weight, unit.replace(/s$/, ''), unit);
 }
 
+/** @param {number} nanos */
+export function lengthOfTime(nanos) {
+  return amount(nanos, 'nanoseconds');
+}
+
 /** @param {number} micros */
 export function duration(micros) {
-  return amount(1000 * micros, 'nanoseconds');
+  return lengthOfTime(1000 * micros);
 }
 
 /**

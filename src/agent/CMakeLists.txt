@@ -16,11 +16,13 @@ list(APPEND signal_safe
   events/access/access_picker.cpp events/access/members.cpp events/access/object_sampler.cpp
   events/access/sampled_objects.cpp events/access/waste.cpp events/access/watcher.cpp
   events/access/watcher_objects.cpp events/alloc/tlab_sample.cpp events/lock/awaited_lock.cpp
-  events/spans/span_table.cpp events/timers/kernel_frames.cpp)
+  events/safepoints/safepoint_watch.cpp events/spans/span_table.cpp events/timers/kernel_frames.cpp
+  events/wall/tick_in_call.cpp)
 jitsight_module(sampling SOURCES ${signal_safe} ${arch_folder}/agent/guarded_memory.cpp
   USES arch_decode hotspot native protocol)
 
-jitsight_module(agent ALL_BUT core/entry.cpp ${signal_safe}
+include(${PROJECT_SOURCE_DIR}/java/trace/classes.cmake)
+jitsight_module(agent SOURCES ${CMAKE_CURRENT_BINARY_DIR}/trace_classes.cpp ALL_BUT core/entry.cpp ${signal_safe}
   USES hotspot_setup native_names perfbridge recording sampling Threads::Threads)
 file(GLOB engines RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/events CONFIGURE_DEPENDS events/*/engine.cpp)
 list(TRANSFORM engines REPLACE "(.*)/engine.cpp" "JITSIGHT_ENGINE(\\1)\n")

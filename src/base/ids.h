@@ -11,6 +11,7 @@ enum class PlaceId : std::uint32_t {};
 enum class StackId : std::uint32_t {};
 enum class ThreadId : std::uint32_t {};
 enum class LibraryId : std::uint32_t {};
+enum class TracedId : std::uint16_t {};
 
 template <typename Enum>
 constexpr auto raw(Enum value) {

@@ -158,8 +158,8 @@ bool say_outcomes(std::vector<Recording> recordings, const DirectReport* report,
 
 Settings settings_from(const Arguments& arguments) {
   SettingsBuilder builder;
-  for (const char* option : {"event", "interval", "duration", "delay", "depth", "signal", "sampler",
-                             "rotate", "keep", "max-memory"}) {
+  for (const char* option : {"event", "trace", "interval", "duration", "delay", "depth", "signal",
+                             "sampler", "rotate", "keep", "max-memory"}) {
     for (const std::string& value : arguments.values(option)) builder.set(option, value);
   }
   if (const auto file = arguments.value("output")) builder.set("file", *file);
@@ -242,6 +242,10 @@ Command record_command() {
           {{"-e,--event", "EVENT[@RATE],...",
             "cpu (default), wall, alloc, live, lock, waste, dead-store, "
             "silent-store, redundant-load, objects, numa, reuse, false-sharing, or a perf event",
+            true},
+           {"--trace", "METHOD,...",
+            "Time these methods' calls, and explain the slow ones. Takes globs, and servlet, "
+            "spring, netty, grpc, jdbc or kafka",
             true},
            {"-i,--interval", "TIME", "The rate of each timed event that has no @RATE"},
            {"-d,--duration", "TIME", "Stop after this long, such as 30s or 5m"},

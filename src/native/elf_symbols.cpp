@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -85,7 +86,7 @@ class ElfFile {
     return found != sections_.end() && found->sh_link < sections_.size() ? &*found : nullptr;
   }
 
-  std::vector<Function> functions_in(const Elf64_Shdr& table) const {
+  std::vector<Function> symbols_in(const Elf64_Shdr& table, int wanted = STT_FUNC) const {
     constexpr std::size_t batch = 2048;
     std::vector<Function> functions;
     const std::size_t count = std::min(table.sh_size / sizeof(Elf64_Sym), most_symbols);
@@ -94,7 +95,7 @@ class ElfFile {
       for (const Elf64_Sym& symbol : read<Elf64_Sym>(table.sh_offset + done * sizeof(Elf64_Sym),
                                                      std::min(batch, count - done))) {
         const int type = ELF64_ST_TYPE(symbol.st_info);
-        if ((type != STT_FUNC && type != STT_NOTYPE) || symbol.st_shndx == SHN_UNDEF ||
+        if ((type != wanted && type != STT_NOTYPE) || symbol.st_shndx == SHN_UNDEF ||
             symbol.st_size == 0 || (symbol.st_value | symbol.st_size << 4) > UINT32_MAX) {
           continue;
         }
@@ -169,6 +170,21 @@ std::string debug_file_of(const std::string& build_id) {
   return "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
 }
 
+struct LoadedLibrary {
+  Address base;
+  ElfFile symbols;  // Its own file, or the one with its debug info.
+};
+
+std::optional<LoadedLibrary> open_loaded(Address inside) {
+  Dl_info library{};
+  if (!::dladdr(reinterpret_cast<void*>(inside.value), &library)) return std::nullopt;
+  const Address base = Address::of(library.dli_fbase);
+  ElfFile elf(library.dli_fname);
+  if (!elf.is_loaded_at(base)) return std::nullopt;
+  if (elf.table(SHT_SYMTAB)) return LoadedLibrary{base, std::move(elf)};
+  return LoadedLibrary{base, ElfFile(debug_file_of(elf.build_id()))};
+}
+
 // Where the file that the image was loaded from can be opened, as far as that is known. If it has
 // been deleted or replaced, the kernel still has it, and opens it for root.
 std::string file_of(const ImageFile& image) {
@@ -227,18 +243,24 @@ std::string find_build_id(std::string_view notes) {
 
 std::vector<Address> find_by_name(Address inside, std::span<const std::string_view> names) {
   std::vector<Address> found(names.size());
-  Dl_info library{};
-  if (!::dladdr(reinterpret_cast<void*>(inside.value), &library)) return found;
-  const Address base = Address::of(library.dli_fbase);
-  const ElfFile elf(library.dli_fname);
-  if (!elf.is_loaded_at(base)) return found;
-  const auto offsets = elf.table(SHT_SYMTAB)
-                           ? elf.offsets_of(names)
-                           : ElfFile(debug_file_of(elf.build_id())).offsets_of(names);
+  const auto library = open_loaded(inside);
+  if (!library) return found;
+  const auto offsets = library->symbols.offsets_of(names);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (offsets[i] != 0) found[i] = {base.value + offsets[i]};
+    if (offsets[i] != 0) found[i] = {library->base.value + offsets[i]};
   }
   return found;
+}
+
+std::string variable_at(Address address) {
+  const auto library = open_loaded(address);
+  const Elf64_Shdr* table = library ? library->symbols.table(SHT_SYMTAB) : nullptr;
+  if (!table) return "";
+  for (const Function& variable : library->symbols.symbols_in(*table, STT_OBJECT)) {
+    if (std::uint64_t(address - library->base) - variable.offset < variable.size)
+      return library->symbols.name_of(*table, variable);
+  }
+  return "";
 }
 
 std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uint64_t> offsets,
@@ -252,7 +274,7 @@ std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uin
     const Elf64_Shdr* table = elf.table(type);
     if (!table || elf.build_id() != file.build_id) continue;
     const std::pair place{table->sh_offset, table->sh_size};
-    if (cache.table != place) cache = make_cache(place, elf.functions_in(*table));
+    if (cache.table != place) cache = make_cache(place, elf.symbols_in(*table));
     std::vector<Symbol> found;
     for (const std::uint64_t offset : offsets) {
       const Function function = covering(cache, offset);

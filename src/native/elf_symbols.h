@@ -37,4 +37,7 @@ std::vector<Symbol> find_symbols(const ImageFile& file, std::span<const std::uin
 // for one that is missing, and for all if the library's file is stripped or has been replaced.
 std::vector<Address> find_by_name(Address inside, std::span<const std::string_view> names);
 
+// The symbol of the variable that holds `address`, likewise. Empty if there is none.
+std::string variable_at(Address address);
+
 }  // namespace jitsight::native

@@ -31,7 +31,7 @@ bool is_in(recording::ThreadState actual, State state) {
 // So may a wait, whose time is that of its end.
 std::uint64_t weight_since(Nanos start, const Sample& sample, const Event& event) {
   if (sample.time < start) return 0;
-  if (start == Nanos{}) return sample.weight;
+  if (start == Nanos{} || sample.state.unmounted) return sample.weight;
   if (event.kind == SampleKind::lock_wait)
     return std::min<std::uint64_t>(sample.weight, (sample.time - start).count());
   if (event.interval == Nanos{}) return sample.weight;
@@ -133,9 +133,15 @@ void keep_period(Profile& profile, Period period) {
     std::erase_if(event.allocations, is_outside);
   }
   for (Source& source : profile.sources) {
-    std::erase_if(source.pauses,
-                  [&](auto pause) { return pause.start < from || pause.start >= to; });
+    const auto starts_outside = [&](const auto& pause) {
+      return pause.start < from || pause.start >= to;
+    };
+    std::erase_if(source.pauses, starts_outside);
+    std::erase_if(source.safepoints, starts_outside);
   }
+  for (Traced& traced : profile.traced)
+    std::erase_if(traced.calls,
+                  [&](const auto& calls) { return calls.time < from || calls.time >= to; });
 }
 
 void keep_matching(Profile& profile, const Filter& filter) {

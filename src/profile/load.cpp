@@ -71,7 +71,8 @@ std::unordered_map<ThreadId, ThreadId> add_threads(const std::vector<recording::
     profile.threads.push_back(
         {thread.name.empty() ? "tid " + std::to_string(thread.tid) : clean_frame(thread.name),
          thread.tid, thread.java, thread.named,
-         first_ids.try_emplace(thread.tid, id).first->second});
+         thread.is_group ? id : first_ids.try_emplace(thread.tid, id).first->second, 0,
+         thread.is_group});
   }
   return ids;
 }
@@ -127,6 +128,14 @@ bool is_in_pause(const std::vector<recording::Pause>& pauses, Nanos time) {
   return after != pauses.begin() && time - after[-1].start <= after[-1].length;
 }
 
+SafepointPhase phase_at(const Source& source, Nanos time) {
+  const recording::Safepoint* safepoint = safepoint_at(source, time);
+  if (!safepoint) return SafepointPhase::none;
+  if (time - safepoint->start < safepoint->to_reach) return SafepointPhase::reaching;
+  return is_for_gc(*safepoint, source) ? SafepointPhase::collecting
+                                       : SafepointPhase::other_operation;
+}
+
 Source source_of(recording::Contents& contents, const std::string& path) {
   Source source{clean_text(path), contents.process, contents.progress, std::move(contents.pauses)};
   recording::Process& process = source.process;
@@ -136,6 +145,10 @@ Source source_of(recording::Contents& contents, const std::string& path) {
   }
   process.main_class = clean_text(java_class_name(process.main_class));
   std::ranges::sort(source.pauses, {}, &recording::Pause::start);
+  source.safepoints = std::move(contents.safepoints);
+  for (recording::Safepoint& safepoint : source.safepoints)
+    safepoint.operation = clean_text(safepoint.operation);
+  std::ranges::sort(source.safepoints, {}, &recording::Safepoint::start);
   return source;
 }
 
@@ -183,7 +196,7 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
     }
   }
   auto members = add_members(contents.members, profile);
-  SpanLoader spans(contents.spans, profile);
+  SpanLoader spans(contents, profile);
 
   for (const auto& [status, samples, verdicts, accesses] : contents.events) {
     if (status.kind == SampleKind::unknown) {
@@ -205,7 +218,8 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                  .state = sample.state,
                  .in_pause = is_in_pause(source.pauses, sample.time),
                  .count = sample.count,
-                 .span = sample.span},
+                 .span = sample.span,
+                 .safepoint = phase_at(source, sample.time)},
                 event);
     }
     event.unit = status.unit;

@@ -100,6 +100,9 @@ void delay(Profile& profile, Nanos by) {
   }
   Source& source = profile.sources.front();
   for (recording::Pause& pause : source.pauses) pause.start = later(pause.start);
+  for (recording::Safepoint& safepoint : source.safepoints)
+    safepoint.start = later(safepoint.start);
+  for (Traced& traced : profile.traced) delay_rows(traced.calls);
   source.start = by;
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
+#include "base/name_search.h"
 #include "base/text.h"
 
 namespace jitsight::profile {
@@ -40,27 +43,6 @@ bool matches_name(const std::string& glob, std::string_view name) {
 
 }  // namespace
 
-bool glob_matches(std::string_view glob, std::string_view text) {
-  // Only the last star is ever revisited, which keeps the time at most the product of the lengths.
-  std::size_t g = 0, t = 0, after_star = 0, star_end = 0;
-  while (t < text.size()) {
-    if (g < glob.size() && glob[g] == '*') {
-      after_star = ++g;
-      star_end = t;
-    } else if (g < glob.size() && (glob[g] == '?' || glob[g] == text[t])) {
-      ++t;
-      while (glob[g] == '?' && t < text.size() && (text[t] & 0xc0) == 0x80) ++t;
-      ++g;
-    } else if (after_star > 0) {
-      g = after_star;
-      t = ++star_end;
-    } else {
-      return false;
-    }
-  }
-  return glob.find_first_not_of('*', g) == std::string_view::npos;
-}
-
 std::vector<bool> matching_threads(const Profile& profile, const std::vector<std::string>& globs) {
   return matching(profile.threads, globs,
                   [](const Thread& thread, const auto& glob, auto spelling) {
@@ -83,7 +65,10 @@ std::vector<bool> matching_methods(const Profile& profile, const std::vector<std
 std::vector<bool> matching_span_names(const Profile& profile,
                                       const std::vector<std::string>& globs) {
   return matching(profile.spans, globs, [](const Span& span, const auto& glob, auto spelling) {
-    return glob_matches(glob, spelling(span.name));
+    const std::string name = spelling(span.name);
+    const auto matches_id = [&](std::string_view id) { return glob_matches(glob, id); };
+    if (span.is_context && std::ranges::any_of(split(span.name, '/'), matches_id)) return true;
+    return span.call_of ? matches_name(glob, name) : glob_matches(glob, name);
   });
 }
 

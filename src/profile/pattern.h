@@ -8,9 +8,6 @@
 
 namespace jitsight::profile {
 
-// '*' stands for any text and '?' for one character. Brackets are plain, as frames contain them.
-bool glob_matches(std::string_view glob, std::string_view text);
-
 // For each thread or method, whether any of the globs matches it. A method matches by its name or
 // its signature, whole or from after a '.' or "::" on. A glob that matches nothing as it is
 // written is tried again without regard to letter case, and with '/' read as '.'.

@@ -63,6 +63,20 @@ std::uint64_t Event::count(std::string_view count_name) const {
   return found == counts.end() ? 0 : found->value;
 }
 
+bool is_for_gc(const recording::Safepoint& safepoint, const Source& source) {
+  const auto pause =
+      std::ranges::lower_bound(source.pauses, safepoint.start, {}, &recording::Pause::start);
+  return pause != source.pauses.end() && pause->start - safepoint.start <= safepoint.length;
+}
+
+const recording::Safepoint* safepoint_at(const Source& source, Nanos time) {
+  const auto after =
+      std::ranges::upper_bound(source.safepoints, time, {}, &recording::Safepoint::start);
+  return after != source.safepoints.begin() && time - after[-1].start <= after[-1].length
+             ? &after[-1]
+             : nullptr;
+}
+
 std::vector<std::uint8_t> bits_of_stacks(const Profile& profile,
                                          std::span<const std::uint8_t> bits_of_place) {
   std::vector<std::uint8_t> bits(profile.stacks.size());

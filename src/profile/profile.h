@@ -106,6 +106,7 @@ struct Thread {
   bool java = false, named = false;  // As in the recording.
   ThreadId first_id{};               // The same thread, under the first name that it had.
   std::uint32_t source = 0;
+  bool is_group = false;  // As in the recording.
 };
 
 using recording::SpanId;
@@ -117,8 +118,19 @@ struct Span {
   Nanos start{}, length{};  // As in the recording, like the next two.
   bool is_open = false;
   Nanos clock{};
-  std::uint32_t source = 0;  // The file that `start` counts in.
+  std::uint32_t source = 0;                // The file that `start` counts in.
+  std::optional<std::uint32_t> call_of{};  // An index in Profile::traced.
+  bool is_context = false;                 // As in the recording.
 };
+
+// A method under --trace, or the spans of the Java API.
+struct Traced {
+  std::string name, signature;
+  std::vector<recording::Calls> calls{};
+};
+
+// What the JVM was doing about a safepoint.
+enum class SafepointPhase : std::uint8_t { none, reaching, collecting, other_operation };
 
 struct Sample {
   Nanos time;            // Of its last tick, since the start of its own recording or series.
@@ -129,6 +141,7 @@ struct Sample {
   bool in_pause;                 // Taken during a GC pause.
   std::uint32_t count = 0;       // As in the recording.
   SpanId span{};                 // The innermost.
+  SafepointPhase safepoint{};
 };
 
 // A moment at which `thread` waited for a lock, and what its holder was doing.
@@ -221,7 +234,14 @@ struct Source {
   recording::Progress progress;
   std::vector<recording::Pause> pauses;  // In order of time.
   Nanos start{};  // Where a later file of a series begins on the clock of the earliest.
+  std::vector<recording::Safepoint> safepoints{};  // In order of time.
 };
+
+// Whether a GC pause began during it.
+bool is_for_gc(const recording::Safepoint& safepoint, const Source& source);
+
+// Null if there was none at that time.
+const recording::Safepoint* safepoint_at(const Source& source, Nanos time);
 
 struct Warning {
   std::string code, message;
@@ -245,6 +265,7 @@ struct Profile {
   std::map<PlaceId, std::vector<MethodId>> candidates;  // For doubtful places.
   std::vector<Member> members;
   std::vector<Span> spans{Span{}};
+  std::vector<Traced> traced;
   std::vector<Warning> warnings;
 };
 

@@ -35,16 +35,51 @@ bool has_length_within(const Span& span, const SpanFilter& filter) {
          (!filter.under || (!span.is_open && span.length < *filter.under));
 }
 
+// Returns the index of each in the profile.
+std::map<TracedId, std::uint32_t> add_traced(recording::Contents& contents, Profile& profile) {
+  std::map<TracedId, std::uint32_t> indices;
+  for (const auto& [id, holder, name, descriptor] : contents.traced_methods) {
+    if (id == TracedId{} || !indices.try_emplace(id, profile.traced.size()).second) continue;
+    Method named = java_method(
+        {.holder = holder, .name = name, .descriptor = descriptor, .source_file = "", .lines = {}});
+    profile.traced.push_back({std::move(named.name), std::move(named.signature)});
+  }
+  for (recording::Calls& calls : contents.calls) {
+    if (const auto found = indices.find(calls.method); found != indices.end())
+      profile.traced[found->second].calls.push_back(std::move(calls));
+  }
+  return indices;
+}
+
+// Returns the index in `all` of each traced method of `more`.
+std::vector<std::uint32_t> move_traced(Profile& more, Profile& all) {
+  std::map<std::string, std::uint32_t> known;
+  for (std::size_t i = 0; i < all.traced.size(); ++i) known[all.traced[i].signature] = i;
+  std::vector<std::uint32_t> indices;
+  for (Traced& traced : more.traced) {
+    const auto [entry, is_new] = known.try_emplace(traced.signature, all.traced.size());
+    if (is_new) all.traced.push_back({traced.name, traced.signature});
+    std::ranges::move(traced.calls, std::back_inserter(all.traced[entry->second].calls));
+    indices.push_back(entry->second);
+  }
+  return indices;
+}
+
 }  // namespace
 
-SpanLoader::SpanLoader(const std::vector<recording::Span>& recorded, Profile& profile)
-    : spans_(profile.spans) {
-  for (const recording::Span& span : recorded) {
+SpanLoader::SpanLoader(recording::Contents& contents, Profile& profile) : spans_(profile.spans) {
+  const auto traced = add_traced(contents, profile);
+  for (const recording::Span& span : contents.spans) {
     if (span.id == SpanId{}) continue;
     const auto [id, is_new] = ids_.try_emplace(span.id, SpanId(spans_.size()));
     if (is_new) spans_.emplace_back();
-    spans_[raw(id->second)] = {clean_text(span.name), span.parent,  span.start,
-                               span.length,           span.is_open, span.clock};
+    Span& loaded = spans_[raw(id->second)] = {clean_text(span.name), span.parent,  span.start,
+                                              span.length,           span.is_open, span.clock};
+    loaded.is_context = span.is_context;
+    const auto method = traced.find(span.method);
+    if (method == traced.end()) continue;
+    loaded.call_of = method->second;
+    if (loaded.name.empty()) loaded.name = profile.traced[method->second].name;
   }
   for (Span& span : spans_) span.parent = find(span.parent);
   cut_long_chains(spans_);
@@ -82,11 +117,13 @@ void SpanLoader::add(Sample sample, Event& event) {
 }
 
 void move_spans(Profile& more, Profile& all) {
+  const std::vector<std::uint32_t> traced = move_traced(more, all);
   if (more.spans.size() == 1) return;
   const std::size_t shift = all.spans.size() - 1;
   renumber_spans(more, [&](SpanId id) { return id == SpanId{} ? id : SpanId(raw(id) + shift); });
   for (Span& span : std::span(more.spans).subspan(1)) {
     span.source += all.sources.size();
+    if (span.call_of) span.call_of = traced[*span.call_of];
     all.spans.push_back(std::move(span));
   }
 }
@@ -129,8 +166,8 @@ void keep_events_with_spans(Profile& profile) {
   }
   if (profile.spans.size() == 1) {
     throw Error(
-        "no sample of the recording is in a span. The program opens spans with Jitsight.span, from "
-        "jitsight.jar, and short ones need a short interval, such as '-i 1ms'.");
+        "no sample of the recording is in a span. Spans come from 'record --trace', or from "
+        "Jitsight.span in jitsight.jar. Short ones need a short interval, such as '-i 1ms'.");
   }
   if (!dropped.empty()) {
     profile.warnings.push_back({"events-without-spans", "Sampled " + cause + " is left out."});

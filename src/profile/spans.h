@@ -4,13 +4,14 @@
 #include <unordered_map>
 
 #include "profile/filter.h"
+#include "recording/reader.h"
 
 namespace jitsight::profile {
 
-// Adds a recording's spans to the profile, and gives each sample its own.
+// Adds a recording's spans and traced methods to the profile, and gives each sample its own.
 class SpanLoader {
  public:
-  SpanLoader(const std::vector<recording::Span>& recorded, Profile& profile);
+  SpanLoader(recording::Contents& contents, Profile& profile);
 
   // `sample.span` is the recording's id. A sleep that outlasts its span becomes several samples.
   void add(Sample sample, Event& event);
@@ -22,7 +23,7 @@ class SpanLoader {
   std::unordered_map<SpanId, SpanId> ids_;
 };
 
-// Moves the spans of `more` into `all`, and gives its samples their new ids.
+// Moves the spans and traced methods of `more` into `all`, and gives its samples their new ids.
 void move_spans(Profile& more, Profile& all);
 
 // Makes one span of those that several files of a JVM have a part of.

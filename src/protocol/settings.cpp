@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "linux_perf/counters.h"
 #include "protocol/jxperf_options.h"
+#include "protocol/trace_patterns.h"
 
 namespace jitsight {
 namespace {
@@ -128,7 +129,7 @@ std::vector<std::string_view> split_options(std::string_view text) {
       options.push_back(part);
     }
     is_open = std::ranges::count(options.back(), '/') == 1 &&
-              !lower_case(trim(options.back())).starts_with("file");
+              !starts_with_any(lower_case(trim(options.back())), {"file", "trace"});
   }
   return options;
 }
@@ -243,6 +244,22 @@ void SettingsBuilder::add_counter(std::string_view name, std::optional<std::stri
              .counter = counter->name});
 }
 
+void SettingsBuilder::add_traces(std::string_view text) {
+  // A list of parameters has commas too, and is refused as a whole.
+  auto patterns =
+      contains(text, "(") && !contains(text, "()") ? std::vector{text} : split(text, ',');
+  if (patterns.empty()) patterns.push_back(text);
+  for (const std::string_view typed : patterns) {
+    std::string pattern = parse_trace_pattern(typed);
+    if (std::ranges::count(settings_.traces, pattern) == 0)
+      settings_.traces.push_back(std::move(pattern));
+  }
+  if (settings_.traces.size() > max_trace_patterns) {
+    throw Error("trace: the limit is " + std::to_string(max_trace_patterns) +
+                " names. Use a glob, such as 'Orders.*'.");
+  }
+}
+
 void SettingsBuilder::set_all(std::string_view options) {
   const std::string plain =
       is_jxperf_options(options) ? translate_jxperf_options(options) : std::string(options);
@@ -263,6 +280,8 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     const auto events = split_options(value);
     if (events.empty()) add_event("");
     for (const std::string_view event : events) add_event(event);
+  } else if (name == "trace") {
+    add_traces(value);
   } else if (name == "interval") {
     interval_ = parse_interval(value, name);
   } else if (name == "duration") {
@@ -299,10 +318,11 @@ void SettingsBuilder::set(std::string_view key, std::string_view value) {
     if (!value.empty()) throw Error("full-gc takes no value. Write it alone, or leave it out.");
     settings_.full_gc = true;
   } else if (!settings_.limits.set(plain_word(name), value)) {
-    throw Error("unknown option " + in_quotes(trim(key)) +
-                ". The options are event= (once for each event), interval=, duration=, delay=, "
-                "depth=, signal=, sampler=, file=, rotate=, keep=, max-memory=, force, full-gc and "
-                "recompile.");
+    throw Error(
+        "unknown option " + in_quotes(trim(key)) +
+        ". The options are event= and trace= (once for each), interval=, duration=, delay=, "
+        "depth=, signal=, sampler=, file=, rotate=, keep=, max-memory=, force, full-gc and "
+        "recompile.");
   }
 }
 
@@ -310,6 +330,13 @@ Settings SettingsBuilder::build() const {
   settings_.limits.check();
   Settings settings = settings_;
   if (settings.events.empty()) settings.events.push_back({Event::cpu, 0ns});
+  // The causes of slow calls come from wall, and its usual interval is longer than most calls.
+  if (!settings.traces.empty()) {
+    if (!settings.wants(Event::wall)) settings.events.push_back({Event::wall, 0ns});
+    Nanos& interval =
+        std::ranges::find(settings.events, Event::wall, &EventRequest::event)->interval;
+    if (interval == 0ns) interval = interval_.value_or(10ms);
+  }
   if (settings.full_gc && !settings.wants(Event::live))
     throw Error("full-gc is for the event live. Add that event, or leave the option out.");
   std::uint64_t given_size = 0;
@@ -356,6 +383,7 @@ std::string to_option_string(const Settings& settings) {
   for (const EventRequest& request : settings.events) {
     options += ",event=" + request.spelling();
   }
+  for (const std::string& pattern : settings.traces) options += ",trace=" + pattern;
   options += ",delay=" + format_duration(settings.delay);
   if (settings.duration) options += ",duration=" + format_duration(*settings.duration);
   if (settings.signal) options += ",signal=" + signal_name(*settings.signal);

@@ -33,6 +33,7 @@ struct EventRequest {
 
 struct Settings {
   std::vector<EventRequest> events;
+  std::vector<std::string> traces{};  // For TracePattern.
   std::string file = "jitsight.data";
   std::optional<Nanos> duration;
   Nanos delay{};
@@ -78,6 +79,7 @@ class SettingsBuilder {
  private:
   void add_event(std::string_view text);
   void add_event(const EventRequest& request);
+  void add_traces(std::string_view text);
   void add_counter(std::string_view name, std::optional<std::string_view> period);
 
   Settings settings_;

@@ -36,7 +36,7 @@ using Tag = protozero::pbf_tag_type;
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
   verdicts, holds, body, code,
-  member = 20, accesses, span, lock_holds, package, method_state
+  member = 20, accesses, span, lock_holds, package, method_state, traced_method, calls, safepoint
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
@@ -46,7 +46,7 @@ enum class EventField : Tag {
   name = 1, sampler, interval, lost, weighting, count_names, count_values,
   unit, period, kind
 };
-enum class ThreadField : Tag { id = 1, tid, name, java, unnamed };
+enum class ThreadField : Tag { id = 1, tid, name, java, unnamed, group };
 enum class MethodField : Tag { id = 1, holder, name, descriptor, source_file, lines, bytecodes };
 enum class PackageField : Tag { name = 1, origin };
 enum class MethodStateField : Tag {
@@ -61,7 +61,10 @@ enum class StacksField : Tag { first_id = 1, parent_distances, places };
 enum class SamplesField : Tag {
   event = 1, time_steps, threads, stacks, weights, states, counts, spans
 };
-enum class SpanField : Tag { id = 1, parent, name, start, length, open, clock };
+enum class SpanField : Tag { id = 1, parent, name, start, length, open, clock, method, context };
+enum class TracedMethodField : Tag { id = 1, holder, name, descriptor };
+enum class CallsField : Tag { method = 1, time, started, timed, longest, buckets, counts };
+enum class SafepointField : Tag { start = 1, length, to_reach, operation, missed, rough };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
 enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights, unconfirmed };
 enum class MemberField : Tag { id = 1, kind, type, field };
@@ -86,7 +89,7 @@ enum class NoticeField : Tag { code = 1, message };
 // The bits of a sample's state.
 constexpr std::uint32_t jvm_state_mask = 7, waiting_bit = 8, in_kernel_bit = 16,
                         on_monitor_bit = 32, still_asleep_bit = 64, in_run_queue_bit = 128,
-                        holds_lock_bit = 256;
+                        holds_lock_bit = 256, unmounted_bit = 512;
 
 // Between the names of counts.
 constexpr char count_name_separator = ' ';

@@ -64,8 +64,8 @@ void take(const Record<EventField>& r, Contents& contents) {
 void take(const Record<ThreadField>& r, Contents& contents) {
   using F = ThreadField;
   contents.threads.push_back({r.number<ThreadId>(F::id), r.number<std::int32_t>(F::tid),
-                              r.text(F::name), r.number<bool>(F::java),
-                              !r.number<bool>(F::unnamed)});
+                              r.text(F::name), r.number<bool>(F::java), !r.number<bool>(F::unnamed),
+                              r.number<bool>(F::group)});
 }
 
 void take(const Record<MethodField>& r, Contents& contents) {
@@ -148,7 +148,8 @@ void take(const Record<SamplesField>& r, Contents& contents) {
                                  .on_monitor = (states[i] & on_monitor_bit) != 0,
                                  .still_asleep = (states[i] & still_asleep_bit) != 0,
                                  .in_run_queue = (states[i] & in_run_queue_bit) != 0,
-                                 .holds_lock = (states[i] & holds_lock_bit) != 0},
+                                 .holds_lock = (states[i] & holds_lock_bit) != 0,
+                                 .unmounted = (states[i] & unmounted_bit) != 0},
                        .count = counts.empty() ? 0 : std::uint32_t(counts[i]),
                        .span = SpanId(spans.empty() ? 0 : spans[i])});
   }
@@ -228,6 +229,13 @@ void take(const Record<PauseField>& r, Contents& contents) {
   contents.pauses.push_back({r.time(PauseField::start), r.time(PauseField::length)});
 }
 
+void take(const Record<SafepointField>& r, Contents& contents) {
+  using F = SafepointField;
+  contents.safepoints.push_back(
+      {r.time(F::start), r.time(F::length), std::min(r.time(F::to_reach), r.time(F::length)),
+       r.text(F::operation), r.number<std::uint32_t>(F::missed), r.number<bool>(F::rough)});
+}
+
 void take(const Record<ProgressField>& r, Contents& contents) {
   using F = ProgressField;
   contents.progress = {r.time(F::time),
@@ -277,6 +285,9 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
     case ChunkField::accesses: take(Record<AccessesField>(fields), contents); break;
     case ChunkField::package: take(Record<PackageField>(fields), contents); break;
     case ChunkField::method_state: take(Record<MethodStateField>(fields), contents); break;
+    case ChunkField::traced_method: take(Record<TracedMethodField>(fields), contents); break;
+    case ChunkField::calls: take(Record<CallsField>(fields), contents); break;
+    case ChunkField::safepoint: take(Record<SafepointField>(fields), contents); break;
     default: break;
   }
 }

@@ -36,7 +36,10 @@ struct Contents {
   std::vector<Span> spans;
   std::vector<Body> bodies;
   std::vector<Code> codes;
+  std::vector<TracedMethod> traced_methods;
+  std::vector<Calls> calls;
   std::vector<Pause> pauses;
+  std::vector<Safepoint> safepoints;
   std::vector<Notice> notices;
 
   std::size_t whole_chunks = 0;

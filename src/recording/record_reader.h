@@ -91,6 +91,8 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
 void take(const Record<BodyField>& record, Contents& contents);
 void take(const Record<CodeField>& record, Contents& contents);
 void take(const Record<MethodStateField>& record, Contents& contents);
+void take(const Record<TracedMethodField>& record, Contents& contents);
+void take(const Record<CallsField>& record, Contents& contents);
 void take(const Record<SpanField>& record, Contents& contents);
 
 }  // namespace jitsight::recording::reading

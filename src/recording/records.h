@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "base/time.h"
 #include "protocol/events.h"
+#include "recording/calls.h"
 
 namespace jitsight::recording {
 
@@ -50,8 +51,9 @@ struct Thread {
   ThreadId id{};
   std::int32_t tid = 0;
   std::string name;
-  bool java = false;  // The application can see it.
-  bool named = true;  // False if it only inherited the name of the process.
+  bool java = false;      // The application can see it.
+  bool named = true;      // False if it only inherited the name of the process.
+  bool is_group = false;  // It stands for all the unmounted virtual threads with such a name.
 };
 
 struct Line {
@@ -156,18 +158,22 @@ struct ThreadState {
   bool still_asleep : 1 = false;  // It has not run since its last wall sample.
   bool in_run_queue : 1 = false;  // Runnable, and waiting for a CPU.
   bool holds_lock : 1 = false;    // See `Hold::is_unconfirmed`.
+  bool unmounted : 1 = false;  // Of virtual threads. Its weight is for many of them, at one tick.
 };
 
 enum class SpanId : std::uint32_t {};
 
-// A stretch of one thread's work that the application has named. The last record of an id wins.
+// A stretch of one thread's work: a traced call, or one that the application has named. The last
+// record of an id wins.
 struct Span {
   SpanId id{}, parent{};
   std::string name{};
   Nanos start{};  // Negative if it was opened before this file began.
   Nanos length{};
-  bool is_open = false;  // Then `length` is only the least.
-  Nanos clock{};         // The start on the monotonic clock, which is the same in every file.
+  bool is_open = false;     // Then `length` is only the least.
+  Nanos clock{};            // The start on the monotonic clock, which is the same in every file.
+  TracedId method{};        // Of a call that is not inside another of the same method.
+  bool is_context = false;  // OpenTelemetry's current span, named "TRACE-ID/SPAN-ID".
 };
 
 struct Sample {
@@ -202,6 +208,15 @@ struct Verdict {
 
 struct Pause {
   Nanos start{}, length{};
+};
+
+// From when the JVM asked its threads to stop until it let them go on.
+struct Safepoint {
+  Nanos start{}, length{};
+  Nanos to_reach{};          // Until the last thread had stopped.
+  std::string operation{};   // Empty if it is not known.
+  std::uint32_t missed = 0;  // Those since the last one that have no record.
+  bool is_rough = false;     // The next one began before its times could be read.
 };
 
 // Totals so far. Every chunk has one.

@@ -15,7 +15,9 @@ void Writer::add(const Span& span) {
       .number(F::start, protozero::encode_zigzag64(span.start.count()))
       .time(F::length, span.length)
       .number(F::open, span.is_open)
-      .time(F::clock, span.clock);
+      .time(F::clock, span.clock)
+      .number(F::method, raw(span.method))
+      .number(F::context, span.is_context);
 }
 
 void reading::take(const Record<F>& record, Contents& contents) {
@@ -27,7 +29,9 @@ void reading::take(const Record<F>& record, Contents& contents) {
                             .start = Nanos(start),
                             .length = record.time(F::length),
                             .is_open = record.number<bool>(F::open),
-                            .clock = record.time(F::clock)});
+                            .clock = record.time(F::clock),
+                            .method = record.number<TracedId>(F::method),
+                            .is_context = record.number<bool>(F::context)});
 }
 
 }  // namespace jitsight::recording

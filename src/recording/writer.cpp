@@ -90,7 +90,8 @@ void Writer::add(const Thread& thread) {
       .number(F::tid, thread.tid)
       .text(F::name, thread.name)
       .number(F::java, thread.java)
-      .number(F::unnamed, !thread.named);
+      .number(F::unnamed, !thread.named)
+      .number(F::group, thread.is_group);
 }
 
 void Writer::add(const Method& method) {
@@ -170,6 +171,17 @@ void Writer::add(const Member& member) {
 void Writer::add(const Pause& pause) {
   using F = PauseField;
   Record<F>(payload_, ChunkField::pause).time(F::start, pause.start).time(F::length, pause.length);
+}
+
+void Writer::add(const Safepoint& safepoint) {
+  using F = SafepointField;
+  Record<F>(payload_, ChunkField::safepoint)
+      .time(F::start, safepoint.start)
+      .time(F::length, safepoint.length)
+      .time(F::to_reach, safepoint.to_reach)
+      .text(F::operation, safepoint.operation)
+      .number(F::missed, safepoint.missed)
+      .number(F::rough, safepoint.is_rough);
 }
 
 void Writer::add(const Progress& progress) {
@@ -263,7 +275,7 @@ void Writer::encode_samples(const std::string& event, const std::vector<Sample>&
                (s.state.in_kernel ? in_kernel_bit : 0) | (s.state.on_monitor ? on_monitor_bit : 0) |
                (s.state.still_asleep ? still_asleep_bit : 0) |
                (s.state.in_run_queue ? in_run_queue_bit : 0) |
-               (s.state.holds_lock ? holds_lock_bit : 0);
+               (s.state.holds_lock ? holds_lock_bit : 0) | (s.state.unmounted ? unmounted_bit : 0);
       });
   if (std::ranges::any_of(samples, &Sample::count)) {
     record.column(F::counts, samples, [](const Sample& s) { return s.count; });

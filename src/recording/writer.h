@@ -35,6 +35,9 @@ class Writer {
   void add_lock_hold(const Hold& hold) { lock_holds_.push_back(hold); }
   void add(const Member& member);
   void add(const Span& span);
+  void add(const TracedMethod& method);
+  void add(const Calls& calls);
+  void add(const Safepoint& safepoint);
   void add(const Body& body);
   void add(const Code& code);
   void add(const Pause& pause);

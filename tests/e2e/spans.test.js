@@ -106,7 +106,7 @@ test('spans are selected by their length, which an open one only has at least', 
 test('ids stay text, and ids and nesting past the limits are cut', async (t) => {
   const file = await recordOrders(defaultJdk, 'cpu@1ms', ['names', 'nest']);
   const report = await reportJson(file);
-  const levels = Array.from({ length: 8 }, (_, i) => `level-${i + 1}`);
+  const levels = Array.from({ length: 16 }, (_, i) => `level-${i + 1}`);
   const names = ['"<b>\\;??😀', 'x'.repeat(128), `${'é'.repeat(62)}...`];
   assert.deepEqual(report.spans.longest.map(({ id }) => id).sort(), [...names, ...levels].sort());
   assert.ok(codesOf(report).includes('spans-too-deep'));

@@ -6,8 +6,18 @@
 
 namespace jitsight::agent {
 
-EventSource::EventSource(JNIEnv& jni, int capability, std::initializer_list<Callback> callbacks) {
-  reinterpret_cast<unsigned char*>(&capabilities_)[capability / 8] = 1 << capability % 8;
+namespace {
+
+jvmtiCapabilities only(int capability) {
+  jvmtiCapabilities capabilities{};
+  reinterpret_cast<unsigned char*>(&capabilities)[capability / 8] = 1 << capability % 8;
+  return capabilities;
+}
+
+}  // namespace
+
+EventSource::EventSource(JNIEnv& jni, int capability, std::initializer_list<Callback> callbacks)
+    : capabilities_(only(capability)) {
   // jvmtiEventCallbacks is a pointer for each event, in the order of their numbers.
   std::array<void*, 40> table{};
   for (const auto [event, function] : callbacks) {
@@ -25,6 +35,11 @@ EventSource::EventSource(JNIEnv& jni, int capability, std::initializer_list<Call
 
 bool EventSource::claim() const {
   return jvmti_->AddCapabilities(&capabilities_) == JVMTI_ERROR_NONE;
+}
+
+bool EventSource::claim(int further_capability) const {
+  const jvmtiCapabilities capabilities = only(further_capability);
+  return jvmti_->AddCapabilities(&capabilities) == JVMTI_ERROR_NONE;
 }
 
 void EventSource::release() const { jvmti_->RelinquishCapabilities(&capabilities_); }

@@ -19,6 +19,7 @@ class EventSource {
 
   // False if the JVM refuses the capability.
   bool claim() const;
+  bool claim(int further_capability) const;
   void release() const;
   void set_events(bool enabled) const;
 

@@ -21,10 +21,12 @@ struct Recording {
   sampling::Sampler& sampler;
   bool is_at_launch;
   std::function<void(std::string_view problem)> fail;  // Stops the recording.
+  std::function<void(std::string_view notice)> tell;   // The user, from `Engine::start` on.
 
   sampling::DescriptorBudget budget{};
   std::atomic<std::int64_t> agent_cpu_nanos = 0;
-  LiveObjects* live = nullptr;  // Null unless an engine tracks objects.
+  std::atomic<bool> has_virtual_threads = false;  // The engines are polled as soon as it is set.
+  LiveObjects* live = nullptr;                    // Null unless an engine tracks objects.
 
   std::optional<sampling::Tickers> tickers{};  // From `Engine::prepare` on.
   std::optional<ThreadTable> threads{};        // After that, like the next.
@@ -49,8 +51,8 @@ class Engine : public Decoder {
 
   // On the control thread, which alone may call into the JVM.
   virtual void poll(JNIEnv&) {}
-  virtual void stop_sampling() {}  // The handlers still run.
-  virtual void stop(JNIEnv&) {}    // The ring is empty.
+  virtual void stop_sampling(JNIEnv&) {}  // The handlers still run.
+  virtual void stop(JNIEnv&) {}           // The ring is empty.
   // Only if `ends_file_slowly`: it may then wait for a collection.
   virtual void end_file(JNIEnv&, FileEnd, bool /*jvm_exits*/) {}
   virtual bool ends_file_slowly() const { return false; }
@@ -62,6 +64,7 @@ class Engine : public Decoder {
 
   // On the thread that writes, like all of Decoder.
   virtual void collect(bool /*ends_file*/) {}  // Sends what no handler will.
+  virtual void write(Nanos /*middle*/) {}      // Before each chunk, with the middle of its period.
   virtual void write_file_end() {}
   virtual void begin_file() {}
   // For each event of the recording, at each flush. It ignores those of other engines.

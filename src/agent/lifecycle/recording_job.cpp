@@ -42,8 +42,12 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
       origin_(now() + settings_.delay),
       memory_(jvm, settings_, sampling::claim_signal(settings_.signal)),
       sampler_(with_layouts(memory_.sampler(), jvm)),
-      shared_{jvm, settings_, sampler_, request.is_at_launch,
-              [this](auto problem) { fail(problem); }},
+      shared_{jvm,
+              settings_,
+              sampler_,
+              request.is_at_launch,
+              [this](auto problem) { fail(problem); },
+              [this](auto notice) { client_.send(MessageType::notice, notice); }},
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_control_) throw Error("the JVM has no free file descriptor. Raise its 'ulimit -n'.");
   engines_ = make_engines(shared_, jni);
@@ -156,7 +160,7 @@ void RecordingJob::run(JNIEnv& jni, const std::function<void()>& when_over) noex
 
 void RecordingJob::end_sampling(JNIEnv& jni) noexcept {
   sampling_ = false;
-  for (const auto& engine : engines_) attempt([&] { engine->stop_sampling(); });
+  for (const auto& engine : engines_) attempt([&] { engine->stop_sampling(jni); });
   sampling::activate(nullptr);
   attempt([&] { shared_.threads->close(); });
   draining_ = false;
@@ -282,8 +286,10 @@ void RecordingJob::thread_started(JNIEnv& jni, jthread thread) {
 }
 
 void RecordingJob::add_java_thread(JNIEnv& jni, JavaThread thread, bool is_current) {
-  if (!has_virtual_threads_ && jvm_.serves_virtual_threads(jni, thread))
-    has_virtual_threads_ = true;
+  if (!shared_.has_virtual_threads && jvm_.serves_virtual_threads(jni, thread)) {
+    shared_.has_virtual_threads = true;
+    ::eventfd_write(wake_control_.get(), 1);
+  }
   shared_.threads->add_java_thread(std::move(thread), is_current);
 }
 

@@ -81,7 +81,6 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   void leave_status();
 
   void drain();
-  void note_virtual_threads();
   void watch_handlers();
   void watch_bounds();
   void stop_because(const std::string& code, const std::string& problem);
@@ -111,7 +110,6 @@ class RecordingJob : public std::enable_shared_from_this<RecordingJob> {
   std::thread drain_thread_;
   const Fd wake_control_;
   std::atomic<bool> sampling_ = false, draining_ = true, rotating_ = false, collecting_ = false;
-  std::atomic<bool> has_virtual_threads_ = false;
   std::atomic<Reason> stop_reason_ = Reason::none;
   std::atomic<Nanos> process_cpu_at_start_{};
 

@@ -121,7 +121,7 @@ void RecordingJob::drain() {
       }
     }
     shared_.drain->read_ring();
-    note_virtual_threads();
+    report_notices(client_);
     shared_.drain->write_last_symbols();  // So that their time is in the totals.
     meter.update();
     flush(!ends_file_slowly());
@@ -131,19 +131,7 @@ void RecordingJob::drain() {
   }
 }
 
-void RecordingJob::note_virtual_threads() {
-  if (!has_virtual_threads_ || !(settings_.wants(Event::wall) || settings_.wants(Event::lock)))
-    return;
-  shared_.drain->summary().add_notice(
-      {"virtual-waits-missing",
-       "This program uses virtual threads, and their waits are missing: wall sees a virtual thread "
-       "only while it is on a carrier, and lock only its finished waits for a monitor. A carrier "
-       "whose virtual threads all wait shows as idle. 'jcmd PID Thread.dump_to_file FILE' lists "
-       "where they wait."});
-}
-
 void RecordingJob::watch_handlers() {
-  note_virtual_threads();
   report_notices(client_);
   sampler_.may_fault = sampling::fault_guard_is_first();
   if (!sampling::still_handles(sampler_.signal)) {
@@ -251,7 +239,9 @@ void RecordingJob::flush(bool finished) {
   if (finished) note_left_out();
   for (const recording::Thread& thread : shared_.threads->take_new_names())
     shared_.drain->writer().add(thread);
-  flushed_at_ = now();
+  const Nanos began = std::max(std::exchange(flushed_at_, now()), origin_);
+  for (const auto& engine : engines_)
+    engine->write(shared_.drain->since_origin(began + (flushed_at_ - began) / 2));
   const Nanos cpu_before = process_cpu_at_start_;
   // In this order, because a handler counts in the other.
   const std::uint64_t timer_signals = sampler_.counters.timer_signals,

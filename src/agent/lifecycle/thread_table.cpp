@@ -7,6 +7,7 @@
 
 #include "agent/core/own_thread.h"
 #include "agent/events/access/watches.h"
+#include "agent/events/safepoints/safepoint_setup.h"
 #include "agent/signal/periodic_checks.h"
 #include "agent/signal/thread_name.h"
 #include "base/text.h"
@@ -233,12 +234,14 @@ void ThreadTable::tick_wall(std::uint32_t count) {
       if (sampler_.slots[index].tid != 0) use(sampler_.slots[index]);
     }
   };
+  look_for_safepoints(sampler_);
   const Nanos time = now();
   std::vector<const sampling::ThreadSlot*> waiters;
   for_each_slot([&](sampling::ThreadSlot& slot) {
     wall_->tick(slot, count, time);
     if (wall_->may_await_lock(slot)) waiters.push_back(&slot);
   });
+  sampler_.wall_round = now() - time;
   holders_->begin_tick();
   for (const sampling::ThreadSlot* waiter : waiters) {
     const std::lock_guard lock(mutex_);

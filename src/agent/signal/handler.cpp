@@ -138,8 +138,11 @@ class Ticks {
   }
 
   void wall_ticks(const Sender& sender) {
-    const OwedTicks owed = slot_.wall.owed.exchange({});
+    OwedTicks owed = slot_.wall.owed.exchange({});
     if (owed.all() == 0) return;
+    const SpanKey call = slot_.wall.in_call.span.exchange({});
+    if (call != SpanKey{} && slot_.wall.in_call.was_in_run_queue(sampler_.wall_round))
+      owed = {0, owed.all()};
     SampleMessage sample = describe_thread(sampler_, slot_, interrupt_.memory, Event::wall,
                                            owed.running, interrupt_.time);
     sample.in_kernel = came_from_kernel(sender);
@@ -149,6 +152,7 @@ class Ticks {
     if (sample.weight > 0) send_sample(sampler_, slot_, sample, stack());
     sample.weight = owed.in_run_queue;
     sample.in_run_queue = true;
+    if (call != SpanKey{}) sample.span = call;
     if (sample.weight > 0) send_sample(sampler_, slot_, sample, stack());
   }
 

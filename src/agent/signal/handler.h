@@ -11,6 +11,7 @@
 
 #include "agent/events/access/access_picker.h"
 #include "agent/events/alloc/tlab_sample.h"
+#include "agent/events/safepoints/safepoint_watch.h"
 #include "agent/signal/catalog.h"
 #include "agent/signal/guarded_memory.h"
 #include "agent/signal/thread_slot.h"
@@ -67,6 +68,9 @@ struct Sampler {
   std::optional<hotspot::Monitors> monitors{};
   std::optional<hotspot::ThreadObjects> thread_objects{};
   std::optional<TlabHooks> tlab_hooks{};
+  std::atomic<SafepointWatch*> safepoints = nullptr;
+  bool traces_calls = false;
+  std::atomic<Nanos> wall_round{};  // How long the last tick of wall took, for all threads.
   struct Counter {
     Event event;
     bool is_precise;

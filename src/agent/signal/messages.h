@@ -28,6 +28,7 @@ enum class MessageKind : std::uint8_t {
   hold,
   span,
   pause,
+  safepoint,
   thread_name
 };
 
@@ -129,7 +130,7 @@ struct SampleMessage {
   Event event{};
   hotspot::ThreadState state{};
   bool waiting = false, in_kernel = false, on_monitor = false, is_repeatable = false;
-  bool in_run_queue = false, holds_lock = false;
+  bool in_run_queue = false, holds_lock = false, is_unmounted = false;
   std::uint16_t call_bytes = 0;  // See `recording::Sample::count`.
   SpanKey span{};
 };
@@ -142,6 +143,7 @@ struct TypedSampleMessage {
   void* reference = nullptr;  // A weak one, if the object is tracked. The receiver takes it over.
   std::uint32_t count = 0, serial = 0;
   Event event{};
+  bool is_unmounted = false;
   ThreadId thread{};
   std::uint32_t frame_count = 0;
   SpanKey span{};
@@ -175,6 +177,13 @@ struct VerdictMessage {
   std::uint16_t watch;
   Event event;
   bool wasted;
+};
+
+struct SafepointMessage {
+  Nanos start, reached, end;
+  Address operation;  // Its name, or before JDK 17 its vtable. 0 if it was not seen.
+  std::uint32_t missed;
+  bool is_rough;
 };
 
 struct PauseMessage {

@@ -8,6 +8,7 @@ SampleMessage describe_thread(const Sampler& sampler, const ThreadSlot& slot, co
                               Event event, std::uint32_t weight, Nanos time) noexcept {
   const Address thread = slot.java_thread;
   const hotspot::Vm& vm = sampler.sources.vm;
+  if (SafepointWatch* safepoints = sampler.safepoints) safepoints->look(memory);
   return {.time = time,
           .weight = weight,
           .event = event,

@@ -11,6 +11,7 @@
 #include "agent/events/timers/counter_pace.h"
 #include "agent/events/timers/jitter.h"
 #include "agent/events/timers/kernel_frames.h"
+#include "agent/events/wall/tick_in_call.h"
 #include "base/address.h"
 #include "base/ids.h"
 #include "protocol/settings.h"
@@ -72,6 +73,7 @@ struct ThreadData {
     std::atomic<OwedTicks> owed{};
     std::atomic<Nanos> last_owed{};
     std::atomic<Address> awaited_by{};  // A JavaThread that waits for a lock of this one.
+    TickInCall in_call;
   } wall;
 
   // When its wait for a lock began, or 0. Negative: the time up to which that wait has a sample.

@@ -40,6 +40,13 @@ class Walk {
     return count_;
   }
 
+  std::size_t run_unmounted(Address continuation) {
+    const hotspot::SavedFrames* saved = vm_.continuations.saved_frames.get();
+    if (saved && chunks(*saved, {continuation, 0}, Saved::any) && count_ > 0) return count_;
+    frames_.front() = FrameWord(Kind::partial);
+    return 1;
+  }
+
  private:
   bool add(FrameWord frame, std::size_t depth = 1) {
     if (depth > depth_left_ && count_ > 0) return end(FrameWord(Kind::truncated));
@@ -340,13 +347,17 @@ class Walk {
     if (vm_.interpreter.code.contains(at_.pc)) {
       const auto found = chunk.interpreted(memory_, at_);
       const auto method = found ? catalog_.running_method(found->method, found->bcp) : std::nullopt;
-      if (!method || !method->bytecodes.contains(found->bcp)) return std::nullopt;
-      has_room = add_interpreted(*method, bci_of(*method, found->bcp));
+      // From JDK 24 on, a thread may also be unmounted in Object.wait or at a monitor.
+      const bool is_top = count_ == 0;
+      if (!method || !(method->bytecodes.contains(found->bcp) || is_top)) return std::nullopt;
+      const bool is_locking = is_top && is_past_monitorenter(*method, found->bcp);
+      has_room = add_interpreted(*method, bci_of(*method, found->bcp - (is_locking ? 1 : 0)));
       return found->caller;
     }
     auto site = catalog_.site(at_.pc, arrival_);
     if (site && site->is_deopt_handler) site = original_site(*site);
-    if (!site || !site->frame_is_whole) return std::nullopt;
+    if (!site || !(site->frame_is_whole || (count_ == 0 && site->frame_words > 0)))
+      return std::nullopt;
     has_room = add(FrameWord(Kind::site, raw(site->id)), site->depth);
     return chunk.sized(memory_, at_, site->frame_words);
   }
@@ -407,6 +418,13 @@ std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStar
     checked.java_thread = {};
   }
   return frames.first(Walk(memory, catalog, checked, stack, frames).run());
+}
+
+std::span<FrameWord> walk_unmounted(const Memory& memory, Catalog& catalog, Address continuation,
+                                    std::span<FrameWord> frames) noexcept {
+  const arch::Registers none{arch::Frame{}};
+  return frames.first(Walk(memory, catalog, {none, {}, Arrival::from_java}, {}, frames)
+                          .run_unmounted(continuation));
 }
 
 }  // namespace jitsight::sampling

@@ -19,4 +19,8 @@ struct WalkStart {
 std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStart& start,
                           std::span<FrameWord> frames) noexcept;
 
+// The same for a Continuation that is not mounted. The caller checks that it has stood still.
+std::span<FrameWord> walk_unmounted(const Memory& memory, Catalog& catalog, Address continuation,
+                                    std::span<FrameWord> frames) noexcept;
+
 }  // namespace jitsight::sampling

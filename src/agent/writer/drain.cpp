@@ -90,6 +90,7 @@ void Drain::add_sample(sampling::Bytes message, bool is_repeat) {
     sample.state = {recording::JvmState(raw(head.state)), head.waiting, head.in_kernel,
                     head.on_monitor};
     sample.state.holds_lock = head.holds_lock;
+    sample.state.unmounted = head.is_unmounted;
     sample.span = spans_.id_of(head.span);
   }
   sample.state.still_asleep = is_repeat;
@@ -111,7 +112,7 @@ void Drain::add_typed_sample(sampling::Bytes message) {
   const bool is_lock = kind_of(head.event) == SampleKind::lock_wait;
   TypedStacks& typed = is_lock ? locks_ : allocations_;
   const PlaceId type = typed.place_of(descriptor);
-  const recording::Sample sample{
+  recording::Sample sample{
       .time = since_origin(head.time),
       .thread = head.thread,
       .stack = typed.extend(stacks_.intern(frames), type),
@@ -119,6 +120,7 @@ void Drain::add_typed_sample(sampling::Bytes message) {
       .state = {is_lock ? recording::JvmState::blocked : recording::JvmState::java, is_lock},
       .count = head.count,
       .span = spans_.id_of(head.span)};
+  sample.state.unmounted = head.is_unmounted;
   add(head.event, sample);
   want_callers(frames, false);
   for (Decoder* decoder : decoders_) decoder->note_typed_sample({head, frames, type, sample});

@@ -34,6 +34,19 @@ std::vector<FrameIndex> frames_of_stack(const profile::Profile& profile, StackId
   return frames;
 }
 
+std::optional<FrameIndex> library_call_of(const profile::Profile& profile,
+                                          const BlamedStack& where) {
+  const std::vector<FrameIndex> frames = frames_of_stack(profile, where.stack);
+  const auto at = std::find(frames.rbegin(), frames.rend(), where.blamed);
+  if (at == frames.rbegin() || at == frames.rend()) return std::nullopt;
+  const profile::Frame& frame = profile.frames[raw(at[-1])];
+  const profile::Method& method = profile.method_of(frame);
+  const bool is_named = !method.descriptor.empty() || may_be_java(profile, frame);
+  if (!is_named || method.is_own || method.name.starts_with("java.lang.invoke."))
+    return std::nullopt;
+  return at[-1];
+}
+
 bool have_same_lines(const profile::Profile& profile, StackId one, StackId other) {
   const auto line_of = [&](FrameIndex index) {
     const profile::Frame& frame = profile.frames[raw(index)];

@@ -21,6 +21,10 @@ struct BlamedStack {
 // From root to leaf.
 std::vector<FrameIndex> frames_of_stack(const profile::Profile& profile, StackId stack);
 
+// The frame after the blamed one, if that leaves the user's code.
+std::optional<FrameIndex> library_call_of(const profile::Profile& profile,
+                                          const BlamedStack& where);
+
 // Whether the two stacks have the same methods and lines, whatever their tiers and instructions.
 bool have_same_lines(const profile::Profile& profile, StackId one, StackId other);
 

@@ -77,13 +77,14 @@ std::string describe_problems(const std::vector<std::string>& problems) {
 
 Excerpts find_excerpts(profile::Profile& profile, const std::vector<Finding>& findings,
                        const std::vector<std::vector<Breakdown>>& breakdowns,
-                       program::Sources& sources) {
+                       const std::vector<Breakdown>& traces, program::Sources& sources) {
   if (sources.empty()) return {};
   Finder finder(profile, sources);
   finder.add(findings);
   for (const auto& of_event : breakdowns) {
     for (const Breakdown& breakdown : of_event) finder.add(breakdown.list);
   }
+  for (const Breakdown& trace : traces) finder.add(trace.list);
   if (!finder.problems.empty()) {
     profile.warnings.push_back({"missing-source", describe_problems(finder.problems)});
   }

@@ -26,6 +26,6 @@ using Excerpts = std::map<FrameIndex, Excerpt>;
 // that is missing or does not fit gives a warning.
 Excerpts find_excerpts(profile::Profile& profile, const std::vector<Finding>& findings,
                        const std::vector<std::vector<Breakdown>>& breakdowns,
-                       program::Sources& sources);
+                       const std::vector<Breakdown>& traces, program::Sources& sources);
 
 }  // namespace jitsight::analysis

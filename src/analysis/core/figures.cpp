@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/core/summary.h"
@@ -38,6 +39,11 @@ std::uint64_t rounded(std::uint64_t count) {
   std::uint64_t step = 1;
   while (count / step >= 1000) step *= 10;
   return (count + step / 2) / step * step;
+}
+
+std::string describe_length(double seconds) {
+  return describe_weight(std::uint64_t(std::clamp(seconds, 0.0, 1e9) * 1e9),
+                         WeightUnit::nanoseconds);
 }
 
 std::string describe_weight(std::uint64_t weight, WeightUnit unit) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "base/time.h"
 #include "protocol/events.h"
 
 namespace jitsight {
@@ -18,6 +19,10 @@ std::string rough_duration(double seconds);
 
 // An estimate has no more than three digits that mean anything.
 std::uint64_t rounded(std::uint64_t count);
+
+// "340.0 us"
+std::string describe_length(double seconds);
+inline std::string describe_length(Nanos length) { return describe_length(to_seconds(length)); }
 
 // "1,234", "1.2 MiB" or "340.0 ms".
 std::string describe_weight(std::uint64_t weight, WeightUnit unit);

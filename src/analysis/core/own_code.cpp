@@ -6,9 +6,9 @@
 
 #include "analysis/core/blamed_stack.h"
 #include "base/error.h"
+#include "base/name_search.h"
 #include "base/text.h"
 #include "profile/names.h"
-#include "profile/pattern.h"
 
 namespace jitsight::analysis {
 namespace {
@@ -134,8 +134,7 @@ bool mark_matching(const std::vector<Method*>& methods, std::string_view typed) 
     bool any = false;
     for (Method* method : methods) {
       const std::string name = ignores_case ? lower_case(method->name) : method->name;
-      if (std::ranges::any_of(globs,
-                              [&](const auto& one) { return profile::glob_matches(one, name); }))
+      if (std::ranges::any_of(globs, [&](const auto& one) { return glob_matches(one, name); }))
         any = method->is_own = true;
     }
     return any;

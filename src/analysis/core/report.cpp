@@ -7,6 +7,7 @@
 #include "analysis/findings/breakdowns.h"
 #include "analysis/findings/rules.h"
 #include "analysis/repair/repair.h"
+#include "analysis/traces/trace_breakdown.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/pattern.h"
@@ -86,6 +87,10 @@ Report make_report(profile::Profile profile, const Request& request) {
   std::vector<std::vector<Deadlock>> deadlocks;
   for (const profile::Event& event : profile.events)
     deadlocks.push_back(find_deadlocks(profile, event));
+  // Likewise the typical calls, and no filter can narrow the counts of calls.
+  std::vector<Trace> traces = request.wants_findings
+                                  ? find_traces(profile, request.filter.spans.over)
+                                  : std::vector<Trace>{};
   if (selects_samples(request.filter)) {
     profile::keep_matching(profile, request.filter);
     sample_wasted_accesses(profile);
@@ -109,11 +114,15 @@ Report make_report(profile::Profile profile, const Request& request) {
   auto waits = find_waits(profile);
   Report report{request,          std::move(profile), std::move(summaries), std::move(labels),
                 std::move(focus), std::move(wastes),  std::move(objects),   std::move(trusts),
-                std::move(sites), std::move(waits),   std::move(deadlocks), std::move(own)};
+                std::move(sites), std::move(waits),   std::move(deadlocks), std::move(own),
+                std::move(traces)};
   for (std::size_t i = 0; i < report.profile.events.size(); ++i)
     report.breakdowns.push_back(make_breakdowns(report, i));
+  for (const Trace& trace : report.traces)
+    report.trace_breakdowns.push_back(trace_breakdown(report, trace));
   if (request.wants_findings) report.findings = apply_rules(report);
-  report.excerpts = find_excerpts(report.profile, report.findings, report.breakdowns, sources);
+  report.excerpts = find_excerpts(report.profile, report.findings, report.breakdowns,
+                                  report.trace_breakdowns, sources);
   return report;
 }
 

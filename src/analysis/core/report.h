@@ -18,6 +18,7 @@
 #include "analysis/findings/sites.h"
 #include "analysis/findings/waits.h"
 #include "analysis/findings/waste.h"
+#include "analysis/traces/traces.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
 
@@ -83,7 +84,9 @@ struct Report {
   std::vector<std::optional<Waits>> waits{};         // One for each event.
   std::vector<std::vector<Deadlock>> deadlocks{};    // Likewise.
   OwnCode own{};
+  std::vector<Trace> traces{};
   std::vector<std::vector<Breakdown>> breakdowns{};  // One list for each event.
+  std::vector<Breakdown> trace_breakdowns{};         // One for each trace.
   std::vector<Finding> findings{};                   // Of all events, by what is at stake.
   Excerpts excerpts{};
 };

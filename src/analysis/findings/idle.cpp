@@ -120,7 +120,8 @@ Idleness idleness_of(const Shape& shape, Reason reason) {
   if (reason == Reason::run_queue || reason == Reason::monitor || shape.awaits_lock) return never;
   if (shape.borrows && shape.takes_from_queue) return never;
   if (!shape.has_java) return always;
-  if (reason == Reason::gc || reason == Reason::vm) return shape.awaits_work ? always : never;
+  if (reason == Reason::gc || reason == Reason::safepoint || reason == Reason::vm)
+    return shape.awaits_work ? always : never;
   if (shape.awaits_work || shape.accepts) return always;
   if (shape.runs_task || shape.awaits_result) return never;
   // Deeper than this, a selector or a queue serves one piece of work: a reply, or a connection.
@@ -156,7 +157,8 @@ std::vector<bool> find_idle(const profile::Profile& profile, const profile::Even
     rules.push_back(reason && !is_wanted ? idleness_of(shapes.of(sample.stack), *reason)
                                          : Idleness::never);
     all[thread_of(sample)] += sample.weight;
-    if (rules.back() == Idleness::never && reason != Reason::run_queue && reason != Reason::gc)
+    if (rules.back() == Idleness::never && reason != Reason::run_queue && reason != Reason::gc &&
+        reason != Reason::safepoint)
       working[thread_of(sample)] += sample.weight;
   }
   std::vector<bool> idle;

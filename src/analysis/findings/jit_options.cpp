@@ -1,7 +1,7 @@
 #include "analysis/findings/jit_options.h"
 
+#include "base/name_search.h"
 #include "base/text.h"
-#include "profile/pattern.h"
 
 namespace jitsight::analysis {
 
@@ -38,7 +38,7 @@ std::optional<std::uint64_t> JitOptions::flag(std::string_view name) const {
 
 bool JitOptions::names(std::string_view command, const profile::Method& method) const {
   return std::ranges::any_of(commands_, [&](const auto& entry) {
-    return entry.first == command && profile::glob_matches(entry.second, method.name);
+    return entry.first == command && glob_matches(entry.second, method.name);
   });
 }
 

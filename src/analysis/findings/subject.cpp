@@ -37,19 +37,6 @@ double stake_of(const Subject& subject, double weight) {
   }
 }
 
-// The frame after `at`, if that leaves the user's code.
-std::optional<FrameIndex> call_of(const Program& program, const BlamedStack& where) {
-  const std::vector<FrameIndex> frames = frames_of_stack(program.profile, where.stack);
-  const auto at = std::find(frames.rbegin(), frames.rend(), where.blamed);
-  if (at == frames.rbegin() || at == frames.rend()) return std::nullopt;
-  const profile::Method& method = program.method(at[-1]);
-  const bool is_named =
-      !method.descriptor.empty() || may_be_java(program.profile, program.frame(at[-1]));
-  if (!is_named || method.is_own || method.name.starts_with("java.lang.invoke."))
-    return std::nullopt;
-  return at[-1];
-}
-
 }  // namespace
 
 Program::Program(const Report& report) : report(report), profile(report.profile), blame(profile) {
@@ -178,7 +165,7 @@ Finding Subject::finding(std::string rule, const BlamedStack& where, double remo
                 .event = index,
                 .share = std::min(1.0, removable / double(std::max<std::uint64_t>(whole, 1))),
                 .stake = stake_of(*this, removable),
-                .call = call_of(program, where)};
+                .call = library_call_of(profile, where)};
   found.figures = {{rough_percent(found.share), measure_of(event)}};
   if (!where.own && program.blame.is_own(where.stack)) {
     const std::vector<FrameIndex> frames = frames_of_stack(profile, where.stack);

@@ -11,7 +11,8 @@ namespace {
 using profile::Sample;
 using recording::JvmState;
 
-constexpr std::uint8_t java_code = 1, collects = 2, enters_monitor = 4, does_io = 8;
+constexpr std::uint8_t java_code = 1, collects = 2, enters_monitor = 4, does_io = 8,
+                       sleeps_virtually = 16, polls_virtually = 32;
 
 std::uint8_t marks_of_native(std::string_view name, profile::Kind kind) {
   if (kind == profile::Kind::vm) {
@@ -36,6 +37,13 @@ std::uint8_t marks_of_native(std::string_view name, profile::Kind kind) {
   return std::ranges::count(calls, name) > 0 ? does_io : 0;
 }
 
+// A virtual thread parks for these too.
+std::uint8_t marks_of_java(std::string_view name) {
+  if (name == "java.lang.VirtualThread.sleepNanos") return sleeps_virtually;
+  if (name.starts_with("sun.nio.ch.Poller.poll") && !contains(name, "Loop")) return polls_virtually;
+  return name == "java.lang.Runtime.gc" ? collects : 0;
+}
+
 std::optional<Reason> reason_of_method(std::string_view name) {
   if (name.ends_with(".misc.Unsafe.park")) return Reason::park;
   if (name.starts_with("java.lang.Thread.sleep")) return Reason::sleep;
@@ -49,6 +57,18 @@ std::optional<Reason> reason_of_method(std::string_view name) {
 
 }  // namespace
 
+std::string_view key_of(std::optional<Reason> reason) {
+  return reason ? reason_names[raw(*reason)].key : "running";
+}
+
+std::string_view title_of(std::optional<Reason> reason) {
+  return reason ? reason_names[raw(*reason)].title : "running";
+}
+
+std::string describe_doing(std::optional<Reason> reason) {
+  return (!reason || reason == Reason::run_queue ? "" : "in ") + std::string(title_of(reason));
+}
+
 WaitReasons::WaitReasons(const profile::Profile& profile) : innermost_(profile.stacks.size()) {
   std::vector<std::uint8_t> marks(profile.places.size());
   std::vector<std::optional<Reason>> reasons(marks.size());
@@ -60,7 +80,7 @@ WaitReasons::WaitReasons(const profile::Profile& profile) : innermost_(profile.s
         marks[i] |= marks_of_native(name, frame.kind);
         continue;
       }
-      marks[i] |= java_code | (name == "java.lang.Runtime.gc" ? collects : 0);
+      marks[i] |= java_code | marks_of_java(name);
       reasons[i] = reason_of_method(name);
     }
   }
@@ -77,10 +97,18 @@ std::optional<Reason> WaitReasons::reason_of(const Sample& sample) const {
   if (state.in_run_queue) return Reason::run_queue;
   if (state.on_monitor || has(sample.stack, enters_monitor)) return Reason::monitor;
   const auto by_method = innermost_[raw(sample.stack)];
+  if (state.unmounted ? by_method != Reason::wait : by_method == Reason::park) {
+    return has(sample.stack, sleeps_virtually)  ? Reason::sleep
+           : has(sample.stack, polls_virtually) ? Reason::io
+                                                : Reason::park;
+  }
   if (state.jvm == JvmState::native || state.jvm == JvmState::none)
     return by_method == Reason::io || has(sample.stack, does_io) ? Reason::io : Reason::native;
   if (by_method && by_method != Reason::io) return by_method;
-  return sample.in_pause || has(sample.stack, collects) ? Reason::gc : Reason::vm;
+  using enum profile::SafepointPhase;
+  if (sample.in_pause || sample.safepoint == collecting) return Reason::gc;
+  if (sample.safepoint != none) return Reason::safepoint;
+  return has(sample.stack, collects) ? Reason::gc : Reason::vm;
 }
 
 }  // namespace jitsight::analysis

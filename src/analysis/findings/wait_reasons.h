@@ -10,8 +10,19 @@
 
 namespace jitsight::analysis {
 
-enum class Reason : std::uint8_t { monitor, park, sleep, io, gc, wait, native, vm, run_queue };
-constexpr std::size_t reason_count = raw(Reason::run_queue) + 1;
+enum class Reason : std::uint8_t {
+  monitor,
+  park,
+  sleep,
+  io,
+  gc,
+  wait,
+  native,
+  vm,
+  run_queue,
+  safepoint
+};
+constexpr std::size_t reason_count = raw(Reason::safepoint) + 1;
 
 struct ReasonName {
   std::string_view key, title;
@@ -24,7 +35,26 @@ constexpr std::array<ReasonName, reason_count> reason_names{{{"monitor", "monito
                                                              {"wait", "Object.wait"},
                                                              {"native", "native code"},
                                                              {"vm", "other VM"},
-                                                             {"run-queue", "waiting for a CPU"}}};
+                                                             {"run-queue", "waiting for a CPU"},
+                                                             {"safepoint", "safepoint"}}};
+
+// Here and below, none stands for running.
+inline std::uint32_t number_of(std::optional<Reason> reason) {
+  return reason ? raw(*reason) : reason_count;
+}
+inline std::optional<Reason> reason_numbered(std::uint32_t number) {
+  return number < reason_count ? std::optional(Reason(number)) : std::nullopt;
+}
+
+std::string_view key_of(std::optional<Reason> reason);
+std::string_view title_of(std::optional<Reason> reason);
+
+// "running", "in sleep" or "waiting for a CPU".
+std::string describe_doing(std::optional<Reason> reason);
+
+inline Reason reason_of(const profile::Hold& hold) {
+  return hold.state.on_monitor ? Reason::monitor : Reason::park;
+}
 
 class WaitReasons {
  public:

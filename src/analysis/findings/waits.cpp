@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/core/line_groups.h"
 #include "analysis/findings/idle.h"
 
 namespace jitsight::analysis {
@@ -36,6 +35,15 @@ std::vector<IdleThreads> group_idle(const profile::Profile& profile,
   return groups;
 }
 
+std::size_t count_threads(const profile::Profile& profile, const LineGroups::Group& group) {
+  std::set<ThreadId> distinct;
+  for (const auto& [id, weight] : group.threads) {
+    if (profile.threads[raw(id)].is_group) return 0;
+    distinct.insert(profile.threads[raw(id)].first_id);
+  }
+  return distinct.size();
+}
+
 class WaitFinder {
  public:
   WaitFinder(const profile::Profile& profile, const profile::Event& wall)
@@ -63,46 +71,20 @@ class WaitFinder {
                  sample);
     }
     std::map<LineGroups::Key, std::vector<const profile::Hold*>> holds;
-    for (const profile::Hold& hold : wall_.holds) {
-      const Reason reason = hold.state.on_monitor ? Reason::monitor : Reason::park;
-      holds[groups.key_of(raw(reason), hold.stack)].push_back(&hold);
-    }
+    for (const profile::Hold& hold : wall_.holds)
+      holds[groups.key_of(raw(reason_of(hold)), hold.stack)].push_back(&hold);
     for (const LineGroups::Group& group : groups.ranked()) {
       waits.findings.push_back({Reason(group.key.first), group.where, group.heaviest_thread,
-                                count_threads(group), group.weight});
-      add_holders(waits.findings.back(), holds[group.key]);
+                                count_threads(profile_, group), group.weight});
+      Wait& wait = waits.findings.back();
+      wait.holders = rank_holders(profile_, reasons_, LineGroups(blame_, paths_), holds[group.key]);
+      for (const profile::Hold* hold : holds[group.key]) wait.held += hold->weight;
     }
     waits.idle_threads = group_idle(profile_, idle);
     return waits;
   }
 
  private:
-  std::size_t count_threads(const LineGroups::Group& group) const {
-    std::set<ThreadId> distinct;
-    for (const auto& [id, weight] : group.threads)
-      distinct.insert(profile_.threads[raw(id)].first_id);
-    return distinct.size();
-  }
-
-  void add_holders(Wait& wait, const std::vector<const profile::Hold*>& holds) {
-    constexpr std::uint32_t running = reason_count;
-    LineGroups groups(blame_, paths_);
-    for (const profile::Hold* hold : holds) {
-      wait.held += hold->weight;
-      if (hold->holder.stack == StackId{}) continue;
-      Sample holder = hold->holder;
-      holder.weight = hold->weight;
-      const auto reason = reasons_.reason_of(holder);
-      groups.add(reason ? raw(*reason) : running, holder);
-    }
-    for (const LineGroups::Group& group : groups.ranked()) {
-      const std::uint32_t doing = group.key.first;
-      wait.holders.push_back({group.where,
-                              doing == running ? std::nullopt : std::optional(Reason(doing)),
-                              group.heaviest_thread, count_threads(group), group.weight});
-    }
-  }
-
   const profile::Profile& profile_;
   const profile::Event& wall_;
   const WaitReasons reasons_;
@@ -111,6 +93,22 @@ class WaitFinder {
 };
 
 }  // namespace
+
+std::vector<Holder> rank_holders(const profile::Profile& profile, const WaitReasons& reasons,
+                                 LineGroups groups,
+                                 const std::vector<const profile::Hold*>& holds) {
+  for (const profile::Hold* hold : holds) {
+    if (hold->holder.stack == StackId{}) continue;
+    Sample holder = hold->holder;
+    holder.weight = hold->weight;
+    groups.add(number_of(reasons.reason_of(holder)), holder);
+  }
+  std::vector<Holder> holders;
+  for (const LineGroups::Group& group : groups.ranked())
+    holders.push_back({group.where, reason_numbered(group.key.first), group.heaviest_thread,
+                       count_threads(profile, group), group.weight});
+  return holders;
+}
 
 std::vector<std::optional<Waits>> find_waits(const profile::Profile& profile) {
   std::vector<std::optional<Waits>> all;

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "analysis/core/line_groups.h"
 #include "analysis/findings/wait_reasons.h"
 #include "analysis/findings/waste.h"
 
@@ -21,11 +22,10 @@ struct Holder {
 // line.
 struct Wait {
   Reason reason;
-  BlamedStack where;  // The heaviest stack.
-  ThreadId thread;    // The commonest.
-  std::size_t threads;
+  BlamedStack where;    // The heaviest stack.
+  ThreadId thread;      // The commonest.
+  std::size_t threads;  // 0 if virtual threads are among them, which are not told apart.
   std::uint64_t weight;
-
   std::vector<Holder> holders{};  // Heaviest first.
   std::uint64_t held = 0;         // Their weights, and the ticks at which the holder is unknown.
 };
@@ -45,6 +45,10 @@ struct Waits {
   std::vector<bool> is_idle;              // For each sample.
   profile::Event without_idle;
 };
+
+// Heaviest first. `groups` is empty.
+std::vector<Holder> rank_holders(const profile::Profile& profile, const WaitReasons& reasons,
+                                 LineGroups groups, const std::vector<const profile::Hold*>& holds);
 
 // One for each event. Empty for all but wall.
 std::vector<std::optional<Waits>> find_waits(const profile::Profile& profile);

@@ -87,13 +87,13 @@ std::string findings_of(const Report& report) {
               [&](const analysis::Finding& finding) { return pair_of(report, finding); });
 }
 
-std::string breakdowns_of(const Report& report, std::size_t event) {
+std::string breakdowns_of(const Report& report, std::span<const analysis::Breakdown> breakdowns) {
   std::string lead;
   std::vector<std::string> headlines, tables, pairs;
   const auto add_to_lead = [&](const std::string& words) {
     if (!words.empty()) lead += (lead.empty() ? "" : " ") + sentence(words);
   };
-  for (const analysis::Breakdown& breakdown : report.breakdowns[event]) {
+  for (const analysis::Breakdown& breakdown : breakdowns) {
     add_to_lead(breakdown.answer);
     // Over a list that follows an answer, a heading says nothing new.
     const bool has_list = std::ranges::any_of(breakdown.list, &analysis::Finding::is_shown);

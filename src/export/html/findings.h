@@ -10,8 +10,9 @@ using analysis::Table;
 
 std::string json_of(const Table& table);
 
-// The members "lead", "headlines", "tables" and "pairs" of an event in the page's data.
-std::string breakdowns_of(const analysis::Report& report, std::size_t event);
+// The members "lead", "headlines", "tables" and "pairs" of an event or a trace in the page's data.
+std::string breakdowns_of(const analysis::Report& report,
+                          std::span<const analysis::Breakdown> breakdowns);
 
 // The list of the report's own findings.
 std::string findings_of(const analysis::Report& report);

@@ -8,6 +8,7 @@
 #include "export/html/data.h"
 #include "export/html/findings.h"
 #include "export/html/page.h"
+#include "export/html/traces.h"
 #include "export/text/findings.h"
 #include "export/text/overview.h"
 #include "export/text/trust.h"
@@ -63,6 +64,7 @@ analysis::Labels with_coarse_leaves(const Report& report) {
 struct Numbering {
   analysis::Labels labels;
   std::vector<std::size_t> threads;
+  Calls calls;
 };
 
 void write_frames(const Report& report, const analysis::Labels& labels, Output& out) {
@@ -113,7 +115,7 @@ void write_times(const Report& report, Output& out) {
 
 void write_samples(const Report& report, std::size_t index, const Numbering& numbering,
                    Output& out) {
-  const auto& [labels, threads] = numbering;
+  const auto& [labels, threads, calls] = numbering;
   const profile::Event& event = report.profile.events[index];
   const auto& waits = report.waits[index];
   std::vector<analysis::CallTree::Index> nodes;
@@ -132,8 +134,9 @@ void write_samples(const Report& report, std::size_t index, const Numbering& num
     time += step;
     packed.add(step < 0 ? -2 * step - 1 : 2 * step);
     packed.add(numbers[nodes[i]]);
-    packed.add(4 * threads[raw(sample.thread)] + state);
+    packed.add(8 * threads[raw(sample.thread)] + (sample.state.unmounted ? 4 : 0) + state);
     packed.add(sample.weight);
+    if (!report.traces.empty()) packed.add(calls.around(sample.span));
   }
   packed.finish();
 }
@@ -175,7 +178,8 @@ std::string words_of(const Report& report, std::size_t index) {
 
 void write_event(const Report& report, std::size_t index, const Numbering& numbering, Output& out) {
   const profile::Event& event = report.profile.events[index];
-  out.write("{" + words_of(report, index) + "," + breakdowns_of(report, index) + ",");
+  out.write("{" + words_of(report, index) + "," + breakdowns_of(report, report.breakdowns[index]) +
+            ",");
   out.write(members({{"name", text(event.name)},
                      {"unit", unit_of(event)},
                      {"interval", std::to_string(micros(event.interval))}}));
@@ -207,7 +211,8 @@ void write_html(const Report& report, Output& out) {
                {"kinds", names_of<profile::Kind>(profile::kind_count)},
                {"trusts", names_of<profile::Trust>(profile::trust_count)},
                {"labels", list(report.labels.texts, text)}}));
-  const Numbering numbering{with_coarse_leaves(report), write_threads(profile, out)};
+  const Numbering numbering{with_coarse_leaves(report), write_threads(profile, out), Calls(report)};
+  numbering.calls.write(out);
   write_frames(report, numbering.labels, out);
   write_times(report, out);
   out.write(",\"events\":[");

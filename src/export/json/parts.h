@@ -22,6 +22,9 @@ void add_breakdown(Json& event, const analysis::Report& report,
 // One of the report's own findings.
 Json json_of(const analysis::Report& report, const analysis::Finding& finding);
 
+// "traces", and "safepoints" if the profile has any.
+void add_traces(Json& root, const analysis::Report& report);
+
 // Adds nothing if the profile has no spans.
 void add_spans(Json& root, const analysis::Report& report);
 

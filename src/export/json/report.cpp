@@ -254,6 +254,7 @@ void write_json(const Report& report, Output& out) {
   for (const analysis::Finding& finding : report.findings) {
     if (findings.size() != report.request.top) findings.push_back(json_of(report, finding));
   }
+  add_traces(root, report);
   add_spans(root, report);
   Json& events = root["events"] = Json::object();
   for (std::size_t i = 0; i < profile.events.size(); ++i) {

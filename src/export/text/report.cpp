@@ -5,6 +5,7 @@
 #include "export/text/overview.h"
 #include "export/text/rankings.h"
 #include "export/text/spans.h"
+#include "export/text/traces.h"
 #include "export/text/trees.h"
 #include "export/text/trust.h"
 
@@ -110,13 +111,16 @@ std::string describe_report(const Report& report, const std::vector<EventTables>
   std::string text;
   for (const std::string& line : describe_run(report)) text += line + "\n";
   if (report.request.wants_findings)
-    text += wrapped(describe(report.own), "", "  ") + describe_findings(report, findings);
+    text += wrapped(describe(report.own), "", "  ") +
+            describe_traces(
+                report, report.request.full || report.request.top ? findings : (findings + 1) / 2) +
+            describe_findings(report, findings);
   for (std::size_t i = 0; i < events.size(); ++i) text += describe_event(report, i);
   if (!report.profile.warnings.empty()) text += "\n";
   for (const profile::Warning& warning : report.profile.warnings)
     text += wrapped("warning (" + warning.code + "): " + warning.message, "", "  ");
   for (const EventTables& event : events) text += event.describe(rows, is_short);
-  return text;
+  return text + describe_safepoints(report, std::max<std::size_t>(rows, 2));
 }
 
 }  // namespace

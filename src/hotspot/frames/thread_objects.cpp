@@ -22,12 +22,16 @@ std::optional<std::uint64_t> ThreadObjects::epoch(const Memory& memory) const no
   return memory.read<std::uint8_t>(in_pause) == 0 ? std::optional(stamp) : std::nullopt;
 }
 
-Address ThreadObjects::field_of_thread(Reader& reader, Address thread,
-                                       Offset field) const noexcept {
+Address ThreadObjects::object_of(Reader& reader, Address thread) const noexcept {
   const bool is_handle = objects.vm.version >= 16;
   const Address root =
       is_handle ? reader.address_at(thread + thread_object) : thread + thread_object;
-  const Address object = root ? references.in_root(reader, root) : Address{};
+  return root ? references.in_root(reader, root) : Address{};
+}
+
+Address ThreadObjects::field_of_thread(Reader& reader, Address thread,
+                                       Offset field) const noexcept {
+  const Address object = object_of(reader, thread);
   return object ? references.in_field(reader, object + field) : Address{};
 }
 
@@ -89,7 +93,13 @@ Offset ThreadObjects::owner_field(const Memory& memory, Address lock_class) cons
 std::optional<ThreadObjects::ParkedOn> ThreadObjects::lock_parked_on(
     const Memory& memory, Address thread) const noexcept {
   Reader reader(memory);
-  const auto blocker = objects.at(memory, field_of_thread(reader, thread, park_blocker));
+  return lock_of_blocker(memory, field_of_thread(reader, thread, park_blocker));
+}
+
+std::optional<ThreadObjects::ParkedOn> ThreadObjects::lock_of_blocker(
+    const Memory& memory, Address object) const noexcept {
+  Reader reader(memory);
+  const auto blocker = objects.at(memory, object);
   if (!blocker) return std::nullopt;
   const Address class_name = reader.address_at(blocker->klass + objects.vm.layout.klass_name);
   const auto* type = std::ranges::find_if(lock_classes, [&](std::string_view outer) {

@@ -23,7 +23,10 @@ struct ThreadObjects {
   // Empty during a pause.
   std::optional<std::uint64_t> epoch(const Memory& memory) const noexcept;
 
-  // The String, or 0. `thread` is a JavaThread, here and below.
+  // Its java.lang.Thread. `thread` is a JavaThread, here and below.
+  Address object_of(Reader& reader, Address thread) const noexcept;
+
+  // The String, or 0.
   Address name_of(const Memory& memory, Address thread) const noexcept;
 
   // In modified UTF-8, cut off where `to` ends. Returns the length.
@@ -36,6 +39,7 @@ struct ThreadObjects {
     Address owner;  // 0 if it is free, shared, or held by a virtual thread or one that has ended.
   };
   std::optional<ParkedOn> lock_parked_on(const Memory& memory, Address thread) const noexcept;
+  std::optional<ParkedOn> lock_of_blocker(const Memory& memory, Address object) const noexcept;
 
   Objects objects;
   References references;

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "base/name_search.h"
 #include "base/text.h"
 #include "profile/pattern.h"
 

@@ -115,7 +115,7 @@ TEST(Recording, EveryFieldReadsBack) {
   EXPECT_THAT(c.events.at(0).status,
               FieldsAre("wall", "wall-timer", 50ms, 3, "", testing::IsEmpty(), WeightUnit::bytes,
                         512, SampleKind::allocation));
-  EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false));
+  EXPECT_THAT(c.threads.at(0), FieldsAre(ThreadId{1}, 43, "main", true, false, false));
   EXPECT_THAT(c.methods.at(0),
               FieldsAre(MethodId{2}, "a/B", "run", "(I)V", "B.java", testing::_, "\xb1"));
   EXPECT_THAT(c.methods.at(0).lines.at(1), FieldsAre(65535, 65535));

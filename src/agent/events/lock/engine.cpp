@@ -23,7 +23,7 @@ class LockEngine final : public Engine {
     if (!is_park_hooked(recording_.jvm, jni)) misses_parks_ = true;
   }
 
-  void stop_sampling() override { collect(true); }
+  void stop_sampling(JNIEnv&) override { collect(true); }
   void stop(JNIEnv& jni) override { locks_->stop(jni); }
   void collect(bool ends_file) override { recording_.threads->look_at_lock_waits(ends_file); }
 

@@ -1,16 +1,12 @@
 #include "agent/events/spans/java_api.h"
 
-#include <pthread.h>
-
 #include <cstring>
 #include <span>
 
 #include "agent/core/agent.h"
-#include "agent/events/spans/spans.h"
+#include "agent/events/spans/own_spans.h"
 #include "agent/jvm/local_frame.h"
 #include "agent/jvm/own_sample.h"
-#include "agent/signal/handler.h"
-#include "base/file.h"
 
 namespace jitsight::agent {
 namespace {
@@ -22,23 +18,11 @@ constexpr std::string_view bridge_class = "jitsight/api/Bridge;";
 
 std::atomic<bool> is_recording = false;
 
-// Null if the process has no address space left.
-SpanTable* span_table() noexcept {
-  static SpanTable* const table = []() -> SpanTable* {
-    try {
-      return spans.table = (new Pages(sizeof(SpanTable)))->as<SpanTable>();
-    } catch (const std::exception&) {
-      return nullptr;
-    }
-  }();
-  return table;
-}
-
-SpanOwner this_platform_thread() { return platform_thread({::pthread_self()}); }
-
-void send_end(const SpanMessage& ended) {
-  const SamplerLease lease;
-  if (lease.sampler) lease.sampler->sources.ring.write(MessageKind::span, {bytes_of(ended)});
+// Each thread has one of these, so that spans on many cores seldom share a cache line.
+CallTimes& own_span_times() {
+  static std::atomic<std::size_t> threads = 0;
+  thread_local const std::size_t index = threads++ % api_span_times.size();
+  return api_span_times[index];
 }
 
 // The first call after a recording turns its class off, which saves a search at the end.
@@ -64,12 +48,16 @@ jlong JNICALL open_span(JNIEnv* jni, jclass bridge, jstring id, jint length, jlo
     for (bytes = most - cut.size(); (name[bytes] & 0xc0) == 0x80;) --bytes;
     bytes += cut.copy(&name[bytes], cut.size());
   }
-  const SpanOwner owner = virtual_id == 0 ? this_platform_thread() : virtual_thread(virtual_id);
-  return jlong(raw(table->open(owner, {name.data(), bytes})));
+  const SpanOwner owner = this_span_owner(virtual_id);
+  const bool is_outermost = !table->innermost(owner, api_span);
+  if (is_outermost) own_span_times().count_timed(false);
+  return jlong(raw(table->open(owner, {name.data(), bytes}, is_outermost ? api_span : no_method)));
 }
 
 void JNICALL close_span(JNIEnv*, jclass, jlong key) {
-  if (SpanTable* table = spans.table) table->close(SpanKey(key), send_end);
+  SpanTable* table = spans.table;
+  const auto closed = table ? table->close(SpanKey(key), send_span_end) : std::nullopt;
+  if (closed && closed->first == api_span) own_span_times().add_ended(now() - closed->second, 1);
 }
 
 // JNI's texts are modified UTF-8, which spells some characters unlike a file's name.
@@ -194,7 +182,7 @@ void link_java_api(jvmtiEnv& jvmti, JNIEnv& jni) {
 
 // The next thread may get the same pthread id.
 void close_spans_of_current_thread() {
-  if (SpanTable* table = spans.table) table->close_all(this_platform_thread(), send_end);
+  if (SpanTable* table = spans.table) table->close_all(this_span_owner(0), send_span_end);
 }
 
 void start_spans(const Jvm& jvm, JNIEnv& jni) {
@@ -206,6 +194,7 @@ void start_spans(const Jvm& jvm, JNIEnv& jni) {
   }
   jvm.set_events({JVMTI_EVENT_CLASS_PREPARE}, true);
   forget_open_spans();
+  for (CallTimes& times : api_span_times) times.take(api_span, {});
   is_recording = true;
   link_java_api(jvm.jvmti(), jni);
 }

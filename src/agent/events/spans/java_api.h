@@ -2,12 +2,16 @@
 // for the agent, so an application needs no library and no polling to be ready for a recording.
 #pragma once
 
+#include "agent/events/spans/call_times.h"
 #include "agent/jvm/jvm.h"
 
 namespace jitsight::agent {
 
 // The options with which java/loader.cpp calls Agent_OnAttach.
 constexpr std::string_view link_java_api_option = "java-api";
+
+// Of the outermost spans, all together.
+inline constinit std::array<CallTimes, 16> api_span_times;
 
 // Binds the API in every class loader that has it now.
 void link_java_api(jvmtiEnv& jvmti, JNIEnv& jni);

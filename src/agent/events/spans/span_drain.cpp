@@ -20,12 +20,15 @@ SpanDrain::Entry& SpanDrain::entry_of(sampling::SpanKey key) {
 }
 
 void SpanDrain::describe(Entry& entry, const sampling::OpenSpan& span, Nanos end, bool is_open) {
-  entry.span = {.id = entry.span.id,
-                .parent = id_of(span.parent),
-                .name = std::string(span.name()),
-                .length = end - span.start,
-                .is_open = is_open,
-                .clock = span.start};
+  entry.span = {
+      .id = entry.span.id,
+      .parent = id_of(span.parent),
+      .name = std::string(span.name()),
+      .length = end - span.start,
+      .is_open = is_open,
+      .clock = span.start,
+      .method = span.method == sampling::trace_context ? sampling::no_method : span.method,
+      .is_context = span.method == sampling::trace_context};
   entry.is_due = true;
 }
 
@@ -43,7 +46,7 @@ void SpanDrain::flush(Nanos origin, bool is_last) {
     entry.span.start = entry.span.clock - origin;
     if (!is_gone) entry.span.length = time - entry.span.clock;
     if (entry.is_due || (is_last && !is_gone)) writer_.add(entry.span);
-    entry.is_due = is_last && !entry.span.name.empty();
+    entry.is_due = is_last && entry.span.clock != Nanos{};
     // Its end and its last samples may be in the ring until the next flush.
     at = std::exchange(entry.was_gone, is_gone) ? entries_.erase(at) : std::next(at);
   }

@@ -47,12 +47,24 @@ std::optional<SpanTable::Seen> SpanTable::free_track(SpanOwner owner) const noex
   return std::nullopt;
 }
 
-SpanKey SpanTable::open(SpanOwner owner, std::string_view name) noexcept {
+const OpenSpan* SpanTable::innermost(SpanOwner owner,
+                                     std::optional<TracedId> method) const noexcept {
+  const auto seen = track_of(owner);
+  for (std::size_t level = seen ? seen->state.depth : 0; level-- > 0;) {
+    const OpenSpan& span = spans_[place_of(seen->track, level)];
+    if (!method || span.method == *method) return &span;
+  }
+  return nullptr;
+}
+
+SpanKey SpanTable::open(SpanOwner owner, std::string_view name, TracedId method,
+                        Nanos start) noexcept {
   for (;;) {
     auto seen = track_of(owner);
     if (!seen) seen = free_track(owner);
     if (!seen || seen->state.depth == max_depth) {
-      (seen ? too_deep : too_many).fetch_add(1, std::memory_order_relaxed);
+      if (!seen || method <= api_span)
+        (seen ? too_deep : too_many).fetch_add(1, std::memory_order_relaxed);
       return {};
     }
     State claimed = seen->state;
@@ -60,12 +72,13 @@ SpanKey SpanTable::open(SpanOwner owner, std::string_view name) noexcept {
     ++claimed.openings;
     if (!tracks_[seen->track].state.compare_exchange_weak(seen->state, claimed)) continue;
     tracks_[seen->track].owner.store(owner, std::memory_order_relaxed);
-    return push({seen->track, claimed}, name);
+    return push({seen->track, claimed}, name, method, start);
   }
 }
 
 // Tries again if another thread closes one of the track's spans meanwhile, or a sample marks them.
-SpanKey SpanTable::push(Seen claimed, std::string_view name) noexcept {
+SpanKey SpanTable::push(Seen claimed, std::string_view name, TracedId method,
+                        Nanos start) noexcept {
   auto& [track, state] = claimed;
   for (;;) {
     const std::size_t level = state.depth;
@@ -75,7 +88,8 @@ SpanKey SpanTable::push(Seen claimed, std::string_view name) noexcept {
     span.parent = level == 0 ? SpanKey{} : spans_[place_of(track, level - 1)].key;
     span.length = name.size();
     std::memcpy(span.bytes.data(), name.data(), name.size());
-    span.start = now();
+    span.method = method;
+    span.start = start;
     State deeper = state;
     deeper.is_opening = 0;
     ++deeper.depth;
@@ -83,11 +97,13 @@ SpanKey SpanTable::push(Seen claimed, std::string_view name) noexcept {
   }
 }
 
-void SpanTable::close(SpanKey key, Ended ended) noexcept {
+std::optional<std::pair<TracedId, Nanos>> SpanTable::close(SpanKey key, Ended ended) noexcept {
   const std::size_t track = track_in(key), level = level_in(key);
   State state = tracks_[track].state;
   while (level < state.depth && spans_[place_of(track, level)].key == key) {
     // Copied first, because the places are free from the moment that the state changes.
+    const std::pair result(spans_[place_of(track, level)].method,
+                           spans_[place_of(track, level)].start);
     std::array<SpanMessage, max_depth> sampled;
     std::size_t count = 0;
     for (std::size_t inner = state.sampled; inner-- > level;) {
@@ -98,8 +114,9 @@ void SpanTable::close(SpanKey key, Ended ended) noexcept {
     closed.sampled = std::min<std::size_t>(state.sampled, level);
     if (!tracks_[track].state.compare_exchange_weak(state, closed)) continue;
     std::for_each_n(sampled.begin(), count, ended);
-    return;
+    return result;
   }
+  return std::nullopt;
 }
 
 void SpanTable::close_all(SpanOwner owner, Ended ended) noexcept {

@@ -1,4 +1,4 @@
-// What the Java API shares with the handlers. It outlives recordings, as spans do.
+// What the Java API and --trace share with the handlers. It outlives recordings, as spans do.
 #pragma once
 
 #include "agent/events/spans/span_table.h"
@@ -18,7 +18,7 @@ struct Spans {
     return pthread ? spans->sample(platform_thread(*pthread)) : SpanKey{};
   }
 
-  std::atomic<SpanTable*> table = nullptr;  // Null until the application opens a span.
+  std::atomic<SpanTable*> table = nullptr;  // Null until the first span is opened.
   hotspot::MountedThread mounted;
 };
 

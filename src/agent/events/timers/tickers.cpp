@@ -182,12 +182,13 @@ bool Tickers::start(ThreadSlot& slot) {
   return all_started || read_clock(cpu_clock_of(slot.tid)) == Nanos{};
 }
 
-// A timer is noticed only at the kernel's tick, which a short-lived thread may never see. An event
-// is prompt, but waits for user code, and so hides time in the kernel.
-void Tickers::request_wall_sample(ThreadSlot& slot, Nanos cpu_time) {
+// A timer is noticed only at the kernel's tick, which a short-lived thread may never see, and by
+// which a traced call may be over. An event is prompt, but waits for user code, and so hides time
+// in the kernel.
+void Tickers::request_wall_sample(ThreadSlot& slot, Nanos cpu_time, bool is_in_call) {
   using namespace std::chrono_literals;
   constexpr Nanos young = 20ms, soon = 50us;
-  if (cpu_time < young && slot.tickers[for_wall].event < 0)
+  if ((cpu_time < young || is_in_call) && slot.tickers[for_wall].event < 0)
     start_event(slot, for_wall, cpu_clock(), soon.count());
   start_timer(slot, for_wall, 1, 0);
 }
@@ -200,7 +201,8 @@ SignalValue Tickers::signal_value(const ThreadSlot& slot, TickerRole role) const
 
 bool Tickers::start_event(ThreadSlot& slot, TickerRole role, perf_event_attr wanted,
                           std::uint64_t first_period) {
-  if (!budget_.take(1, kept_for_watchpoints_)) return false;
+  const long kept_for_calls = sampler_.traces_calls && role != for_wall ? 16 : 0;
+  if (!budget_.take(1, kept_for_watchpoints_ + kept_for_calls)) return false;
   wanted.sample_period = first_period;
   const bool traps = needs_trap(wanted);
   const int event =

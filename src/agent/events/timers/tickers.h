@@ -34,7 +34,7 @@ class Tickers {
   void stop(ThreadSlot& slot);
 
   // Has a running thread take the wall sample that it owes, when it next can without harm.
-  void request_wall_sample(ThreadSlot& slot, Nanos cpu_time);
+  void request_wall_sample(ThreadSlot& slot, Nanos cpu_time, bool is_in_call);
   void end_wall_request(ThreadSlot& slot);
 
   // The signal that ends an event's first period may have merged with another.

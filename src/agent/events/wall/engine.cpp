@@ -1,35 +1,23 @@
-#include <condition_variable>
-
-#include "agent/core/own_thread.h"
-#include "agent/events/wall/cpu_limit.h"
-#include "agent/jvm/own_sample.h"
 #include "agent/lifecycle/engine.h"
+#include "agent/core/metronome.h"
+#include "agent/events/wall/cpu_limit.h"
 
 namespace jitsight::agent {
 namespace {
 
 class WallEngine final : public Engine {
  public:
-  explicit WallEngine(Recording& recording) : recording_(recording) {}
+  explicit WallEngine(Recording& recording) : recording_(recording) {
+    recording.sampler.traces_calls = !recording.settings.traces.empty();
+  }
 
   void start(JNIEnv&) override {
-    thread_ = start_own_thread("jitsight wall", [this] {
-      try {
-        tick(*recording_.settings.interval_of(Event::wall));
-      } catch (const std::exception& error) {
-        recording_.fail(error.what());
-      }
-    });
+    metronome_.emplace(
+        "jitsight wall", *recording_.settings.interval_of(Event::wall), recording_.agent_cpu_nanos,
+        [this](std::uint32_t count) { recording_.threads->tick_wall(count); }, recording_.fail);
   }
 
-  void stop_sampling() override {
-    {
-      const std::lock_guard lock(mutex_);
-      is_stopping_ = true;
-    }
-    stopping_.notify_all();
-    if (thread_.joinable()) thread_.join();
-  }
+  void stop_sampling(JNIEnv&) override { metronome_.reset(); }
 
   void collect(bool ends_file) override {
     if (!cpu_limit_) cpu_limit_.emplace();
@@ -47,28 +35,9 @@ class WallEngine final : public Engine {
   }
 
  private:
-  // Each tick comes at a random point of its interval, so that no period of the program's own meets
-  // it in the same place each time.
-  void tick(Nanos interval) {
-    CpuMeter meter(recording_.agent_cpu_nanos);
-    for (Nanos begin = now();; meter.update()) {
-      const Nanos due = begin + Nanos(std::int64_t(random_share() * double(interval.count())));
-      {
-        std::unique_lock lock(mutex_);
-        if (stopping_.wait_for(lock, due - now(), [&] { return is_stopping_; })) return;
-      }
-      const std::int64_t ticks = 1 + std::max(now() - due, Nanos{}) / interval;
-      begin += ticks * interval;
-      recording_.threads->tick_wall(ticks);
-    }
-  }
-
   Recording& recording_;
   std::optional<CpuLimit> cpu_limit_;
-  std::thread thread_;
-  std::mutex mutex_;
-  std::condition_variable stopping_;
-  bool is_stopping_ = false;
+  std::optional<Metronome> metronome_;
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ class RunQueueAccount {
     return std::max(waited - pending - (now.time - last.time - ran), Nanos{});
   }
 
+  const Reading& last() const { return last_; }
+
   // For ticks that were taken for sleep at first.
   void add_queued_ticks(std::uint32_t ticks) { queued_ticks_ += ticks; }
 

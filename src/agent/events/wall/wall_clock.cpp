@@ -1,6 +1,7 @@
 #include "agent/events/wall/wall_clock.h"
 
 #include "agent/events/lock/awaited_lock.h"
+#include "agent/events/spans/spans.h"
 #include "agent/signal/interrupt.h"
 #include "agent/signal/thread_name.h"
 #include "agent/signal/thread_sample.h"
@@ -110,7 +111,15 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
                                                              : count;
   if (!has_moved) run_queue.note_unmoved(time, queued);
   const OwedTicks ticks{count - queued, queued};
-  if (!sample_from_outside(slot, task, ticks)) owe(slot, ticks, time);
+  if (sample_from_outside(slot, task, ticks)) return;
+  const SpanKey call = traced_call_of(slot);
+  owe(slot, call != SpanKey{} && has_moved ? OwedTicks{count} : ticks, time, call);
+}
+
+SpanKey WallClock::traced_call_of(const ThreadSlot& slot) const {
+  return sampler_.traces_calls && sampler_.may_fault
+             ? spans.sample(GuardedMemory(), sampler_.sources.vm, slot.java_thread)
+             : SpanKey{};
 }
 
 // A sleeper that is woken and gets no CPU looks asleep until it runs. So its last ticks are put
@@ -127,13 +136,21 @@ void WallClock::note_move(ThreadSlot& slot, Nanos time, Nanos cpu_time) {
   look.repeats = 0;
 }
 
-void WallClock::owe(ThreadSlot& slot, OwedTicks ticks, Nanos time) {
+void WallClock::owe(ThreadSlot& slot, OwedTicks ticks, Nanos time, SpanKey call) {
   slot.wall.last_owed = time;
   OwedTicks owed = slot.wall.owed;
+  if (owed.all() == 0) {
+    TickInCall& tick = slot.wall.in_call;
+    tick.time = time;
+    tick.cpu_time = look_at(slot).cpu_time;
+    tick.run_delay = thread_of(slot).run_queue.last().run_delay;
+    tick.span = call;
+  }
   while (!slot.wall.owed.compare_exchange_weak(
       owed, {owed.running + ticks.running, owed.in_run_queue + ticks.in_run_queue})) {
   }
-  if (owed.all() == 0) tickers_.request_wall_sample(slot, look_at(slot).cpu_time);
+  if (owed.all() == 0)
+    tickers_.request_wall_sample(slot, look_at(slot).cpu_time, call != SpanKey{});
 }
 
 // A walk counts if the thread's CPU time is the same after it. A sleeper's ticks are all in
@@ -166,6 +183,8 @@ bool WallClock::sample_from_outside(ThreadSlot& slot, const TaskState& task, Owe
 
     look.thread = slot.id;
     look.may_await_lock = may_await_lock;
+    const SafepointWatch* safepoints = sampler_.safepoints;
+    look.is_from_safepoint = safepoints && safepoints->is_under_way();
     sample.is_repeatable = sample.waiting = task.is_asleep;
     if (sample.weight > 0)
       look.is_repeatable = send_sample(sampler_, slot, sample, frames) && task.is_asleep;
@@ -189,6 +208,11 @@ void WallClock::repeat(ThreadSlot& slot, std::uint32_t count, Nanos time) {
   // With thousands of sleepers, writing their ticks down costs more than looking at them.
   constexpr std::size_t threads_for_each_delay = 1024;
   const auto delays = std::int64_t(1 + sampler_.known_threads / threads_for_each_delay);
+  // A thread that a safepoint has stopped waits for one reason until all have, and then for
+  // another.
+  const SafepointWatch* safepoints = sampler_.safepoints;
+  look.is_from_safepoint = look.is_from_safepoint && safepoints->is_under_way();
+  if (look.is_from_safepoint) return settle(slot);
   if (time - look.first_repeat < delays * 300ms) return;
   settle(slot);
   // Another thread may have renamed it.

@@ -43,6 +43,7 @@ class WallClock {
   struct Look {
     Nanos cpu_time{};
     bool is_repeatable = false, in_run_queue = false, may_await_lock = false;
+    bool is_from_safepoint = false;
     ThreadId thread{};
     Whereabouts whereabouts{};
     std::uint32_t ticks_unmoved = 0, ticks_to_skip = 0;
@@ -59,7 +60,8 @@ class WallClock {
   Look& look_at(const ThreadSlot& slot) { return thread_of(slot).look; }
   void note_move(ThreadSlot& slot, Nanos time, Nanos cpu_time);
   void send_repeats(ThreadSlot& slot, std::uint32_t count, Nanos time, bool in_run_queue);
-  void owe(ThreadSlot& slot, OwedTicks ticks, Nanos time);
+  SpanKey traced_call_of(const ThreadSlot& slot) const;
+  void owe(ThreadSlot& slot, OwedTicks ticks, Nanos time, SpanKey call);
   Whereabouts whereabouts_of(const ThreadSlot& slot, const Memory& memory) const;
   void prefetch_after(const ThreadSlot& slot) const;
   bool seems_in_place(const ThreadSlot& slot, const Look& look) const;

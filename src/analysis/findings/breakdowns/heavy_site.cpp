@@ -7,11 +7,22 @@ namespace {
 
 constexpr std::size_t shown_sites = 20;
 
+bool has_uncounted(const profile::Event& event) {
+  return std::ranges::any_of(event.samples,
+                             [](const profile::Sample& sample) { return sample.state.unmounted; });
+}
+
+std::string describe_count(std::uint64_t count) {
+  return count > 0 ? grouped(rounded(count)) : "?";
+}
+
 std::string answer_of(const profile::Event& event, std::uint64_t whole, const Sites& sites) {
   const std::string weight = describe_weight(whole, event.unit);
-  if (event.kind == SampleKind::lock_wait)
-    return fmt::format("about {} of waiting for locks, in {}", weight,
-                       counted(rounded(sites.count), "wait"));
+  if (event.kind == SampleKind::lock_wait) {
+    return fmt::format("about {} of waiting for locks", weight) +
+           (has_uncounted(event) ? ". Virtual threads' waits are sampled, and not counted"
+                                 : ", in " + counted(rounded(sites.count), "wait"));
+  }
   return fmt::format(
       "about {} {}, in {}", weight,
       event.kind != SampleKind::live_object ? "allocated"
@@ -58,7 +69,7 @@ std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t 
     types.push_back(evidence_of(total, event, whole));
     if (table.rows.size() == shown_findings) continue;
     table.rows.push_back({percent(total.weight, whole), describe_weight(total.weight, event.unit),
-                          grouped(rounded(total.count)), grouped(total.samples), total.type});
+                          describe_count(total.count), grouped(total.samples), total.type});
   }
   breakdown.summary.push_back({"types", std::move(types)});
   if (whole == 0) return breakdown;
@@ -76,7 +87,7 @@ std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t 
     if (!finding.is_shown) continue;
     const std::string part = percent(site.weight, whole),
                       weight = describe_weight(site.weight, event.unit),
-                      count = grouped(rounded(site.count));
+                      count = describe_count(site.count);
     if (report.profile.stacks[raw(site.where.stack)].parent != StackId{})
       finding.at = site.where.blamed;
     finding.title = site.type + (finding.at ? "" : ", by the JVM");

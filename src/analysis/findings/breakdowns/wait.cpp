@@ -42,12 +42,6 @@ std::string describe_reasons(const Waits& waits) {
   return "Of the waiting: " + text + ".";
 }
 
-std::string describe_doing(const Holder& holder) {
-  if (!holder.reason) return "running";
-  return (holder.reason == Reason::run_queue ? "" : "in ") +
-         std::string(reason_names[raw(*holder.reason)].title);
-}
-
 std::string describe_threads(const Report& report, ThreadId commonest, std::size_t count) {
   return "[" + report.profile.threads[raw(commonest)].name + "]" +
          (count > 1 ? " and " + grouped(count - 1) + " more" : "");
@@ -58,16 +52,15 @@ void add_holders(Finding& finding, const Report& report, const Wait& wait) {
   std::uint64_t unknown = wait.held;
   for (const Holder& holder : wait.holders) {
     unknown -= holder.weight;
-    holders.push_back(
-        {{"share", share(holder.weight, wait.held)},
-         {"doing", std::string(holder.reason ? reason_names[raw(*holder.reason)].key : "running")},
-         {"thread", report.profile.threads[raw(holder.thread)].name},
-         {"threads", holder.threads}});
+    holders.push_back({{"share", share(holder.weight, wait.held)},
+                       {"doing", std::string(key_of(holder.reason))},
+                       {"thread", report.profile.threads[raw(holder.thread)].name},
+                       {"threads", holder.threads}});
     add_place(holders.back(), holder.where);
     if (holders.size() > shown_holders) continue;
     finding.stacks.push_back({fmt::format("{} held by {}, {}", percent(holder.weight, wait.held),
                                           describe_threads(report, holder.thread, holder.threads),
-                                          describe_doing(holder)),
+                                          describe_doing(holder.reason)),
                               holder.where});
   }
   finding.evidence.push_back({"holders", std::move(holders)});
@@ -84,7 +77,7 @@ Finding finding_of(const Report& report, const profile::Event& wall, const Waits
                                {"seconds", double(wait.weight) * to_seconds(wall.interval)},
                                {"reason", std::string(reason_names[raw(wait.reason)].key)},
                                {"thread", report.profile.threads[raw(wait.thread)].name},
-                               {"threads", wait.threads}},
+                               count_or_null("threads", wait.threads)},
                   .title = reason,
                   .at = wait.where.blamed,
                   .figures = {{part, "of the waiting"}, {describe_time(wait.weight, wall), ""}},
@@ -92,7 +85,7 @@ Finding finding_of(const Report& report, const profile::Event& wall, const Waits
   add_place(finding.evidence, wait.where);
   if (wait.reason == Reason::monitor || wait.held > 0) add_holders(finding, report, wait);
   if (wait.reason == Reason::run_queue) {
-    finding.stacks[0].role = counted(wait.threads, "thread");
+    if (wait.threads > 0) finding.stacks[0].role = counted(wait.threads, "thread");
     finding.note = "This is for all lines together, of which that is the commonest.";
   }
   // A large share of hardly any waiting is no news.

@@ -118,14 +118,10 @@ void add_holder(const Subject& subject, Finding& finding) {
   const auto& [key, holder] =
       *std::ranges::max_element(holders, {}, [](const auto& entry) { return entry.second.weight; });
   const auto& reason = key.first;
-  const std::string doing = !reason ? "running"
-                                    : (reason == Reason::run_queue ? "" : "in ") +
-                                          std::string(reason_names[raw(*reason)].title);
-  finding.stacks.push_back(
-      {fmt::format("for {} of that, the holder was {}", percent(holder.weight, all), doing),
-       holder.where});
-  Evidence evidence{{"share", share(holder.weight, all)},
-                    {"doing", std::string(reason ? reason_names[raw(*reason)].key : "running")}};
+  finding.stacks.push_back({fmt::format("for {} of that, the holder was {}",
+                                        percent(holder.weight, all), describe_doing(reason)),
+                            holder.where});
+  Evidence evidence{{"share", share(holder.weight, all)}, {"doing", std::string(key_of(reason))}};
   evidence.push_back({"frame", BlamedFrameOf{holder.where}});
   finding.evidence.push_back({"holder", std::move(evidence)});
   if (reason == Reason::io || reason == Reason::sleep || reason == Reason::park)

@@ -1,4 +1,5 @@
 // Threads that could run, and have no CPU to run on.
+#include "analysis/findings/breakdowns.h"
 #include "analysis/findings/rules.h"
 
 namespace jitsight::analysis {
@@ -23,10 +24,10 @@ std::vector<Finding> cpu_starved_rule(const Subject& subject) {
   finding.why = fmt::format(
       "{} were ready to run for {}, and the JVM's threads ran for {}. This is the commonest line, "
       "and no cause.",
-      counted(wait->threads, "thread"), rough_duration(tick * double(wait->weight)),
-      rough_duration(tick * double(waits->running)));
+      wait->threads > 0 ? counted(wait->threads, "thread") : "Threads",
+      rough_duration(tick * double(wait->weight)), rough_duration(tick * double(waits->running)));
   finding.fix = "Give the JVM more CPUs, run less beside it, or use less CPU time.";
-  finding.evidence.insert(finding.evidence.end(), {{"threads", std::uint64_t{wait->threads}},
+  finding.evidence.insert(finding.evidence.end(), {count_or_null("threads", wait->threads),
                                                    {"seconds", tick * double(wait->weight)},
                                                    {"periods", total.cpu_periods},
                                                    {"throttled_periods", total.throttled_periods}});
