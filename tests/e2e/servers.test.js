@@ -3,13 +3,14 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { reportJson } from './support/index.js';
 import { lackOf, recordServer } from './support/servers.js';
+import { lackOfAsm } from './support/traced.js';
 
 /** A wait of a thread that serves no request is an idle one that was missed, unless it is for a CPU or a lock. */
 async function waitsOf(t, setting) {
   const file = await recordServer(t, { events: 'wall@10ms,lock', ...setting });
   const { events: { wall: { waits }, lock }, findings } = await reportJson(file);
   const missed = waits.findings.filter(({ reason, frame, holders }) =>
-    !['run-queue', 'gc', 'vm', 'monitor'].includes(reason) && !holders && !frame.method.startsWith('Shop.'));
+    !['run-queue', 'gc', 'safepoint', 'vm', 'monitor'].includes(reason) && !holders && !frame.method.startsWith('Shop.'));
   const share = missed.reduce((sum, finding) => sum + finding.share, 0);
   assert.ok(share < 0.02, JSON.stringify(missed.map((wait) => [wait.share, wait.thread, wait.frame.method])));
   for (const { doing, stack } of waits.findings.flatMap(({ holders = [] }) => holders)) {
@@ -44,3 +45,12 @@ test('Tomcat on one CPU waits for it', { skip: lackOf('Tomcat') }, async (t) => 
   assert.ok(findings.some(({ rule }) => rule === 'cpu-starved'));
   assert.ok(top.share > 0.6, `${top.share}`);
 });
+
+for (const [server, preset, method] of [['Tomcat', 'servlet', 'jakarta.servlet.http.HttpServlet.service'],
+  ['Jetty', 'Servlet', 'javax.servlet.http.HttpServlet.service'], ['Netty', 'netty', 'io.netty.channel.DefaultChannelPipeline.fireChannelRead']]) {
+  test(`--trace ${preset} has the requests of ${server}, and their samples`, { skip: lackOf(server) || lackOfAsm }, async (t) => {
+    const file = await recordServer(t, { server, connections: 3, events: 'wall', flags: ['--trace', preset] });
+    const { traces } = await reportJson(file);
+    assert.ok(traces.some((trace) => trace.method === method && trace.calls > 50), JSON.stringify(traces.map((trace) => [trace.method, trace.calls])));
+  });
+}

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { lineWith, recordFault } from './support/faults.js';
 import {
   assertNear, binary, defaultJdk, inRotation, isRoot, java, reportJson, reportStacks, scratch, start, succeed,
-  testOnEachJdk, testOnJdks, until, warningCodes, weight,
+  testOnEachJdk, testOnJdks, until, weight,
 } from './support/index.js';
 
 test('work that beats in time with the interval has its true share', async () => {
@@ -99,8 +99,3 @@ for (const jvmFlags of [[], ['-Xcomp', '-XX:CompileCommand=quiet', '-XX:CompileC
     assert.equal(wall.deadlocks ?? lock.deadlocks, undefined);
   });
 }
-
-testOnJdks([21, 25], "the report says that virtual threads' waits are missing", async (t, jdk) => {
-  const warns = async (name) => warningCodes(await reportJson((await recordFault(jdk, 'wall', name, 1)).file)).includes('virtual-waits-missing');
-  assert.deepEqual([await warns('virtual-waits'), await warns('beat')], [true, false]);
-});

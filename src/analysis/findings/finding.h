@@ -95,6 +95,7 @@ struct Breakdown {
   std::vector<Finding> list{};  // In order of rank.
   std::string rest{};           // What those that are not shown add up to.
   std::vector<Table> tables{};
+  bool rows_have_source = false;
 };
 
 }  // namespace jitsight::analysis

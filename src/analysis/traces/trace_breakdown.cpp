@@ -104,6 +104,7 @@ Breakdown trace_breakdown(const Report& report, const Trace& trace) {
         grouped(latencies.timed)));
   }
   breakdown.notes.push_back(describe_slow_calls(report, trace));
+  breakdown.rows_have_source = true;
   breakdown.columns = {"share", "excess", "reason", "your nearest line"};
   for (const Cause& cause : trace.causes)
     breakdown.list.push_back(finding_of(report, trace, cause));

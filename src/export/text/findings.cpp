@@ -127,6 +127,11 @@ std::string describe_rows(const Report& report, const Breakdown& breakdown,
   std::string text = lines[0];
   for (std::size_t i = 0; i < shown.size(); ++i) {
     text += lines[i + 1];
+    const auto excerpt =
+        breakdown.rows_have_source ? report.excerpts.find(*shown[i]->at) : report.excerpts.end();
+    if (excerpt != report.excerpts.end())
+      text +=
+          describe_excerpt(excerpt->second, report.profile.frames[raw(excerpt->first)].line, false);
     for (std::size_t k = 1; k < shown[i]->stacks.size(); ++k) {
       const auto& [role, stack] = shown[i]->stacks[k];
       text += indent + role + (stack ? " at " + report.describe_line(stack->blamed) : "") + "\n";

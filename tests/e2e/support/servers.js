@@ -27,9 +27,9 @@ export function lackOf(server) {
 /**
  * Attaches to the server while it is under load, and returns the recording.
  * @param {import('node:test').TestContext} t
- * @param {{server: string, fault?: string, connections: number, events: string, under?: string[]}} setting
+ * @param {{server: string, fault?: string, connections: number, events: string, under?: string[], flags?: string[]}} setting
  */
-export async function recordServer(t, { server, fault = '', connections, events, under = [] }) {
+export async function recordServer(t, { server, fault = '', connections, events, under = [], flags = [] }) {
   const sources = ['Shop', `${server}Shop`].map((name) => path.join(projectFolder, `tests/programs/servers/${name}.java`));
   const command = [defaultJdk.java, `-Dfault=${fault}`, '-cp', classPathOf(sources, jarsOf(server)), `${server}Shop`];
   const jvm = start(t, [...under, ...command], { cwd: scratch() });
@@ -37,6 +37,6 @@ export async function recordServer(t, { server, fault = '', connections, events,
   start(t, ['wrk', '-t1', `-c${connections}`, '-d60s', `http://127.0.0.1:${port}/`]);
   await setTimeout(2000);
   const file = path.join(scratch(), 'test.data');
-  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-e', events, '-d', '2', '-o', file]);
+  await succeed([binary, 'record', '-p', `${jvm.pid}`, '-e', events, ...flags, '-d', '2', '-o', file]);
   return file;
 }

@@ -73,15 +73,14 @@ struct Suspect {
 
 class Watch {
  public:
-  Watch(jvmtiEnv& jvmti, const std::set<jmethodID>& methods) : jvmti_(jvmti), methods_(methods) {}
+  Watch(jvmtiEnv& jvmti, const MethodTest& matters) : jvmti_(jvmti), matters_(matters) {}
 
   void add(jthread thread, const Stack& stack) {
     // A few threads speak for all that are in the same place.
     constexpr int most_alike = 4;
     for (std::size_t depth = 0; depth < stack.size(); ++depth) {
       const jvmtiFrameInfo frame = stack[depth];
-      const auto earliest =
-          methods_.contains(frame.method) ? earliest_reachable(frame) : std::nullopt;
+      const auto earliest = matters_(frame.method) ? earliest_reachable(frame) : std::nullopt;
       if (earliest && ++alike_[{frame.method, depth}] <= most_alike)
         suspects_[thread].push_back(
             {{stack.begin(), stack.begin() + std::ptrdiff_t(depth) + 1}, *earliest});
@@ -117,7 +116,7 @@ class Watch {
   }
 
   jvmtiEnv& jvmti_;
-  const std::set<jmethodID>& methods_;
+  const MethodTest& matters_;
   std::map<jmethodID, std::vector<Jump>> jumps_;
   std::map<std::pair<jmethodID, std::size_t>, int> alike_;
   std::map<jthread, std::vector<Suspect>> suspects_;
@@ -125,14 +124,14 @@ class Watch {
 
 }  // namespace
 
-std::set<jmethodID> find_long_running(jvmtiEnv& jvmti, JNIEnv& jni,
-                                      const std::set<jmethodID>& methods,
-                                      bool has_virtual_threads) {
+std::optional<std::set<jmethodID>> find_long_running(jvmtiEnv& jvmti, JNIEnv& jni,
+                                                     const MethodTest& matters,
+                                                     bool has_virtual_threads) {
   const LocalFrame frame(jni);
-  Watch watch(jvmti, methods);
+  Watch watch(jvmti, matters);
   jint count = 0;
   jvmtiStackInfo* all = nullptr;
-  if (jvmti.GetAllStackTraces(most_frames, &all, &count) != JVMTI_ERROR_NONE) return methods;
+  if (jvmti.GetAllStackTraces(most_frames, &all, &count) != JVMTI_ERROR_NONE) return std::nullopt;
   jni.EnsureLocalCapacity(count + 64);
   jni.ExceptionClear();
   std::vector<jthread> platform_threads;

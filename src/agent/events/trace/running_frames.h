@@ -4,12 +4,18 @@
 
 #include <jvmti.h>
 
+#include <functional>
+#include <optional>
 #include <set>
 
 namespace jitsight::agent {
 
-// Those of `methods` that have such a frame. It watches the threads for up to a second.
-std::set<jmethodID> find_long_running(jvmtiEnv& jvmti, JNIEnv& jni,
-                                      const std::set<jmethodID>& methods, bool has_virtual_threads);
+using MethodTest = std::function<bool(jmethodID)>;
+
+// Those of the methods that have such a frame, or nothing if the stacks cannot be read. It watches
+// the threads for up to a second.
+std::optional<std::set<jmethodID>> find_long_running(jvmtiEnv& jvmti, JNIEnv& jni,
+                                                     const MethodTest& matters,
+                                                     bool has_virtual_threads);
 
 }  // namespace jitsight::agent

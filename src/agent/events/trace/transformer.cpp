@@ -5,9 +5,11 @@
 #include "agent/events/trace/traced_methods.h"
 #include "agent/jvm/event_source.h"
 #include "agent/jvm/local_frame.h"
+#include "agent/jvm/safe_memory.h"
 #include "base/error.h"
 #include "base/name_search.h"
 #include "base/text.h"
+#include "hotspot/code/jit_state.h"
 
 namespace jitsight::agent {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 constexpr int can_get_bytecodes = 3, can_retransform_classes = 37, can_support_virtual_threads = 44;
 
 std::atomic<const Hooks*> defined_hooks = nullptr;
+std::atomic<bool> has_retransformed = false;
 
 void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass, jobject loader, const char* name,
                            jobject, jint length, const unsigned char* bytes, jint* new_length,
@@ -70,12 +73,10 @@ struct Target {
   std::vector<DeclaredMethod> methods;
 };
 
-void refuse_for_frame(const Target& target, const std::string& method) {
+void refuse_late(const Target& target, const std::string& reason) {
   TracedMethods::get().refuse_class(
-      target.name, "its method " + method +
-                       " has a long-running frame, which would stay interpreted if the class were "
-                       "rewritten now. Tracing it takes a launch: "
-                       "'jitsight record --trace METHOD -- java ...'");
+      target.name,
+      reason + ". Tracing it takes a launch: 'jitsight record --trace METHOD -- java ...'");
 }
 
 }  // namespace
@@ -146,17 +147,35 @@ void Transformer::retransform(JNIEnv& jni, const std::vector<jclass>& classes) {
   }
   if (targets.empty()) return;
 
-  const std::set<jmethodID> running =
-      find_long_running(jvmti_, jni, all_methods, recording_.has_virtual_threads);
+  const auto running = find_long_running(
+      jvmti_, jni, [&](jmethodID method) { return all_methods.contains(method); },
+      recording_.has_virtual_threads);
   std::erase_if(targets, [&](const Target& target) {
-    const auto found = std::ranges::find_if(
-        target.methods, [&](const auto& method) { return running.contains(method.id); });
-    if (found != target.methods.end()) refuse_for_frame(target, found->name);
-    return found != target.methods.end();
+    const auto found = std::ranges::find_if(target.methods, [&](const auto& method) {
+      return !running || running->contains(method.id);
+    });
+    if (found == target.methods.end()) return false;
+    refuse_late(target, running ? "its method " + found->name +
+                                      " has a long-running frame, which would stay interpreted if "
+                                      "the class were rewritten now"
+                                : "the JVM does not tell which frames are running");
+    return true;
   });
   if (targets.empty()) return;
 
-  announce_retransform();
+  if (would_discard_all_code()) {
+    if (would_strand_a_loop(jni)) {
+      for (const Target& target : targets)
+        refuse_late(target,
+                    "this JDK would discard all compiled code, and a loop that is running could "
+                    "not be compiled again");
+      return;
+    }
+    recording_.tell("on JDK " + std::to_string(recording_.jvm.vm().version) +
+                    " the first class that is rewritten discards all compiled code, so the program "
+                    "is slower until it has warmed up again. A launch with --trace avoids that.");
+  }
+  has_retransformed = true;
   std::vector<jclass> types;
   for (const Target& target : targets) types.push_back(target.type);
   if (jvmti_.RetransformClasses(jint(types.size()), types.data()) == JVMTI_ERROR_NONE) return;
@@ -172,12 +191,23 @@ void Transformer::retransform(JNIEnv& jni, const std::vector<jclass>& classes) {
 
 // Unless it has known from its start that classes may change, such a JVM cannot tell which code has
 // inlined their methods.
-void Transformer::announce_retransform() {
-  static bool is_first = true;
-  if (!std::exchange(is_first, false) || recording_.jvm.knows_where_methods_are_inlined()) return;
-  recording_.tell("on JDK " + std::to_string(recording_.jvm.vm().version) +
-                  " the first class that is rewritten discards all compiled code, so the program "
-                  "is slower until it has warmed up again. A launch with --trace avoids that.");
+bool Transformer::would_discard_all_code() const {
+  return !has_retransformed && !recording_.jvm.knows_where_methods_are_inlined();
+}
+
+// Where C2 has given up on a running loop, such as one with no exit, JDK 8 does not turn to C1
+// again. HotSpot: SimpleThresholdPolicy::compile. An id of those releases points at its Method.
+bool Transformer::would_strand_a_loop(JNIEnv& jni) const {
+  const Jvm& jvm = recording_.jvm;
+  if (jvm.vm().version >= 17) return false;
+  const hotspot::JitStates states(jvm.vm(), jvm.structs());
+  const auto is_given_up = [&](jmethodID id) {
+    return with_safe_memory([&](const Memory& memory) {
+      const auto method = memory.address_at(Address::of(id));
+      return method && states.of(memory, *method).refused_for_osr;
+    });
+  };
+  return find_long_running(jvmti_, jni, is_given_up, false) != std::set<jmethodID>{};
 }
 
 // Among the classes with the nearest names, since JVMTI keeps an id for each method that it lists.

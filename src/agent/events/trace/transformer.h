@@ -26,7 +26,8 @@ class Transformer {
  private:
   bool is_linked(jclass type) const;
   void retransform(JNIEnv& jni, const std::vector<jclass>& classes);
-  void announce_retransform();
+  bool would_discard_all_code() const;
+  bool would_strand_a_loop(JNIEnv& jni) const;
 
   Recording& recording_;
   jvmtiEnv& jvmti_;

@@ -1,10 +1,12 @@
-// Each set is the keys of a ConcurrentHashMap. Their hashes are random, so a run of bins is a fair
-// sample of them.
+// Each set is the keys of a ConcurrentHashMap. A virtual thread's hash is its id, so neighbours are
+// alike. Each run of bins therefore gives one, and each run starts somewhere else.
 #include "agent/events/virtual/thread_sets.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
+
+#include "agent/signal/random.h"
 
 namespace jitsight::agent {
 namespace {
@@ -63,7 +65,7 @@ std::uint64_t ThreadSets::size_of(Address map) {
 
 // A table never shrinks, so most of its bins may be empty.
 void ThreadSets::pick_from(Picked map, std::size_t budget, std::vector<Picked>& keys) {
-  constexpr std::uint64_t bins_for_each_key = 64, least_bins = 1024;
+  constexpr std::uint64_t bins_for_each_key = 16, least_bins = 1024;
   const auto table = heap_.array(heap_.reference(map.object, "table"));
   if (!std::has_single_bit(table.length)) return;
   const std::uint64_t size =
@@ -73,9 +75,9 @@ void ThreadSets::pick_from(Picked map, std::size_t budget, std::vector<Picked>& 
       std::bit_ceil(std::max((size + budget - 1) / budget,
                              table.length / std::max(bins_for_each_key * budget, least_bins))));
   const auto weight = std::uint32_t(std::min<std::uint64_t>(stride * map.weight, most_weight));
-  const std::uint64_t first = random_.below(table.length);
-  for (std::uint64_t i = 0; i < table.length / stride; ++i)
-    add_bin(table, (first + i) % table.length, weight, keys);
+  sampling::Random starts{0};
+  for (std::uint64_t run = 0; run < table.length; run += stride)
+    add_bin(table, run + (starts.below(stride) + round_) % stride, weight, keys);
 }
 
 void ThreadSets::add_bin(hotspot::ObjectReader::Array table, std::uint64_t index,

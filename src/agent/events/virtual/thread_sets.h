@@ -1,11 +1,10 @@
 // The JDK keeps its virtual threads in sets, for thread dumps: one for each executor and each
-// structured scope, and one for all others. This picks some of their members at random.
+// structured scope, and one for all others. This picks a fair sample of their members.
 // JDK: jdk.internal.vm.ThreadContainers.
 #pragma once
 
 #include <vector>
 
-#include "agent/signal/random.h"
 #include "hotspot/heap/object_reader.h"
 
 namespace jitsight::agent {
@@ -21,8 +20,8 @@ class ThreadSets {
     std::uint32_t weight;  // 1 over its chance of being picked.
   };
 
-  ThreadSets(hotspot::ObjectReader& heap, sampling::Random& random)
-      : heap_(heap), random_(random) {}
+  // Consecutive rounds pick different members, until all have had their turn.
+  ThreadSets(hotspot::ObjectReader& heap, std::uint32_t round) : heap_(heap), round_(round) {}
 
   void add_set(Address set, std::uint32_t weight = 1);
   void add_containers(Address registry);
@@ -38,7 +37,7 @@ class ThreadSets {
                std::vector<Picked>& keys);
 
   hotspot::ObjectReader& heap_;
-  sampling::Random& random_;
+  const std::uint32_t round_;
   std::vector<Picked> maps_;
 };
 

@@ -50,6 +50,7 @@ void UnmountedSampler::tick(std::uint32_t count) {
   const Nanos time = now();
   for (const auto& [wait, threads] : *waits) send(wait, threads * owed_ticks_, time);
   owed_ticks_ = 0;
+  ++round_;
 }
 
 std::optional<UnmountedSampler::Waits> UnmountedSampler::look(const Memory& memory,
@@ -58,7 +59,7 @@ std::optional<UnmountedSampler::Waits> UnmountedSampler::look(const Memory& memo
   if (!epoch) return std::nullopt;
   hotspot::ObjectReader heap(memory, recording_.jvm.structs(), objects_.objects,
                              objects_.references, offsets_);
-  ThreadSets sets(heap, random_);
+  ThreadSets sets(heap, round_);
   sets.add_containers(heap.resolve(jdk_.containers));
   sets.add_set(heap.resolve(jdk_.unowned));
   Reader reader(memory);

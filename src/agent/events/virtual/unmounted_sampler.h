@@ -49,7 +49,7 @@ class UnmountedSampler {
   std::uint32_t owed_ticks_ = 0;
   double budget_ = 128;  // Threads for each tick.
   hotspot::ObjectReader::Offsets offsets_;
-  sampling::Random random_{std::uint64_t(now().count())};
+  std::uint32_t round_ = 0;
   std::mutex mutex_;
   std::vector<recording::Thread> groups_;
 };

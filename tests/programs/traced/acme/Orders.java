@@ -2,6 +2,8 @@ package acme;
 
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.net.URL;
+import java.net.URLClassLoader;
 
 /** Obeys a word on each line of its input, and then prints "obeyed N". */
 public final class Orders {
@@ -11,8 +13,15 @@ public final class Orders {
   static final class Loop {
     static volatile long rounds;
 
-    static void endless() {
+    /** C2 refuses this one on JDK 8. */
+    static void withNoExit() {
       for (long x = 1; ; rounds++) {
+        for (int i = 0; i < 100_000; i++) x += x >>> 7;
+      }
+    }
+
+    static void endless() {
+      for (long x = 1; rounds >= 0; rounds++) {
         for (int i = 0; i < 100_000; i++) x = x * 31 + (x >>> 7);
         sink = x;
       }
@@ -21,8 +30,8 @@ public final class Orders {
     static void brief() {}
   }
 
-  static final class Late {
-    static void run() {}
+  public static final class Late {
+    public static void run() {}
   }
 
   @SuppressWarnings("unchecked")
@@ -44,11 +53,24 @@ public final class Orders {
     return x;
   }
 
-  static void startLoop(boolean isVirtual) throws Exception {
-    Thread thread = isVirtual ? VirtualWaits.factory("loop-").newThread(Loop::endless) : new Thread(Loop::endless);
+  /** In a class loader that, like OSGi's, leaves only the packages under "java" to another. */
+  static void runIsolated() throws Exception {
+    URL[] path = {Orders.class.getProtectionDomain().getCodeSource().getLocation()};
+    ClassLoader loader = new URLClassLoader(path, null) {
+      @Override
+      protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        return name.startsWith("java.") ? super.loadClass(name, resolve) : findClass(name);
+      }
+    };
+    loader.loadClass("acme.Orders$Late").getMethod("run").invoke(null);
+  }
+
+  static void startLoop(String kind) throws Exception {
+    Runnable loop = kind.equals("no-exit") ? Loop::withNoExit : Loop::endless;
+    Thread thread = kind.equals("virtual") ? VirtualWaits.factory("loop-").newThread(loop) : new Thread(loop);
     thread.setDaemon(true);
     thread.start();
-    while (Loop.rounds < 100) Thread.sleep(1);
+    while (Loop.rounds < 1000) Thread.sleep(1);
   }
 
   static void obey(String[] words) throws Exception {
@@ -56,8 +78,9 @@ public final class Orders {
     switch (words[0]) {
       case "shapes": shapes(); break;
       case "hot": sink = hot(Long.parseLong(words[1])); break;
-      case "loop": startLoop(words.length > 1); break;
+      case "loop": startLoop(words[words.length - 1]); break;
       case "late": Late.run(); break;
+      case "isolated": runIsolated(); break;
       case "speed":
         Thread.sleep(Long.parseLong(words[1]));
         System.out.println("speed " + 1e9 * (Loop.rounds - rounds) / (System.nanoTime() - start));

@@ -92,6 +92,13 @@ public final class VirtualWaits {
     start(executor(), 10, () -> awaits());
   }
 
+  /** So that collections keep moving the threads and their stacks. */
+  static void churn() {
+    for (; ; LockSupport.parkNanos(1_000_000)) {
+      for (int i = 0; i < 20; i++) junk = new byte[10_000];
+    }
+  }
+
   static Object pinned(Object own) throws InterruptedException {
     while (true) {
       if (Boolean.getBoolean("mended")) {
@@ -133,11 +140,8 @@ public final class VirtualWaits {
         System.gc();
         watchPauses();
       }
+      if (args[0].equals("mix")) new Thread(VirtualWaits::churn).start();
       System.out.println("ready");
-      // In the mix, collections keep moving the threads and their stacks.
-      for (; args[0].equals("mix") && System.in.available() == 0; Thread.sleep(1)) {
-        for (int i = 0; i < 20; i++) junk = new byte[10_000];
-      }
       System.in.read();
       System.exit(0);
     }
