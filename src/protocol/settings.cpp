@@ -335,7 +335,7 @@ Settings SettingsBuilder::build() const {
     if (!settings.wants(Event::wall)) settings.events.push_back({Event::wall, 0ns});
     Nanos& interval =
         std::ranges::find(settings.events, Event::wall, &EventRequest::event)->interval;
-    if (interval == 0ns) interval = interval_.value_or(10ms);
+    if (interval == 0ns) interval = interval_.value_or(15ms);
   }
   if (settings.full_gc && !settings.wants(Event::live))
     throw Error("full-gc is for the event live. Add that event, or leave the option out.");

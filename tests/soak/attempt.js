@@ -25,34 +25,54 @@ function describeThreads(pid) {
 }
 
 /**
+ * Records a JVM for a moment, again and again until it ends. A try may be refused while the JVM starts
+ * or ends, or still has its first recording.
+ * @param {Running} jvm
+ * @param {string[]} flags
+ * @param {string} cwd
+ */
+async function recordRepeatedly(jvm, flags, cwd) {
+  let hasEnded = false;
+  jvm.ended.finally(() => (hasEnded = true));
+  for (let number = 1; await sleep(100, !hasEnded); ++number) {
+    await jitsight(['record', '-p', jvm.pid, '-d', '300ms', ...flags, '-o', `again-${number}.data`], { cwd });
+  }
+}
+
+/**
  * @param {string[]} command
  * @param {string} cwd
  * @param {number} timeoutMs
+ * @param {string[]} [attachFlags]
  */
-async function runWatched(command, cwd, timeoutMs) {
+async function runWatched(command, cwd, timeoutMs, attachFlags) {
   const dumpMs = 2000;
   const jvm = new Running(command, { cwd, lifeMs: timeoutMs + dumpMs });
   const ended = jvm.finish();
+  const attaching = attachFlags && recordRepeatedly(jvm, attachFlags, cwd);
   const hung = await Promise.race([ended.then(() => false), sleep(timeoutMs, true, { ref: false })]);
   if (hung) {
     fs.writeFileSync(path.join(cwd, 'threads.txt'), describeThreads(jvm.pid));
     jvm.child.kill('SIGQUIT');
   }
+  await attaching;
   return { hung, ...(await ended) };
 }
 
 /**
- * @param {string} file
+ * @param {string[]} files
  * @param {string[]} names
+ * @param {boolean} isTraced
  * @returns {Promise<Omit<Outcome, 'run'>>}
  */
-async function countSamples(file, names) {
-  const { status, stdout, stderr } = await jitsight(['report', file, '-f', 'json']);
+async function countSamples(files, names, isTraced) {
+  const { status, stdout, stderr } = await jitsight(['report', ...files, '-f', 'json']);
   if (status !== 0) return { counts: {}, failure: `unreadable recording: ${stderr.trim()}` };
   const report = JSON.parse(stdout);
   const absent = names.find((name) => !report.events[name]);
   if (absent) return { counts: {}, failure: `incomplete recording: it lacks ${absent}` };
-  if (!report.recordings[0].finished) return { counts: {}, failure: 'incomplete recording: it has no end' };
+  if (isTraced && (files.length < 2 || report.traces.length === 0)) return { counts: {}, failure: 'tracing did not start again, or saw no call' };
+  if (!report.recordings.every((/** @type {{finished: boolean}} */ { finished }) => finished)) return { counts: {}, failure: 'incomplete recording: it has no end' };
   const counts = names.map((name) => {
     // The events that watch accesses count only their samples, and live takes its stacks from alloc.
     const { samples, walks = 0, broken = 0, partial = 0 } = report.events[name];
@@ -74,10 +94,14 @@ export async function attempt(run, { seconds, evidence, timeoutMs = 1000 * (seco
   const collector = jdk && collectors[run.collector](jdk.version);
   if (!jdk || !collector) throw new Error(`there is no ${run.collector} on ${run.jdk}`);
   const cwd = scratch();
-  const options = run.events.map((name) => `event=${name}@${events[name].rate},`).join('');
+  const names = run.events.filter((name) => name !== 'trace');
+  const isTraced = names.length < run.events.length;
+  const rates = names.map((name) => `${name}@${events[name].rate}`);
+  const tracing = isTraced ? ['duration=300ms', ...events.trace.rate.split(',').map((pattern) => `trace=${pattern}`)] : [];
+  const options = [...rates.map((rate) => `event=${rate}`), ...tracing, 'file=soak.data'].join();
   const words = [...commonFlags, ...collector, ...ownFlags, ...flags, 'Stress', run.scenario, seconds];
-  const command = [...under, ...java(jdk, `-agentpath:${agent}=${options}file=soak.data`, ...words)];
-  const result = await runWatched(command, cwd, timeoutMs);
+  const command = [...under, ...java(jdk, `-agentpath:${agent}=${options}`, ...words)];
+  const result = await runWatched(command, cwd, timeoutMs, isTraced ? ['-e', rates.join(), '--trace', events.trace.rate] : undefined);
 
   const crashLog = fs.readdirSync(cwd).find((name) => name.startsWith('hs_err'));
   const isRight = result.status === status && result.stdout.split('\n').includes(`ok ${run.scenario}`);
@@ -85,7 +109,8 @@ export async function attempt(run, { seconds, evidence, timeoutMs = 1000 * (seco
   if (result.hung) failure = `hang: no end after ${timeoutMs / 1000} s`;
   else if (crashLog || result.signal) failure = `crash: ${crashLog ?? result.signal}`;
   else if (!isRight) failure = `changed result: status ${result.status}, ${result.stderr.split('\n')[0]}`;
-  const outcome = { run, ...(failure ? { counts: {}, failure } : await countSamples(path.join(cwd, 'soak.data'), run.events)) };
+  const files = fs.readdirSync(cwd).filter((name) => /^again-.*\.data$/.test(name)).concat('soak.data').map((name) => path.join(cwd, name));
+  const outcome = { run, ...(failure ? { counts: {}, failure } : await countSamples(files, names, isTraced)) };
 
   fs.rmSync(evidence, { recursive: true, force: true });
   if (outcome.failure || isSuspect?.(outcome)) {

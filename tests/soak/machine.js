@@ -42,6 +42,8 @@ export const events = {
   'page-faults': { rate: '10', needs: 'perf events' },
   'context-switches': { rate: '10', needs: 'kernel frames' },
   cycles: { rate: '1m', needs: 'counters' },
+  // No event: the recording is stopped and started again throughout, with these methods traced.
+  trace: { rate: 'Stress*,java.net.Socket.*' },
 };
 
 /** Each run records one of these, beside cpu and wall. */
@@ -50,6 +52,7 @@ const eventSets = [
   ['dead-store', 'silent-store', 'redundant-load'],
   ['objects', 'numa', 'reuse', 'false-sharing'],
   ['page-faults', 'context-switches', 'cycles'],
+  ['lock', 'trace'],
 ];
 
 export const commonFlags = ['-XX:+UnlockExperimentalVMOptions', '-Xmx512m'];

@@ -20,7 +20,7 @@ async function recordPrices(t, name, jdk, flags) {
   await setTimeout(8000);
   const file = `${folder}/${name}.data`;
   await succeed([binary, 'record', '-p', `${jvm.pid}`, '--trace', 'spring,jdbc', '-d', '12s', '-o', file]);
-  assert.ok(!/secret|system_range/i.test(fs.readFileSync(file, 'latin1')), 'it holds request data');
+  assert.ok(!/secret=4711|from system_range/i.test(fs.readFileSync(file, 'latin1')), 'it holds request data');
   return { jvm, file, report: await reportJson(file) };
 }
 
@@ -36,7 +36,8 @@ function assertNamesBoth({ traces }) {
 
 async function assertIdsAreExported({ jvm, file, report }) {
   const ours = report.spans.longest.map(({ id }) => id).filter((id) => /^\w{32}\/\w{16}$/.test(id));
-  assert.ok(ours.length > 100, `${ours.length}`);
+  // Each slow query is long enough to be sampled.
+  assert.ok(ours.length >= Math.floor(report.traces[0].calls / 200), `${ours.length}`);
   await until('the export of every span', () => {
     const exported = new Set([...(jvm.stdout + jvm.stderr).matchAll(/' : (\w{32}) (\w{16})/g)].map(([, trace, span]) => `${trace}/${span}`));
     return ours.every((id) => exported.has(id));

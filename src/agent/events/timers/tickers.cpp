@@ -188,7 +188,9 @@ bool Tickers::start(ThreadSlot& slot) {
 void Tickers::request_wall_sample(ThreadSlot& slot, Nanos cpu_time, bool is_in_call) {
   using namespace std::chrono_literals;
   constexpr Nanos young = 20ms, soon = 50us;
-  if ((cpu_time < young || is_in_call) && slot.tickers[for_wall].event < 0)
+  const int event = slot.tickers[for_wall].event;
+  if (event >= 0 && is_in_call) ::ioctl(event, PERF_EVENT_IOC_REFRESH, 1);
+  if (event < 0 && (cpu_time < young || is_in_call))
     start_event(slot, for_wall, cpu_clock(), soon.count());
   start_timer(slot, for_wall, 1, 0);
 }

@@ -9,7 +9,7 @@ namespace jitsight::agent {
 namespace {
 
 // Timing a call takes about 0.15 us. A JVM that is nearly idle may still have the least.
-constexpr double timed_for_each_cpu_second = 60'000, least_timed_each_second = 20'000;
+constexpr double timed_for_each_cpu_second = 30'000, least_timed_each_second = 20'000;
 constexpr int most_rarity = 24, never = 63;
 
 // The rate that no method may pass, if those below it leave the rest of the budget to the others.

@@ -1,5 +1,5 @@
-// Keeps the timing of calls within about 1% of the JVM's CPU time. The methods that are called most
-// are only counted, and have a part of their calls timed.
+// Keeps the timing of calls within about 0.5% of the JVM's CPU time. The methods that are called
+// most are only counted, and have a part of their calls timed.
 #pragma once
 
 #include <map>

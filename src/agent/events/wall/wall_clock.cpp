@@ -79,7 +79,9 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
     --look.ticks_to_skip;
     return repeat(slot, count, time);
   }
-  if (slot.wall.owed.load().all() == 0) tickers_.end_wall_request(slot);
+  // To open an event costs several times as much as to use it again.
+  if (slot.wall.owed.load().all() == 0 && time - thread_of(slot).in_call_at > 3 * interval_)
+    tickers_.end_wall_request(slot);
 
   const Nanos cpu_time = cpu_time_of(slot);
   if (cpu_time == 0ns) return;  // It has ended, or has yet to run.
@@ -113,6 +115,7 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
   const OwedTicks ticks{count - queued, queued};
   if (sample_from_outside(slot, task, ticks)) return;
   const SpanKey call = traced_call_of(slot);
+  if (call != SpanKey{}) thread_of(slot).in_call_at = time;
   owe(slot, call != SpanKey{} && has_moved ? OwedTicks{count} : ticks, time, call);
 }
 
@@ -125,7 +128,8 @@ SpanKey WallClock::traced_call_of(const ThreadSlot& slot) const {
 // A sleeper that is woken and gets no CPU looks asleep until it runs. So its last ticks are put
 // right then.
 void WallClock::note_move(ThreadSlot& slot, Nanos time, Nanos cpu_time) {
-  auto& [look, run_queue] = thread_of(slot);
+  Look& look = look_at(slot);
+  RunQueueAccount& run_queue = thread_of(slot).run_queue;
   const Nanos unseen = run_queue.note_moved({time, cpu_time, read_run_delay(slot.tid)});
   if (look.in_run_queue) return settle(slot);
   const auto queued = std::uint32_t(
@@ -197,7 +201,8 @@ bool WallClock::sample_from_outside(ThreadSlot& slot, const TaskState& task, Owe
 }
 
 void WallClock::repeat(ThreadSlot& slot, std::uint32_t count, Nanos time) {
-  auto& [look, run_queue] = thread_of(slot);
+  Look& look = look_at(slot);
+  RunQueueAccount& run_queue = thread_of(slot).run_queue;
   run_queue.note_unmoved(time, look.in_run_queue ? count : 0);
   if (look.thread != slot.id) settle(slot);
   look.thread = slot.id;

@@ -54,6 +54,7 @@ class WallClock {
   struct Thread {
     Look look;
     RunQueueAccount run_queue;
+    Nanos in_call_at{};
   };
 
   Thread& thread_of(const ThreadSlot& slot);
