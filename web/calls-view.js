@@ -63,9 +63,9 @@ export function callsView() {
     fill(byId('slow-calls'), element(
       'div.column',
       element('p.lead', lead),
-      pairs.map(pairCard),
       element('p.lead', link({ ...inFlameGraph, least: String(slowFrom), most: '' }, 'The slow calls in the flame graph')),
       slowest.length > 0 && slowestCard(slowest),
+      pairs.map(pairCard),
     ));
   };
 }

@@ -45,6 +45,14 @@ testTracing(supportedVersions, 'exceptions, recursion and locks behave as they d
     'Shapes.compareTo': 2, 'Shapes$Priced.twice': 2 });
 });
 
+testTracing([8], 'the class of a lambda, which would lose its own name, is not retransformed', async (t, jdk) => {
+  const jvm = start(t, orders(jdk, '-XX:TraceRedefineClasses=1'));
+  await jvm.printed(/^ready$/m);
+  await obey(jvm, 'shapes');
+  await traceOrders(jvm, '*.getAsInt,*.lambda', 'shapes');
+  assert.deepEqual((await jvm.finish()).stdout.match(/(?<=redefined name=)[^,]*/g), ['acme.Shapes']);
+});
+
 testTracing(inRotation(2, [11, 17, 21, 25, 26, 27]), 'a whole library can be rewritten, up to the limit', async (t, jdk) => {
   const { file, status, stderr } = await record(['--trace', 'org.h2.*, jdbc'], workload(jdk, 'h2', 1));
   assert.equal(status, 0, stderr);

@@ -101,6 +101,25 @@ TEST(Recording, VerdictsReadBackAndTheLastCountsWin) {
                   testing::FieldsAre(4s, ThreadId{6}, StackId{7}, StackId{}, 1, false)));
 }
 
+TEST(Recording, TracedCallsAndSafepointsReadBack) {
+  const MemoryFile file;
+  Writer writer(file.open());
+  writer.add(TracedMethod{TracedId{3}, "a/B", "run", "(I)V"});
+  writer.add(Calls{TracedId{3}, 2s, 900, 80, 7ms, {{0, 1}, {buckets::count - 1, 899}}});
+  writer.add(Span{SpanId{2}, SpanId{1}, "t/s", -1s, 3s, true, 9s, TracedId{3}, true});
+  writer.add(Safepoint{1s, 20ms, 15ms, "ThreadDump", 4, true});
+  writer.flush();
+
+  const Contents c = parse(file.bytes(), "test");
+  EXPECT_THAT(c.traced_methods.at(0), FieldsAre(TracedId{3}, "a/B", "run", "(I)V"));
+  EXPECT_THAT(c.calls.at(0),
+              FieldsAre(TracedId{3}, 2s, 900, 80, 7ms,
+                        testing::ElementsAre(FieldsAre(0, 1), FieldsAre(buckets::count - 1, 899))));
+  EXPECT_THAT(c.spans.at(0),
+              FieldsAre(SpanId{2}, SpanId{1}, "t/s", -1s, 3s, true, 9s, TracedId{3}, true));
+  EXPECT_THAT(c.safepoints.at(0), FieldsAre(1s, 20ms, 15ms, "ThreadDump", 4, true));
+}
+
 TEST(Recording, EveryFieldReadsBack) {
   const MemoryFile file;
   Writer writer(file.open());

@@ -111,10 +111,10 @@ jobject make_loader(JNIEnv& jni) {
 // A class needs its superclass. In ASM those are the visitors, and Frame.
 std::map<std::string_view, jclass> define_classes(JNIEnv& jni, jobject loader) {
   std::vector<ClassFile> files = embedded_class_files();
-  std::ranges::stable_partition(files, [](const ClassFile& file) {
+  std::stable_partition(files.begin(), files.end(), [](const ClassFile& file) {
     return std::string_view(file.name).ends_with("Visitor");
   });
-  std::ranges::stable_partition(files, [](const ClassFile& file) {
+  std::stable_partition(files.begin(), files.end(), [](const ClassFile& file) {
     return !std::string_view(file.name).ends_with("CurrentFrame");
   });
   std::map<std::string_view, jclass> classes;
@@ -190,7 +190,7 @@ std::uint64_t Hooks::counted_calls(JNIEnv& jni, TracedId method) const {
   std::array<jlong, counters_length> counts{};
   if (auto* counters = jlongArray(jni.GetObjectArrayElement(counters_, raw(method))))
     jni.GetLongArrayRegion(counters, 0, counters_length, counts.data());
-  return std::accumulate(counts.begin() + 1, counts.end(), std::uint64_t{0});
+  return std::uint64_t(std::accumulate(counts.begin() + 1, counts.end(), jlong{0}));
 }
 
 void Hooks::time_every_call(JNIEnv& jni, TracedId method) const {

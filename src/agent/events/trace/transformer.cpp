@@ -67,6 +67,13 @@ Loader loader_of(jvmtiEnv& jvmti, JNIEnv& jni, jclass type) {
   return is_own ? Loader::own : Loader::other;
 }
 
+// JDK 8 calls the class of a lambda modifiable, but it can no longer refer to itself once it has
+// been retransformed. Such a name ends in a slash and a hash. HotSpot:
+// InstanceKlass::signature_name.
+bool is_anonymous(std::string_view name) {
+  return name.find_first_not_of("0123456789", name.rfind('/') + 1) == name.npos;
+}
+
 struct Target {
   jclass type;
   std::string name;
@@ -98,7 +105,7 @@ void Transformer::start(JNIEnv& jni) {
     const std::string name = internal_name_of(jvmti_, type);
     jboolean is_modifiable = false;
     const Loader loader = loader_of(jvmti_, jni, type);
-    if (name.empty() || loader == Loader::own ||
+    if (name.empty() || is_anonymous(name) || loader == Loader::own ||
         !TracedMethods::get().may_match(name, loader == Loader::boot) ||
         jvmti_.IsModifiableClass(type, &is_modifiable) != JVMTI_ERROR_NONE || !is_modifiable)
       continue;

@@ -24,7 +24,7 @@ class UnmountedSampler {
  private:
   // Threads that are alike in all this share one sample.
   struct Wait {
-    auto operator<=>(const Wait&) const = default;
+    auto operator<=>(const Wait&) const = default;  // NOLINT(modernize-use-nullptr)
 
     std::vector<std::uint64_t> frames;  // FrameWords.
     Unmounted state;
