@@ -47,7 +47,7 @@ test('Tomcat on one CPU waits for it', { skip: lackOf('Tomcat') }, async (t) => 
 });
 
 for (const [server, preset, method] of [['Tomcat', 'servlet', 'jakarta.servlet.http.HttpServlet.service'],
-  ['Jetty', 'Servlet', 'javax.servlet.http.HttpServlet.service'], ['Netty', 'netty', 'io.netty.channel.DefaultChannelPipeline.fireChannelRead']]) {
+  ['Netty', 'netty', 'io.netty.channel.DefaultChannelPipeline.fireChannelRead']]) {
   test(`--trace ${preset} has the requests of ${server}, and their samples`, { skip: lackOf(server) || lackOfAsm }, async (t) => {
     const file = await recordServer(t, { server, connections: 3, events: 'wall', flags: ['--trace', preset] });
     const { traces } = await reportJson(file);

@@ -46,11 +46,11 @@ testTracing(supportedVersions, 'exceptions, recursion and locks behave as they d
 });
 
 testTracing([8], 'the class of a lambda, which would lose its own name, is not retransformed', async (t, jdk) => {
-  const jvm = start(t, orders(jdk, '-XX:TraceRedefineClasses=1'));
+  const jvm = start(t, orders(jdk, '-XX:TraceRedefineClasses=1', '-XX:+DisplayVMOutputToStderr'));
   await jvm.printed(/^ready$/m);
   await obey(jvm, 'shapes');
   await traceOrders(jvm, '*.getAsInt,*.lambda', 'shapes');
-  assert.deepEqual((await jvm.finish()).stdout.match(/(?<=redefined name=)[^,]*/g), ['acme.Shapes']);
+  assert.deepEqual((await jvm.finish()).stderr.match(/(?<=redefined name=)[^,]*/g), ['acme.Shapes']);
 });
 
 testTracing(inRotation(2, [11, 17, 21, 25, 26, 27]), 'a whole library can be rewritten, up to the limit', async (t, jdk) => {
@@ -85,13 +85,13 @@ for (const [versions, order] of [[[8, 17, 25], 'loop'], [[21, 27], 'loop virtual
 }
 
 testTracing([8], 'nothing is rewritten if that would leave a loop interpreted that C2 has given up on', async (t, jdk) => {
-  const jvm = start(t, orders(jdk, '-XX:+PrintCompilation'));
+  const jvm = start(t, orders(jdk, '-XX:+PrintCompilation', '-XX:+DisplayVMOutputToStderr'));
   await jvm.printed(/^ready$/m);
-  jvm.child.stdin.write('late\nloop no-exit\n');
-  await jvm.printed(/withNoExit.*COMPILE SKIPPED[^]*obeyed 2|obeyed 2[^]*withNoExit.*COMPILE SKIPPED/);
+  for (const order of ['late', 'loop no-exit']) await obey(jvm, order);
+  await until('C2 to give up', () => /withNoExit.*COMPILE SKIPPED/.test(jvm.stderr));
   const { notes } = await traceOrders(jvm, 'Orders$Late.run');
   assert.match(notes, /Late is not traced, because .* could not be compiled again\. Tracing it takes a launch/);
-  assert.doesNotMatch(jvm.stdout, /withNoExit.*made not entrant/);
+  assert.doesNotMatch(jvm.stderr, /withNoExit.*made not entrant/);
 });
 
 testTracing(inRotation(2), 'a method that is called millions of times a second is counted, and a sample is timed', async (t, jdk) => {

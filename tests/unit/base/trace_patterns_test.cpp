@@ -32,7 +32,7 @@ TEST(TracePattern, NoClassIsPassedOverThatHasAMatchingMethod) {
   }));
 }
 
-// As javap prints them for grpc-stub 1.68 and kafka-clients 3.9.
+// The names are those of grpc-stub 1.68, kafka-clients 3.9 and the Servlet API 4.
 TEST(TracePattern, PresetsHaveTheMethodsOfTheirLibraries) {
   const TracePattern grpc("GRPC"), kafka("kafka");
   EXPECT_TRUE(
@@ -41,6 +41,9 @@ TEST(TracePattern, PresetsHaveTheMethodsOfTheirLibraries) {
   EXPECT_TRUE(grpc.matches(
       "io.grpc.stub.ServerCalls$StreamingServerCallHandler$StreamingServerCallListener",
       "onMessage", "(Ljava/lang/Object;)V"));
+  EXPECT_TRUE(TracePattern("servlet").matches(
+      "javax.servlet.http.HttpServlet", "service",
+      "(Ljavax/servlet/ServletRequest;Ljavax/servlet/ServletResponse;)V"));
   const std::string consumer = "org.apache.kafka.clients.consumer.KafkaConsumer";
   EXPECT_TRUE(
       kafka.matches(consumer, "poll",
