@@ -39,6 +39,8 @@
  * @typedef {{name: string, lead: string, pairs: Pair[], median: number, slowFrom: number,
  *   buckets: [from: number, to: number, calls: number][], slowest: SlowCall[]}} Trace
  *
+ * @typedef {{table: Table, limit: number, parts: string[], points: [time: number, bytes: number[]][]}} MemoryData
+ *
  * @typedef {object} DiffFacts
  * @property {string} name
  * @property {string} unit
@@ -90,6 +92,7 @@
  * @property {Trace[]} [traces]
  * @property {Packed} [calls] For each sampled call, numbered from 1: its trace, its length, and the call around it.
  * @property {Table | null} [safepoints]
+ * @property {MemoryData | null} [memory]
  * @property {EventData[]} events
  * @property {string[]} changedFindings In the page of `diff` only.
  * @property {DiffData[]} [diffs] In the page of `diff`, which has no events.

@@ -83,21 +83,25 @@ export function pairCard({ title, frame, figures, meaning, note, sides }, index)
  * @param {Changes} unfiltered
  */
 export function causeCard({ title, frame, figures, meaning, fix, rule, event, sides }, index, unfiltered) {
-  const at = /** @type {number} */ (frame);
-  const method = page.labels[frames[at].label];
+  const heading = [
+    element('h3', element('span.rank', element('span', String(index + 1))), title, frame !== null && frameName(frame)),
+    element('p.figures', [...figures, rule].map((figure) => element('span', figure))),
+  ];
+  const advice = [element('p', meaning), element('p', element('b', 'Try: '), fix)];
+  if (frame === null) return element('article.card.pair.cause', heading, advice);
+  const { label, line } = frames[frame];
+  const method = page.labels[label];
   const excerpt = sides[0].lines.flatMap((entry) => (typeof entry !== 'number' && entry.blamed && entry.excerpt) || []).at(0);
   const hasCode = page.events.some(({ name, annotations }) => name === event && annotationIn(annotations, method));
   return element(
     'article.card.pair.cause',
-    element('h3', element('span.rank', element('span', String(index + 1))), title, frameName(at)),
-    element('p.figures', [...figures, rule].map((figure) => element('span', figure))),
-    excerpt && sourceLines(excerpt, frames[at].line),
-    element('p', meaning),
-    element('p', element('b', 'Try: '), fix),
+    heading,
+    excerpt && sourceLines(excerpt, line),
+    advice,
     element(
       'p.tags',
       link({ ...unfiltered, event, view: 'flame', search: method }, 'In the flame graph'),
-      hasCode && link({ ...unfiltered, event, view: 'code', method, line: String(frames[at].line) }, 'In the code'),
+      hasCode && link({ ...unfiltered, event, view: 'code', method, line: String(line) }, 'In the code'),
     ),
     element('details', element('summary', 'Stacks'), element('div.sides', sides.map(stack))),
   );

@@ -7,6 +7,7 @@ import { byId, choices, fill, link, showTooltip } from './dom.js';
 import { filterBar, hasTimes } from './filters.js';
 import { findingsView } from './findings-view.js';
 import { flameView } from './flame-view.js';
+import { memoryView } from './memory-view.js';
 import { methodView } from './method-view.js';
 import { currentDiff, currentEvent } from './selection.js';
 import { followState, go, state } from './state.js';
@@ -33,6 +34,7 @@ function reportViews() {
     page.events.some(({ lead }) => lead) && { name: 'findings', title: 'Findings', prepare: findingsView, controls: ['events'] },
     hasEvents && { name: 'code', title: 'Code', prepare: codeView, controls: ['events'] },
     hasEvents && traces.length > 0 && { name: 'slow-calls', title: 'Calls', prepare: callsView, controls: ['filters'] },
+    Boolean(page.memory) && { name: 'memory', title: 'Memory', prepare: memoryView, controls: [] },
   ];
 }
 

@@ -43,6 +43,10 @@ test_wishes+=(
   libtomcat10-java=/usr/share/java/tomcat10-annotations-api.jar
   libjetty9-java=/usr/share/java/jetty9-server.jar libnetty-java=/usr/share/java/netty-common.jar
 )
+test_wishes+=(
+  libjemalloc2=/usr/lib/x86_64-linux-gnu/libjemalloc.so.2
+  libtcmalloc-minimal4=/usr/lib/x86_64-linux-gnu/libtcmalloc_minimal.so.4
+)
 test_wishes+=(patchelf=patchelf musl-tools=musl-gcc libc6-i386=/usr/lib32/libc.so.6 zsh=zsh groff-base=groff "${deb_needs[@]}")
 
 is_present() {

@@ -16,6 +16,8 @@ list(APPEND signal_safe
   events/access/access_picker.cpp events/access/members.cpp events/access/object_sampler.cpp
   events/access/sampled_objects.cpp events/access/waste.cpp events/access/watcher.cpp
   events/access/watcher_objects.cpp events/alloc/tlab_sample.cpp events/lock/awaited_lock.cpp
+  events/native_memory/byte_sampler.cpp events/native_memory/hooks.cpp
+  events/native_memory/native_sample.cpp
   events/safepoints/safepoint_watch.cpp events/spans/span_table.cpp events/timers/kernel_frames.cpp
   events/wall/tick_in_call.cpp)
 jitsight_module(sampling SOURCES ${signal_safe} ${arch_folder}/agent/guarded_memory.cpp

@@ -240,7 +240,8 @@ Command record_command() {
       .usage = "[OPTIONS] (-p PID|NAME | -- COMMAND...)",
       .options =
           {{"-e,--event", "EVENT[@RATE],...",
-            "cpu (default), wall, alloc, live, lock, waste, dead-store, "
+            "cpu (default), wall, alloc, live, lock, nativemem, native-alloc, native-live, waste, "
+            "dead-store, "
             "silent-store, redundant-load, objects, numa, reuse, false-sharing, or a perf event",
             true},
            {"--trace", "METHOD,...",

@@ -66,14 +66,15 @@ recording::ThreadState state_of(const Hold& hold) { return hold.state; }
 recording::ThreadState state_of(const Sample& sample) { return sample.state; }
 recording::ThreadState state_of(const auto& /*access*/) { return Verdict::state; }
 
-// "waste" stands for those of its events that the profile has.
+// A group, such as "waste", stands for those of its events that the profile has.
 std::vector<std::string> expand_names(const Profile& profile,
                                       const std::vector<std::string>& names) {
   std::vector<std::string> expanded;
   for (const std::string& name : names) {
     const std::size_t before = expanded.size();
     for (const Event& event : profile.events) {
-      if (event.waste_kind() && lower_case(trim(name)) == "waste") expanded.push_back(event.name);
+      if (!group_of(event.kind).empty() && lower_case(trim(name)) == group_of(event.kind))
+        expanded.push_back(event.name);
     }
     if (expanded.size() == before) expanded.push_back(name);
   }
@@ -138,6 +139,8 @@ void keep_period(Profile& profile, Period period) {
     };
     std::erase_if(source.pauses, starts_outside);
     std::erase_if(source.safepoints, starts_outside);
+    std::erase_if(source.memory,
+                  [&](const auto& use) { return use.time < from || use.time >= to; });
   }
   for (Traced& traced : profile.traced)
     std::erase_if(traced.calls,

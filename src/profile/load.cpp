@@ -149,7 +149,21 @@ Source source_of(recording::Contents& contents, const std::string& path) {
   for (recording::Safepoint& safepoint : source.safepoints)
     safepoint.operation = clean_text(safepoint.operation);
   std::ranges::sort(source.safepoints, {}, &recording::Safepoint::start);
+  source.memory = std::move(contents.memory);
+  std::ranges::stable_sort(source.memory, {}, &recording::MemoryUse::time);
   return source;
+}
+
+Event event_of(const recording::EventStatus& status) {
+  Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
+  event.unit = status.unit;
+  event.kind =
+      status.kind == SampleKind::unspecified ? kind_of_event_named(status.name) : status.kind;
+  event.period = status.period;
+  event.weighting = clean_text(status.weighting);
+  for (const auto& [name, value] : status.counts)
+    event.counts.push_back({clean_text(name), std::min(value, max_total_weight)});
+  return event;
 }
 
 std::vector<Warning> warnings_of(const recording::Contents& contents, const std::string& path) {
@@ -206,10 +220,11 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                " is of a later release, and is left out. Read it with that release."});
       continue;
     }
-    Event event{clean_text(status.name), clean_text(status.sampler), status.interval, status.lost};
+    Event event = event_of(status);
     event.samples.reserve(samples.size());
     for (recording::Sample sample : samples) {
       if (sample.weight == 0) continue;
+      if (status.kind == SampleKind::native_block) sample.time -= age_at_start(source);
       if (sample.state.in_run_queue) sample.state.waiting = true;
       spans.add({.time = sample.time,
                  .weight = sample.weight,
@@ -221,14 +236,6 @@ Profile from_recording(recording::Contents contents, const std::string& path) {
                  .span = sample.span,
                  .safepoint = phase_at(source, sample.time)},
                 event);
-    }
-    event.unit = status.unit;
-    event.kind =
-        status.kind == SampleKind::unspecified ? kind_of_event_named(status.name) : status.kind;
-    event.period = status.period;
-    event.weighting = clean_text(status.weighting);
-    for (const auto& [name, value] : status.counts) {
-      event.counts.push_back({clean_text(name), std::min(value, max_total_weight)});
     }
     for (const recording::Verdict& v : verdicts) {
       if (v.weight == 0) continue;

@@ -102,6 +102,7 @@ void delay(Profile& profile, Nanos by) {
   for (recording::Pause& pause : source.pauses) pause.start = later(pause.start);
   for (recording::Safepoint& safepoint : source.safepoints)
     safepoint.start = later(safepoint.start);
+  delay_rows(source.memory);
   for (Traced& traced : profile.traced) delay_rows(traced.calls);
   source.start = by;
 }
@@ -118,6 +119,11 @@ void lay_series_end_to_end(std::vector<Profile>& profiles) {
   for (const auto& [key, files] : all_series) {
     for (const auto& [started_at, profile] : files) {
       delay(*profile, std::min(started_at - files.begin()->first, longest_series));
+      // The last file has all the blocks that are still allocated.
+      for (Event& event : profile->events) {
+        if (event.kind == SampleKind::native_block && profile != files.rbegin()->second)
+          event.samples.clear();
+      }
     }
   }
 }

@@ -193,6 +193,11 @@ Frame PlaceLoader::only_frame(const recording::Place& place) {
     case PlaceKind::broken: return {.method = add_plain_method("[broken: " + place.name + "]")};
     case PlaceKind::partial: return {.method = add_plain_method("[partial]")};
     case PlaceKind::truncated: return {.method = add_plain_method("[truncated]")};
+    case PlaceKind::allocator_call: {
+      const MethodId label = add_plain_method("[" + place.name + "]");
+      profile_.methods[raw(label)].type = clean_frame(place.name);
+      return {.method = label};
+    }
     case PlaceKind::allocated_type:
     case PlaceKind::lock_type: {
       const std::string type = java_type_name(place.name);

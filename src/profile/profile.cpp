@@ -47,7 +47,9 @@ std::optional<ObjectKind> Event::object_kind() const {
 
 bool Event::has_types() const {
   using enum SampleKind;
-  return (kind == allocation || kind == live_object || kind == lock_wait) && !is_collapsed(*this);
+  return (kind == allocation || kind == live_object || kind == lock_wait ||
+          is_native_memory(kind)) &&
+         !is_collapsed(*this);
 }
 
 bool has_scaled_weights(const Event& event) {
@@ -61,6 +63,12 @@ bool has_scaled_weights(const Event& event) {
 std::uint64_t Event::count(std::string_view count_name) const {
   const auto found = std::ranges::find(counts, count_name, &recording::Count::name);
   return found == counts.end() ? 0 : found->value;
+}
+
+Nanos age_at_start(const Source& source) {
+  const recording::Process& process = source.process;
+  if (process.series_started_at <= Nanos{}) return {};
+  return std::max(process.started_at - process.series_started_at, Nanos{});
 }
 
 bool is_for_gc(const recording::Safepoint& safepoint, const Source& source) {

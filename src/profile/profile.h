@@ -133,7 +133,8 @@ struct Traced {
 enum class SafepointPhase : std::uint8_t { none, reaching, collecting, other_operation };
 
 struct Sample {
-  Nanos time;            // Of its last tick, since the start of its own recording or series.
+  // Of its last tick, since the start of its own recording or series. A native block may be older.
+  Nanos time;
   std::uint64_t weight;  // In the unit of its event.
   ThreadId thread;
   StackId stack;
@@ -235,7 +236,11 @@ struct Source {
   std::vector<recording::Pause> pauses;  // In order of time.
   Nanos start{};  // Where a later file of a series begins on the clock of the earliest.
   std::vector<recording::Safepoint> safepoints{};  // In order of time.
+  std::vector<recording::MemoryUse> memory{};      // Likewise.
 };
+
+// How long its series had gone on when the file began.
+Nanos age_at_start(const Source& source);
 
 // Whether a GC pause began during it.
 bool is_for_gc(const recording::Safepoint& safepoint, const Source& source);

@@ -25,8 +25,19 @@ enum class SampleKind : std::uint8_t {
   numa_access = 11,
   reuse = 12,
   false_sharing = 13,
-  unknown  // This and any higher value are from a later release.
+  native_allocation = 14,
+  native_block = 15,  // One that has not been freed.
+  unknown             // This and any higher value are from a later release.
 };
+
+constexpr bool is_native_memory(SampleKind kind) {
+  return kind == SampleKind::native_allocation || kind == SampleKind::native_block;
+}
+
+// Whether its samples are what remained at the end, as against what happened meanwhile.
+constexpr bool is_in_use(SampleKind kind) {
+  return kind == SampleKind::live_object || kind == SampleKind::native_block;
+}
 
 // What the weights of its samples count.
 enum class WeightUnit : std::uint8_t { samples = 0, bytes = 1, nanoseconds = 2 };
@@ -76,9 +87,17 @@ constexpr SampleKind kind_of_event_named(std::string_view name) {
   return SampleKind::count;
 }
 
+// "waste" and "nativemem" each stand for several events. Empty for a kind that is in neither.
+constexpr std::string_view group_of(SampleKind kind) {
+  const bool is_waste = kind >= SampleKind::dead_store && kind <= SampleKind::redundant_load;
+  return is_waste ? "waste" : is_native_memory(kind) ? "nativemem" : "";
+}
+
 constexpr WeightUnit unit_of(Event event) {
   switch (kind_of(event)) {
     case SampleKind::allocation:
+    case SampleKind::native_allocation:
+    case SampleKind::native_block:
     case SampleKind::live_object: return WeightUnit::bytes;
     case SampleKind::lock_wait: return WeightUnit::nanoseconds;
     default: return WeightUnit::samples;

@@ -98,7 +98,8 @@ std::string known_events() {
   std::string names;
   for (const EventInfo& info : event_table) (names += names.empty() ? "" : ", ") += info.name;
   return names +
-         ", waste (the three kinds of wasted access), and those of perf and libpfm4 that this "
+         ", waste (the three kinds of wasted access), nativemem (both native ones), and those of "
+         "perf and libpfm4 that this "
          "machine has";
 }
 
@@ -132,6 +133,18 @@ std::vector<std::string_view> split_options(std::string_view text) {
               !starts_with_any(lower_case(trim(options.back())), {"file", "trace"});
   }
   return options;
+}
+
+// For two events of one sampler: a rate that either has been given is for both.
+void share_period(Settings& settings, Event one, Event other) {
+  if (!settings.wants(one) || !settings.wants(other)) return;
+  std::uint64_t &first = std::ranges::find(settings.events, one, &EventRequest::event)->period,
+                &second = std::ranges::find(settings.events, other, &EventRequest::event)->period;
+  if (first != 0 && second != 0 && first != second) {
+    throw Error(std::string(event_name(one)) + " and " + std::string(event_name(other)) +
+                " share one sampler, so they need one rate. Give only one.");
+  }
+  first = second = std::max(first, second);
 }
 
 bool is_waste(const EventRequest& request) {
@@ -201,13 +214,14 @@ std::optional<Nanos> Settings::waste_interval() const {
 void SettingsBuilder::add_event(std::string_view text) {
   const std::size_t at = text.find('@');
   const std::string name = plain_word(text.substr(0, at));
-  const auto* info = std::ranges::find(event_table, name, &EventInfo::name);
   const auto rate = at == text.npos ? std::nullopt : std::optional(text.substr(at + 1));
-  if (info == std::end(event_table) && name != "waste")
-    return add_counter(trim(text.substr(0, at)), rate);
-  const std::string what = "rate of " + name;
-  if (name != "waste") return add_event(with_rate(Event(info - event_table), rate, what));
-  for (const Event event : waste_events) add_event(with_rate(event, rate, what));
+  bool is_known = false;
+  for (const EventInfo& info : event_table) {
+    if (name.empty() || (name != info.name && name != group_of(info.kind))) continue;
+    add_event(with_rate(Event(&info - event_table), rate, "rate of " + name));
+    is_known = true;
+  }
+  if (!is_known) add_counter(trim(text.substr(0, at)), rate);
 }
 
 void SettingsBuilder::add_event(const EventRequest& request) {
@@ -339,22 +353,15 @@ Settings SettingsBuilder::build() const {
   }
   if (settings.full_gc && !settings.wants(Event::live))
     throw Error("full-gc is for the event live. Add that event, or leave the option out.");
-  std::uint64_t given_size = 0;
-  for (const EventRequest& request : settings.events) {
-    if (unit_of(request.event) != WeightUnit::bytes || request.period == 0) continue;
-    if (given_size != 0 && given_size != request.period) {
-      throw Error("alloc and live share one sampler, so they need one rate. Give only one.");
-    }
-    given_size = request.period;
-  }
+  share_period(settings, Event::alloc, Event::live);
+  share_period(settings, Event::native_alloc, Event::native_live);
   for (EventRequest& request : settings.events) {
     if (request.interval != 0ns || request.period != 0) continue;
     const std::uint64_t rate = event_table[raw(request.event)].default_rate;
     if (unit_of(request.event) == WeightUnit::samples) {
       request.interval = interval_.value_or(Nanos(rate));
     } else {
-      request.period =
-          unit_of(request.event) == WeightUnit::bytes && given_size != 0 ? given_size : rate;
+      request.period = rate;
     }
   }
   for (const EventRequest& request : settings.events) {

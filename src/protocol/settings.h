@@ -61,6 +61,10 @@ struct Settings {
   // Whether the sampled objects are followed for as long as they live.
   bool tracks_objects() const;
 
+  bool wants_native_memory() const {
+    return wants(Event::native_alloc) || wants(Event::native_live);
+  }
+
   // Objects and numa share one rate.
   std::optional<Nanos> object_interval() const;
 

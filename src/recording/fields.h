@@ -36,7 +36,8 @@ using Tag = protozero::pbf_tag_type;
 enum class ChunkField : Tag {
   process = 1, event, thread, method, library, symbol, place, stacks, samples, pause, progress, notice,
   verdicts, holds, body, code,
-  member = 20, accesses, span, lock_holds, package, method_state, traced_method, calls, safepoint
+  member = 20, accesses, span, lock_holds, package, method_state, traced_method, calls, safepoint,
+  memory, snapshot
 };
 enum class ProcessField : Tag {
   pid = 1, jvm_version, jvm_name, main, agent_version, started_at,
@@ -65,6 +66,8 @@ enum class SpanField : Tag { id = 1, parent, name, start, length, open, clock, m
 enum class TracedMethodField : Tag { id = 1, holder, name, descriptor };
 enum class CallsField : Tag { method = 1, time, started, timed, longest, buckets, counts };
 enum class SafepointField : Tag { start = 1, length, to_reach, operation, missed, rough };
+enum class MemoryField : Tag { time = 1, parts, limit, threads, classes, class_loaders };
+enum class SnapshotField : Tag { event = 1 };
 enum class VerdictsField : Tag { event = 1, time_steps, threads, firsts, seconds, weights, wasted };
 enum class HoldsField : Tag { time_steps = 1, waiters, holders, weights, unconfirmed };
 enum class MemberField : Tag { id = 1, kind, type, field };

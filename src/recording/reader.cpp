@@ -236,6 +236,10 @@ void take(const Record<SafepointField>& r, Contents& contents) {
        r.text(F::operation), r.number<std::uint32_t>(F::missed), r.number<bool>(F::rough)});
 }
 
+void take(const Record<SnapshotField>& r, Contents& contents) {
+  event_named(contents, r.text(SnapshotField::event)).samples.clear();
+}
+
 void take(const Record<ProgressField>& r, Contents& contents) {
   using F = ProgressField;
   contents.progress = {r.time(F::time),
@@ -288,6 +292,8 @@ void take_record(ChunkField kind, protozero::pbf_reader fields, Contents& conten
     case ChunkField::traced_method: take(Record<TracedMethodField>(fields), contents); break;
     case ChunkField::calls: take(Record<CallsField>(fields), contents); break;
     case ChunkField::safepoint: take(Record<SafepointField>(fields), contents); break;
+    case ChunkField::memory: take(Record<MemoryField>(fields), contents); break;
+    case ChunkField::snapshot: take(Record<SnapshotField>(fields), contents); break;
     default: break;
   }
 }

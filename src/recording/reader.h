@@ -40,6 +40,7 @@ struct Contents {
   std::vector<Calls> calls;
   std::vector<Pause> pauses;
   std::vector<Safepoint> safepoints;
+  std::vector<MemoryUse> memory;
   std::vector<Notice> notices;
 
   std::size_t whole_chunks = 0;

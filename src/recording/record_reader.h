@@ -93,6 +93,7 @@ void take(const Record<CodeField>& record, Contents& contents);
 void take(const Record<MethodStateField>& record, Contents& contents);
 void take(const Record<TracedMethodField>& record, Contents& contents);
 void take(const Record<CallsField>& record, Contents& contents);
+void take(const Record<MemoryField>& record, Contents& contents);
 void take(const Record<SpanField>& record, Contents& contents);
 
 }  // namespace jitsight::recording::reading

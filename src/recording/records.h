@@ -10,6 +10,7 @@
 #include "base/time.h"
 #include "protocol/events.h"
 #include "recording/calls.h"
+#include "recording/memory.h"
 
 namespace jitsight::recording {
 
@@ -116,6 +117,7 @@ enum class PlaceKind : std::uint8_t {
   truncated = 9,
   allocated_type = 10,
   lock_type = 11,
+  allocator_call = 12,
 };
 
 constexpr std::int32_t entry_bci = -1, unknown_bci = -2;

@@ -184,6 +184,11 @@ void Writer::add(const Safepoint& safepoint) {
       .number(F::rough, safepoint.is_rough);
 }
 
+void Writer::replace_samples(const std::string& event, std::vector<Sample> samples) {
+  Record<SnapshotField>(payload_, ChunkField::snapshot).text(SnapshotField::event, event);
+  samples_[event] = std::move(samples);
+}
+
 void Writer::add(const Progress& progress) {
   using F = ProgressField;
   Record<F>(payload_, ChunkField::progress)

@@ -54,3 +54,14 @@ for (const [server, preset, method] of [['Tomcat', 'servlet', 'jakarta.servlet.h
     assert.ok(traces.some((trace) => trace.method === method && trace.calls > 50), JSON.stringify(traces.map((trace) => [trace.method, trace.calls])));
   });
 }
+
+test('buffers that a handler of Netty does not release are the first finding', { skip: lackOf('Netty') }, async (t) => {
+  const [first] = (await reportJson(await recordServer(t, { server: 'Netty', fault: 'leak', connections: 1, events: 'nativemem' }))).findings;
+  assert.deepEqual([first.rule, first.evidence.cause, first.at.method, first.at.line], ['native-leak', 'netty', 'NettyShop.channelRead0', 22]);
+});
+
+test('Tomcat has little memory that is not accounted for, and no leak', { skip: lackOf('Tomcat') }, async (t) => {
+  const { memory, findings } = await reportJson(await recordServer(t, { server: 'Tomcat', connections: 8, events: 'nativemem' }));
+  assert.ok(memory.end.parts.rest < 0.05 * memory.end.resident_bytes, JSON.stringify(memory.end));
+  assert.deepEqual(findings.map(({ title }) => title), []);
+});

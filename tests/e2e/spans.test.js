@@ -117,7 +117,7 @@ test('ids stay text, and ids and nesting past the limits are cut', async (t) => 
     const sampled = (id) => report.spans.longest.find((span) => span.id === id).weights.cpu;
     assert.equal(labelled(`span:[${names[0]}]`), sampled(names[0]));
     assert.equal(labelled('root_span:[level-1]'), sampled('level-1'));
-    assert.equal(labelled(' span:[level-8]'), sampled('level-8'));
+    assert.equal(labelled(' span:[level-16]'), sampled('level-16'));
   });
 });
 

@@ -17,7 +17,9 @@ function faultOf(frames) {
   const calls = own.at(-1) === `${kind}.leaf` ? own.slice(0, -1) : own;
   if (calls.some((frame, i) => frame !== `${kind}.${lap[i % lap.length]}`)) return 'out of order';
   if (works && calls.length !== laps * lap.length + 1) return 'wrong length';
-  const roots = ['jdk.internal.vm.Continuation.enterSpecial', 'java.util.concurrent.FutureTask.run'];
+  // An unmounted thread has no carrier.
+  const isUnmounted = frames[0] === 'jdk.internal.vm.Continuation.enter' && frames.at(-1).startsWith('jdk.internal.vm.Continuation.yield');
+  const roots = [isUnmounted ? frames[0] : 'jdk.internal.vm.Continuation.enterSpecial', 'java.util.concurrent.FutureTask.run'];
   return roots.every((root) => frames.filter((frame) => frame === root).length === 1) ? undefined : 'wrong root';
 }
 

@@ -1,6 +1,7 @@
 // Does one run, and judges it.
 import fs from 'node:fs';
 import path from 'node:path';
+import { reloading } from '../e2e/support/native-memory.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agent, java, jdks, jitsight, Running, scratch } from '../e2e/support/index.js';
 import { allScenarios, collectors, commonFlags, events } from './machine.js';
@@ -76,7 +77,7 @@ async function countSamples(files, names, isTraced) {
   const counts = names.map((name) => {
     // The events that watch accesses count only their samples, and live takes its stacks from alloc.
     const { samples, walks = 0, broken = 0, partial = 0 } = report.events[name];
-    return [name, { samples, walks: name === 'live' ? 0 : walks, broken, partial }];
+    return [name, { samples, walks: name.endsWith('live') ? 0 : walks, broken, partial }];
   });
   return { counts: Object.fromEntries(counts) };
 }
@@ -97,11 +98,13 @@ export async function attempt(run, { seconds, evidence, timeoutMs = 1000 * (seco
   const names = run.events.filter((name) => name !== 'trace');
   const isTraced = names.length < run.events.length;
   const rates = names.map((name) => `${name}@${events[name].rate}`);
-  const tracing = isTraced ? ['duration=300ms', ...events.trace.rate.split(',').map((pattern) => `trace=${pattern}`)] : [];
-  const options = [...rates.map((rate) => `event=${rate}`), ...tracing, 'file=soak.data'].join();
-  const words = [...commonFlags, ...collector, ...ownFlags, ...flags, 'Stress', run.scenario, seconds];
+  const isHooked = names.includes('native-live');
+  const restarts = isTraced || isHooked;
+  const tracing = isTraced ? events.trace.rate.split(',').map((pattern) => `trace=${pattern}`) : [];
+  const options = [...rates.map((rate) => `event=${rate}`), ...tracing, ...(restarts ? ['duration=300ms'] : []), 'file=soak.data'].join();
+  const words = [...commonFlags, ...collector, ...ownFlags, ...flags, ...(isHooked ? [reloading] : []), 'Stress', run.scenario, seconds];
   const command = [...under, ...java(jdk, `-agentpath:${agent}=${options}`, ...words)];
-  const result = await runWatched(command, cwd, timeoutMs, isTraced ? ['-e', rates.join(), '--trace', events.trace.rate] : undefined);
+  const result = await runWatched(command, cwd, timeoutMs, restarts ? ['-e', rates.join(), ...(isTraced ? ['--trace', events.trace.rate] : [])] : undefined);
 
   const crashLog = fs.readdirSync(cwd).find((name) => name.startsWith('hs_err'));
   const isRight = result.status === status && result.stdout.split('\n').includes(`ok ${run.scenario}`);

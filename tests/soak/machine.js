@@ -42,6 +42,9 @@ export const events = {
   'page-faults': { rate: '10', needs: 'perf events' },
   'context-switches': { rate: '10', needs: 'kernel frames' },
   cycles: { rate: '1m', needs: 'counters' },
+  // These are stopped and started again throughout, while a library is loaded and unloaded.
+  'native-alloc': { rate: '1k' },
+  'native-live': { rate: '1k' },
   // No event: the recording is stopped and started again throughout, with these methods traced.
   trace: { rate: 'Stress*,java.net.Socket.*' },
 };
@@ -53,6 +56,7 @@ const eventSets = [
   ['objects', 'numa', 'reuse', 'false-sharing'],
   ['page-faults', 'context-switches', 'cycles'],
   ['lock', 'trace'],
+  ['native-alloc', 'native-live'],
 ];
 
 export const commonFlags = ['-XX:+UnlockExperimentalVMOptions', '-Xmx512m'];

@@ -20,6 +20,8 @@ struct Recording {
   const Settings& settings;
   sampling::Sampler& sampler;
   bool is_at_launch;
+  Nanos origin;                                        // Of the first file.
+  std::function<std::size_t()> own_mapped_bytes;       // Those that are resident, without its heap.
   std::function<void(std::string_view problem)> fail;  // Stops the recording.
   std::function<void(std::string_view notice)> tell;   // The user, from `Engine::start` on.
 

@@ -46,6 +46,8 @@ RecordingJob::RecordingJob(Jvm& jvm, JNIEnv& jni, RecordingRequest request, cons
               settings_,
               sampler_,
               request.is_at_launch,
+              origin_,
+              [this] { return memory_.resident_bytes(); },
               [this](auto problem) { fail(problem); },
               [this](auto notice) { client_.send(MessageType::notice, notice); }},
       wake_control_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {

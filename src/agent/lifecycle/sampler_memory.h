@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/core/own_memory.h"
+#include "agent/events/native_memory/hooks.h"
 #include "agent/events/spans/spans.h"
 #include "agent/jvm/jvm.h"
 #include "agent/signal/handler.h"
@@ -35,6 +36,9 @@ class SamplerMemory {
     const sampling::SpanTable* spans = sampling::spans.table;
     return sizeof(sampling::CatalogTables) +
            (spans ? touched_bytes(std::as_bytes(std::span(spans, 1))) : 0) +
+           (sampling::native_hooks.is_on
+                ? touched_bytes(std::as_bytes(std::span(&sampling::native_hooks, 1)))
+                : 0) +
            touched_bytes({ring_pages_.as<std::byte>(), 8 * ring_words}) +
            sampler_.slots_used * sizeof(sampling::ThreadSlot) +
            touched_bytes(std::as_bytes(sampler_.slot_of_descriptor)) +

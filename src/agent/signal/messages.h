@@ -29,6 +29,8 @@ enum class MessageKind : std::uint8_t {
   span,
   pause,
   safepoint,
+  native_sample,
+  unmap,
   thread_name
 };
 

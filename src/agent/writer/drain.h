@@ -60,6 +60,7 @@ class Drain {
   StackId stack_of(sampling::Bytes frames) {
     return stacks_.intern(sampling::view_as<sampling::FrameWord>(frames));
   }
+  recording::SpanId span_of(sampling::SpanKey key) { return spans_.id_of(key); }
   Nanos since_origin(Nanos time) const { return std::max(time - origin_, Nanos{}); }
   recording::Writer& writer() { return writer_; }
 

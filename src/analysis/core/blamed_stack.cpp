@@ -104,6 +104,8 @@ Blame::Blame(const profile::Profile& profile, Libraries libraries)
                     : is_outside_jdk(method.name) ? of_library
                                                   : Rank::jdk);
   }
+  const bool has_native_memory =
+      std::ranges::any_of(profile.events, is_native_memory, &profile::Event::kind);
   std::vector<Blamed> of_place;
   for (const profile::Place& place : profile.places) {
     Blamed& best = of_place.emplace_back();
@@ -113,10 +115,20 @@ Blame::Blame(const profile::Profile& profile, Libraries libraries)
       if (rank >= best.rank) best = {FrameIndex(i), rank};
     }
   }
+  // A call of the allocator with no Java frame belongs to the function that wanted the memory.
+  const auto is_allocator = [&](PlaceId id) {
+    return profile.places[raw(id)].kind == recording::PlaceKind::allocator_call ||
+           starts_with_any(
+               profile.method_of(profile.frames_of(id).front()).name,
+               {"operator new", "os::malloc", "os::realloc", "AllocateHeap", "ReallocateHeap"});
+  };
+  for (std::size_t i = 0; i < of_place.size(); ++i) {
+    if (has_native_memory && is_allocator(PlaceId(i))) of_place[i].rank = Rank::allocator;
+  }
   for (std::size_t i = 1; i < blamed_.size(); ++i) {
     const Blamed here = of_place[raw(profile.stacks[i].place)];
     const Blamed above = blamed_[raw(profile.stacks[i].parent)];
-    blamed_[i] = here.rank >= above.rank ? here : above;
+    blamed_[i] = here.rank >= above.rank || profile.stacks[i].parent == StackId{} ? here : above;
   }
 }
 

@@ -50,7 +50,7 @@ class Blame {
   bool is_own(StackId stack) const { return blamed_[raw(stack)].rank == Rank::own; }
 
  private:
-  enum class Rank : std::uint8_t { other, jdk, library, own };
+  enum class Rank : std::uint8_t { allocator, other, jdk, library, own };
   struct Blamed {
     FrameIndex frame{};
     Rank rank = Rank::other;

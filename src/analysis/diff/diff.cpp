@@ -97,8 +97,8 @@ void compare_totals(const Diff& diff, const Shares& before, const Shares& after,
   // Two single runs may be of different lengths. Whoever gives several means them to be alike.
   const bool are_alike = std::min(before.runs.size(), after.runs.size()) > 1;
   const bool has_times = event.before.seconds > 0 && event.after.seconds > 0;
-  event.total_regressed = are_alike || first.kind == SampleKind::live_object ||
-                          (!is_count && has_times && grew(judge(true)));
+  event.total_regressed =
+      are_alike || is_in_use(first.kind) || (!is_count && has_times && grew(judge(true)));
 }
 
 EventDiff compare(const Diff& diff, std::size_t before_index, std::size_t after_index) {
@@ -223,9 +223,10 @@ void check_comparable(Diff& diff, const profile::Event& before, const profile::E
 std::vector<const Finding*> findings_only_in(const Report& side, const Report& other) {
   constexpr double least_share = 0.02;
   const auto key_of = [](const Report& report, const Finding& finding) {
-    const std::string& method =
-        report.profile.method_of(report.profile.frames[raw(*finding.at)]).name;
-    return std::pair(finding.rule, finding.rule == "cpu-starved" ? "" : method);
+    const bool has_place = finding.at && finding.rule != "cpu-starved";
+    return std::pair(
+        finding.rule,
+        has_place ? report.profile.method_of(report.profile.frames[raw(*finding.at)]).name : "");
   };
   std::vector<const Finding*> findings;
   for (const Finding& finding : side.findings) {

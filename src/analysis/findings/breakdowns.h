@@ -18,6 +18,9 @@ std::vector<Breakdown> make_breakdowns(const Report& report, std::size_t event);
 // Empty if the recording has no safepoints.
 std::optional<Breakdown> safepoint_breakdown(const Report& report);
 
+// Empty if the recording has no account of memory.
+std::optional<Breakdown> memory_breakdown(const Report& report);
+
 // Appends "frame" and "stack".
 void add_place(Evidence& evidence, const BlamedStack& where);
 

@@ -68,7 +68,8 @@ struct Finding {
   std::optional<Table> detail{};
   std::optional<Headline> headline{};
 
-  // Only in the findings of rules. Their first stack is the one that `at` is in.
+  // Only in the findings of rules. Their first stack is the one that `at` is in, if they have a
+  // place.
   std::string rule{}, fix{};
   std::size_t event = 0;  // An index in Profile::events.
   double share = 0;       // Of its event: what a perfect fix would remove.

@@ -10,6 +10,7 @@ bool is_symptom(const Finding& finding) {
 }
 
 bool explains(const Program& program, const Finding& cause, const Finding& other) {
+  if (!cause.at || !other.at) return false;
   const bool is_same_place =
       cause.spans_method || other.spans_method
           ? program.method_number(*cause.at) == program.method_number(*other.at)

@@ -28,7 +28,8 @@ Sites find_sites(const profile::Profile& profile, const profile::Event& event) {
         threads.insert(profile.threads[raw(sample.thread)].first_id).second)
       sample.count = std::max(sample.count, 1U);
     const PlaceId leaf = profile.stacks[raw(sample.stack)].place;
-    const bool is_exception = event.unit == WeightUnit::bytes && is_backtrace[raw(sample.stack)];
+    const bool is_exception = event.unit == WeightUnit::bytes && !is_native_memory(event.kind) &&
+                              is_backtrace[raw(sample.stack)];
     const auto [known, is_new] = of_place.try_emplace(pair_key(raw(leaf), is_exception));
     if (is_new) {
       const std::string name = is_exception ? "exception backtrace" : type_at(profile, leaf);

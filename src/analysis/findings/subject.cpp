@@ -18,6 +18,7 @@ std::string measure_of(const profile::Event& event) {
     case SampleKind::wall_time: return "of the threads' busy time";
     case SampleKind::allocation: return "of the allocated bytes";
     case SampleKind::live_object: return "of the bytes that are kept";
+    case SampleKind::native_block: return "of the native bytes that were not freed";
     case SampleKind::lock_wait: return "of the waiting for locks";
     default: return "of " + event.name;
   }
@@ -28,6 +29,7 @@ double stake_of(const Subject& subject, double weight) {
   const double share = weight / double(std::max<std::uint64_t>(subject.whole, 1));
   switch (subject.event.kind) {
     case SampleKind::wall_time:
+    case SampleKind::native_block:
     case SampleKind::live_object: return share;
     case SampleKind::lock_wait:
       return program.busy_seconds > 0 ? weight / 1e9 / program.busy_seconds : share;
@@ -132,6 +134,7 @@ Subject::Subject(const Program& program, std::size_t index)
     }
     Sampled& sampled = stacks[number - 1];
     sampled.weight += sample.weight;
+    if (sample.state.in_kernel) sampled.in_kernel += sample.weight;
     sampled.samples += event.unit == WeightUnit::samples ? sample.weight : 1;
     sampled.slices |=
         1U << std::clamp<std::int64_t>((sample.time - first) / slice, 0, Sampled::slice_count - 1);

@@ -46,6 +46,7 @@ std::vector<std::string> choose_methods(const Report& report, const analysis::Ca
   choose(&analysis::MethodTotal::self, false);
   choose(&analysis::MethodTotal::total, true);
   for (const analysis::Finding& finding : report.findings) {
+    if (!finding.at) continue;
     const std::string& name =
         report.name_of(report.profile.method_of(report.profile.frames[raw(*finding.at)]));
     if (report.profile.events[finding.event].name == event && std::ranges::count(names, name) == 0)

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analysis/core/memory_history.h"
+#include "analysis/findings/breakdowns.h"
 #include "base/text.h"
 #include "export/formats.h"
 #include "export/html/annotation.h"
@@ -159,6 +161,22 @@ std::string trust_of(const analysis::TrustSummary& trust) {
               [&](profile::Trust level) { return part(name_of(level), trust.all[raw(level)]); });
 }
 
+std::string memory_of(const Report& report) {
+  constexpr std::size_t most_points = 600;
+  const auto breakdown = analysis::memory_breakdown(report);
+  if (!breakdown) return "null";
+  const auto history = analysis::thinned(analysis::memory_history(report.profile), most_points);
+  const auto point_of = [](const recording::MemoryUse& use) {
+    return list({std::to_string(micros(use.time)),
+                 list(use.parts, [](std::uint64_t bytes) { return std::to_string(bytes); })});
+  };
+  return object({{"table", json_of(breakdown->tables.front())},
+                 {"limit", std::to_string(history.back().limit)},
+                 {"parts", list(analysis::memory_part_names,
+                                [](const auto& name) { return text(name.title); })},
+                 {"points", list(history, point_of)}});
+}
+
 std::string words_of(const Report& report, std::size_t index) {
   const profile::Event& event = report.profile.events[index];
   const analysis::Summary& summary = report.summaries[index];
@@ -204,6 +222,7 @@ void write_html(const Report& report, Output& out) {
                {"own", text(describe(report.own))},
                {"findings", findings_of(report)},
                {"noFindings", text(describe_no_findings(report))},
+               {"memory", memory_of(report)},
                {"recordings", std::to_string(profile.sources.size())},
                {"warnings", warnings_of(profile.warnings)},
                {"sort", text(report.request.sort == analysis::SortBy::self ? "self" : "total")},

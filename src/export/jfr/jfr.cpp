@@ -137,7 +137,7 @@ std::string why_not_jfr(const profile::Event& event, std::span<const profile::Ev
                                : "its samples would mix with those of " + other->name +
                                      ", unless -e names it alone";
   }
-  const bool has_type = event.has_types() && event.kind != SampleKind::live_object;
+  const bool has_type = event.kind == SampleKind::allocation || event.kind == SampleKind::lock_wait;
   return has_type ? "" : "the JDK has no event type for it";
 }
 

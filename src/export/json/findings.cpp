@@ -80,7 +80,7 @@ Json json_of(const Report& report, const analysis::Finding& finding) {
   const auto frame_if = [&](std::optional<analysis::FrameIndex> index) {
     return index ? frame_with_source(report, *index) : Json();
   };
-  const analysis::BlamedStack& where = *finding.stacks.front().stack;
+  const auto where = finding.stacks.empty() ? std::nullopt : finding.stacks.front().stack;
   return {{"rule", finding.rule},
           {"event", report.profile.events[finding.event].name},
           {"share", finding.share},
@@ -89,8 +89,8 @@ Json json_of(const Report& report, const analysis::Finding& finding) {
           {"fix", finding.fix},
           {"at", frame_if(finding.at)},
           {"call", frame_if(finding.call)},
-          {"own", frame_if(where.own ? finding.at : finding.own_frame)},
-          {"stack", frames_of(report, where)},
+          {"own", frame_if(where && where->own ? finding.at : finding.own_frame)},
+          {"stack", where ? frames_of(report, *where) : Json::array()},
           {"evidence", EvidenceWriter(report).json_of(finding.evidence)}};
 }
 

@@ -1,4 +1,5 @@
 #include "export/json/report.h"
+#include "analysis/findings/breakdowns.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -255,6 +256,7 @@ void write_json(const Report& report, Output& out) {
     if (findings.size() != report.request.top) findings.push_back(json_of(report, finding));
   }
   add_traces(root, report);
+  if (const auto memory = analysis::memory_breakdown(report)) add_breakdown(root, report, *memory);
   add_spans(root, report);
   Json& events = root["events"] = Json::object();
   for (std::size_t i = 0; i < profile.events.size(); ++i) {

@@ -236,7 +236,7 @@ class AgentDataWriter {
 }  // namespace
 
 std::string why_not_agent_data(const profile::Event& event, std::span<const profile::Event>) {
-  const bool has_layout = event.kind != SampleKind::live_object &&
+  const bool has_layout = event.kind != SampleKind::live_object && !is_native_memory(event.kind) &&
                           event.kind != SampleKind::lock_wait &&
                           event.object_kind() != ObjectKind::false_sharing;
   return has_layout ? "" : "JXPerf has no layout for it";

@@ -36,7 +36,8 @@ Measure measure_of(const profile::Event& event, std::uint64_t total) {
     return {{"contentions", "count"}, {{"delay", "nanoseconds"}}, {"contentions", "count"}, 1};
   }
   if (event.has_types()) {
-    const std::string kind = event.kind == SampleKind::live_object ? "inuse" : "alloc";
+    const std::string kind = std::string(is_native_memory(event.kind) ? "native_" : "") +
+                             (is_in_use(event.kind) ? "inuse" : "alloc");
     return {{kind + "_objects", "count"},
             {{kind + "_space", "bytes"}},
             {"space", "bytes"},

@@ -86,7 +86,7 @@ HttpAnswer post_with_retries(const HttpRequest& request, const std::string& body
 
 bool is_pushed_by_default(const profile::Event& event) {
   return event.kind == SampleKind::cpu_time || event.kind == SampleKind::wall_time ||
-         event.kind == SampleKind::allocation || event.kind == SampleKind::live_object;
+         event.unit == WeightUnit::bytes;
 }
 
 std::string checked_application(std::string_view name) {

@@ -171,8 +171,9 @@ std::string describe_cause(const Report& report, const Finding& finding, std::si
   const auto name_at = [&](FrameIndex index) {
     return report.profile.method_of(report.profile.frames[raw(index)]).name;
   };
-  text += describe_line(report, "at", *finding.at,
-                        finding.call ? " → " + analysis::short_name(name_at(*finding.call)) : "");
+  if (finding.at)
+    text += describe_line(report, "at", *finding.at,
+                          finding.call ? " → " + analysis::short_name(name_at(*finding.call)) : "");
   if (finding.own_frame) text += describe_line(report, "under", *finding.own_frame);
   text += wrapped(finding.why, "    ", "    ");
   for (std::size_t i = 1; i < finding.stacks.size() && (i <= most_others || report.request.full);
@@ -181,7 +182,7 @@ std::string describe_cause(const Report& report, const Finding& finding, std::si
     if (stack) text += describe_line(report, role + " at", stack->blamed);
   }
   text += wrapped("Try: " + finding.fix, "    ", "    ");
-  if (!report.request.full) return text;
+  if (!report.request.full || finding.stacks.empty()) return text;
   return text +
          fmt::format("    The heaviest stack{}:\n",
                      finding.basis.empty() ? "" : " (" + finding.basis + ")") +
@@ -210,8 +211,8 @@ std::string describe_finding(const Report& report, const Finding& finding, std::
 }  // namespace
 
 std::string summarize(const Report& report, const Finding& finding) {
-  return fmt::format("{}, at {} [{}]", title_of(finding), report.describe_line(*finding.at),
-                     finding.rule);
+  return fmt::format("{}{} [{}]", title_of(finding),
+                     finding.at ? ", at " + report.describe_line(*finding.at) : "", finding.rule);
 }
 
 std::string describe_no_findings(const Report& report) {

@@ -158,6 +158,12 @@ std::vector<std::string> describe_counts(const profile::Event& event) {
     const std::string seen = analysis::describe_collections(event);
     return seen.empty() ? std::vector<std::string>() : std::vector{"saw " + seen};
   }
+  if (is_native_memory(event.kind)) {
+    const std::uint64_t coarser = event.count("coarser");
+    if (coarser == 0) return {};
+    return {counted(coarser, "sample") +
+            " at a longer period, from call sites that allocate very fast"};
+  }
   std::string ticks, watches, others;
   const auto add = [](std::string& list, std::string_view name, std::uint64_t value) {
     list += fmt::format("{}{} {}", list.empty() ? "" : ", ", name, grouped(value));

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/findings/breakdowns.h"
 #include "export/formats.h"
 #include "export/text/findings.h"
 #include "export/text/overview.h"
@@ -115,6 +116,8 @@ std::string describe_report(const Report& report, const std::vector<EventTables>
             describe_traces(
                 report, report.request.full || report.request.top ? findings : (findings + 1) / 2) +
             describe_findings(report, findings);
+  if (const auto memory = analysis::memory_breakdown(report))
+    text += describe_breakdown(report, *memory, SIZE_MAX, false);
   for (std::size_t i = 0; i < events.size(); ++i) text += describe_event(report, i);
   if (!report.profile.warnings.empty()) text += "\n";
   for (const profile::Warning& warning : report.profile.warnings)

@@ -19,6 +19,7 @@ import java.net.InetSocketAddress;
 public class NettyShop extends SimpleChannelInboundHandler<HttpRequest> {
   @Override
   protected void channelRead0(ChannelHandlerContext context, HttpRequest request) {
+    if (Shop.FAULT.equals("leak")) context.alloc().directBuffer(1 << 20).writeLong(1);
     FullHttpResponse response = new DefaultFullHttpResponse(
         HttpVersion.HTTP_1_1, HttpResponseStatus.OK, Unpooled.wrappedBuffer(Shop.answer().getBytes()));
     response.headers().setInt("content-length", response.content().readableBytes());

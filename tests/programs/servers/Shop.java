@@ -1,7 +1,7 @@
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * What each server does for a request. The property "fault" may be monitor or lock,
+ * What each server does for a request. The property "fault" may be monitor, lock or leak,
  * or compute for no waiting at all.
  */
 public class Shop {

@@ -120,6 +120,21 @@ TEST(Recording, TracedCallsAndSafepointsReadBack) {
   EXPECT_THAT(c.safepoints.at(0), FieldsAre(1s, 20ms, 15ms, "ThreadDump", 4, true));
 }
 
+TEST(Recording, TheAccountReadsBackAndASnapshotReplacesEarlierSamples) {
+  const MemoryFile file;
+  Writer writer(file.open());
+  const MemoryUse use{2s, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1ULL << 40}, 1 << 30, 20, 3000, 4};
+  writer.add(use);
+  for (const std::uint64_t weight : {5, 7}) {
+    writer.replace_samples("native-live", {{1s, ThreadId{1}, StackId{2}, weight, {}}});
+    writer.flush();
+  }
+
+  const Contents c = parse(file.bytes(), "test");
+  EXPECT_THAT(c.memory.at(0), FieldsAre(2s, use.parts, 1 << 30, 20, 3000, 4));
+  EXPECT_THAT(c.events.at(0).samples, testing::ElementsAre(testing::Field(&Sample::weight, 7)));
+}
+
 TEST(Recording, EveryFieldReadsBack) {
   const MemoryFile file;
   Writer writer(file.open());

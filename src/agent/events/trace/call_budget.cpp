@@ -1,6 +1,6 @@
 #include "agent/events/trace/call_budget.h"
 
-#include <cmath>
+#include <bit>
 #include <utility>
 
 #include "agent/events/trace/traced_methods.h"
@@ -56,8 +56,9 @@ void CallBudget::update(JNIEnv& jni) {
       fair_rate(rates, std::max(cores * timed_for_each_cpu_second, least_timed_each_second));
   for (auto& [id, pace] : paces_) {
     if (!TracedMethods::get().find(raw(id))->is_wanted) continue;
-    int rarity =
-        pace.rate > most ? std::min(int(std::ceil(std::log2(pace.rate / most))), most_rarity) : 0;
+    int rarity = pace.rate > most
+                     ? std::min(int(std::bit_width(std::uint64_t(pace.rate / most))), most_rarity)
+                     : 0;
     // One that has only paused would otherwise start again at full cost.
     if (pace.rarity && pace.rarity != never) rarity = std::max(rarity, *pace.rarity - 1);
     if (rarity != pace.rarity.value_or(0)) hooks_.thin_out(jni, id, *(pace.rarity = rarity));

@@ -1,8 +1,7 @@
-// Linux: Documentation/admin-guide/cgroup-v2.rst and Documentation/scheduler/sched-bwc.rst.
+// Linux: Documentation/scheduler/sched-bwc.rst.
 #include "agent/events/wall/cpu_limit.h"
 
-#include <algorithm>
-
+#include "agent/core/cgroups.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -22,24 +21,10 @@ CpuLimit::Periods read_periods(const std::string& file) {
 
 }  // namespace
 
-// The limit may be on any group above ours, and a container may see only the lower ones.
 CpuLimit::CpuLimit() {
-  const std::string groups = read_file("/proc/self/cgroup").value_or("");
-  for (const std::string_view line : split(groups, '\n')) {
-    const std::size_t names_at = line.find(':') + 1, path_at = line.find(':', names_at) + 1;
-    if (path_at == 0) continue;
-    const auto controllers = split(line.substr(names_at, path_at - names_at - 1), ',');
-    if (!controllers.empty() && std::ranges::count(controllers, "cpu") == 0) continue;
-    std::string folder = controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
-    const auto add = [&] {
-      const Periods periods = read_periods(folder + "/cpu.stat");
-      if (periods.all > 0) groups_.push_back({folder + "/cpu.stat", periods});
-    };
-    add();
-    for (const std::string_view name : split(line.substr(path_at), '/')) {
-      (folder += '/') += name;
-      add();
-    }
+  for (const std::string& folder : cgroup_folders("cpu")) {
+    const Periods periods = read_periods(folder + "/cpu.stat");
+    if (periods.all > 0) groups_.push_back({folder + "/cpu.stat", periods});
   }
 }
 

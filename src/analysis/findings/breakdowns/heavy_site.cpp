@@ -1,4 +1,4 @@
-// Where the bytes of alloc and live are allocated, and where lock's time is waited.
+// Where the bytes of the heap and of native memory are allocated, and where lock's time is waited.
 #include "analysis/core/live.h"
 #include "analysis/findings/breakdowns.h"
 
@@ -22,6 +22,11 @@ std::string answer_of(const profile::Event& event, std::uint64_t whole, const Si
     return fmt::format("about {} of waiting for locks", weight) +
            (has_uncounted(event) ? ". Virtual threads' waits are sampled, and not counted"
                                  : ", in " + counted(rounded(sites.count), "wait"));
+  }
+  if (is_native_memory(event.kind)) {
+    return fmt::format("about {} allocated{}, in {}", weight,
+                       is_in_use(event.kind) ? " during the recording and not freed" : "",
+                       counted(rounded(sites.count), "block"));
   }
   return fmt::format(
       "about {} {}, in {}", weight,
@@ -49,8 +54,14 @@ std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t 
   const profile::Event& event = report.profile.events[index];
   const std::uint64_t whole = report.summaries[index].samples;
   const bool is_lock = event.kind == SampleKind::lock_wait;
-  const std::string amount = is_lock ? "time" : "bytes", things = is_lock ? "waits" : "objects",
-                    type = is_lock ? "lock" : "type";
+  const bool is_native = is_native_memory(event.kind);
+  const std::string amount = is_lock ? "time" : "bytes",
+                    things = is_lock     ? "waits"
+                             : is_native ? "blocks"
+                                         : "objects",
+                    type = is_lock     ? "lock"
+                           : is_native ? "call"
+                                       : "type";
   const std::string of_event =
       " (" + event.name + (is_examined(event) ? ")" : ", not yet examined)");
   Breakdown breakdown{
@@ -62,7 +73,7 @@ std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t 
   }
 
   std::vector<Evidence> types;
-  Table table{(is_lock ? "By class of lock" : "By type") + of_event,
+  Table table{(is_lock ? "By class of lock" : "By " + type) + of_event,
               {"share", amount, things, "samples", type},
               4};
   for (const TypeTotal& total : sites.types) {
@@ -95,8 +106,10 @@ std::optional<Breakdown> heavy_site_breakdown(const Report& report, std::size_t 
         {part, ""}, {weight, ""}, {count, things}, {grouped(site.samples), "samples"}};
     finding.stacks = {{"", site.where}};
     finding.headline = {part,
-                        (is_lock ? "of the waiting is for " : "of the bytes are ") + finding.title +
-                            (finding.at ? " in " : ""),
+                        (is_lock     ? "of the waiting is for "
+                         : is_native ? "of the bytes are from "
+                                     : "of the bytes are ") +
+                            finding.title + (finding.at ? " in " : ""),
                         fmt::format(": about {} in {} {}.", weight, count, things)};
   }
   return breakdown;

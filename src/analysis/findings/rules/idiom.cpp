@@ -11,6 +11,7 @@ using Proof = Idiom::Proof;
 struct Cause {
   const Idiom* idiom = nullptr;
   Tally tally;
+  std::uint64_t undecided = 0;  // Weight that speaks neither for the proof nor against it.
   std::uint64_t proven = 0, in_library = 0;  // Weights.
   std::uint64_t small_calls = 0, small_call_total = 0;
   bool is_compiled = false;
@@ -47,6 +48,11 @@ Causes find_causes(const Subject& subject) {
     cause.proven += match.is_proven                            ? sampled.weight
                     : match.idiom->proof == Proof::small_calls ? sampled.small_calls
                                                                : 0;
+    // While a heap grows, its page faults land on whichever allocation is the largest.
+    if (match.idiom->proof == Proof::rehashing && !match.is_proven)
+      cause.undecided += program.frame(match.marker).bci == recording::unknown_bci
+                             ? sampled.weight
+                             : sampled.in_kernel;
     cause.in_library += match.is_in_library && !match.is_aftermath ? sampled.weight : 0;
     cause.small_calls += sampled.small_calls;
     cause.small_call_total += sampled.small_call_total;
@@ -64,7 +70,9 @@ bool is_proven(const Cause& cause, bool is_aftermath) {
     // The JIT compiles a method only after some hundred calls.
     case Proof::repetition:
       return cause.is_compiled || std::popcount(cause.tally.slices) >= least_slices;
-    default: return is_aftermath || 4 * cause.proven >= cause.tally.weight;
+    default:
+      return is_aftermath || 4 * cause.proven >= std::max(cause.tally.weight - cause.undecided,
+                                                          cause.tally.weight / 5);
   }
 }
 
