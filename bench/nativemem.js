@@ -40,7 +40,7 @@ async function compareLoop() {
 }
 
 async function measureWorkloads() {
-  const seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 15);
+  const seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 30);
   const rows = [];
   for (const name of workloadNames) {
     const runs = [];
@@ -70,4 +70,4 @@ async function measureStalls() {
 
 if (isChosen('loop')) await compareLoop();
 if (isChosen('stalls')) await measureStalls();
-await measureWorkloads();
+if (workloadNames.length > 0) await measureWorkloads();

@@ -66,10 +66,14 @@ TEST(ByteSampler, FastChurnGetsCoarserAndKeepsItsTotalWhileASlowLeakKeepsItsPeri
   for (int second = 0; second < seconds; ++second) {
     for (int i = 0; i < calls; ++i) {
       const std::uint64_t weight = sampler->weigh(1000, size);
+      if (weight > 0) sampler->count(1000, size);
       churned += double(weight);
       late_samples += weight > 0 && second >= seconds / 2 ? 1 : 0;
     }
-    for (int i = 0; i < 20; ++i) ASSERT_EQ(sampler->weigh(2000, period), period) << second;
+    for (int i = 0; i < 20; ++i) {
+      ASSERT_EQ(sampler->weigh(2000, period), period) << second;
+      sampler->count(2000, period);
+    }
     sampler->keep_budget(1s);
   }
   EXPECT_NEAR(churned / seconds / calls / size, 1, 0.01);

@@ -40,14 +40,14 @@ class MemoryAccountEngine final : public Engine {
   }
 
  private:
-  // Its cost grows with the process. Looks take a quarter of a percent of a core, and a little more
+  // Its cost grows with the process. Looks take a sixth of a percent of a core, and a little more
   // in the first seconds, so that a short recording has a trend.
   void look(JNIEnv& jni) {
     const Nanos before = read_clock(CLOCK_THREAD_CPUTIME_ID);
     const recording::MemoryUse use = account_.take(jni);
     const Nanos cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - before,
                 age = now() - recording_.origin;
-    due_ = now() + std::max<Nanos>(std::clamp<Nanos>(age / 4, 20 * cost, 400 * cost), 400ms);
+    due_ = now() + std::max<Nanos>(std::clamp<Nanos>(age / 3, 20 * cost, 600 * cost), 400ms);
     const std::lock_guard lock(mutex_);
     unwritten_.push_back(use);
   }

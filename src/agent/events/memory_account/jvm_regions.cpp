@@ -28,8 +28,12 @@ bool has_loader_of_its_own(const Memory& memory, const hotspot::Vm& vm, Address 
 class TableSearch {
  public:
   TableSearch(const Memory& memory, const ResidentPages& pages, AddressRange heap,
-              std::uint64_t heap_bytes)
-      : memory_(memory), pages_(pages), heap_(heap), heap_bytes_(heap_bytes) {}
+              std::uint64_t heap_bytes, bool has_bitmap_regions)
+      : memory_(memory),
+        pages_(pages),
+        heap_(heap),
+        heap_bytes_(heap_bytes),
+        has_bitmap_regions_(has_bitmap_regions) {}
 
   // Breadth first, through at most `depth` pointers.
   void search(AddressRange root, int depth) {
@@ -62,19 +66,26 @@ class TableSearch {
   void note_table(Address start, Address field) {
     const std::uint64_t before = pointer_at(memory_, field - 8).value,
                         after = pointer_at(memory_, field + 8).value;
-    for (const std::uint64_t bytes : {after - start.value, before, 8 * after}) {
-      const bool fits =
-          bytes >= heap_bytes_ / 4096 && bytes <= heap_bytes_ / 16 && bytes % 512 == 0;
-      if (!fits || !is_anonymous({start.value + bytes - 1})) continue;
+    const auto is_about = [&](std::uint64_t bytes, std::uint64_t ratio) {
+      return bytes >= heap_bytes_ / ratio &&
+             bytes <= heap_bytes_ / ratio * 33 / 32 + pages_.page_bytes();
+    };
+    // A VirtualSpace, a card table, or the MemRegion of Shenandoah's bitmap.
+    const std::uint64_t bytes =
+        is_about(before, 512) ? before
+        : has_bitmap_regions_ && (is_about(8 * after, 32) || is_about(8 * after, 64))
+            ? 8 * after
+            : after - start.value;
+    if (bytes >= heap_bytes_ / 4096 && bytes <= heap_bytes_ / 16 &&
+        bytes % pages_.page_bytes() == 0 && is_anonymous({start.value + bytes - 1}))
       tables.emplace(start, Address{start.value + bytes});
-      return;
-    }
   }
 
   const Memory& memory_;
   const ResidentPages& pages_;
   const AddressRange heap_;
   const std::uint64_t heap_bytes_;
+  const bool has_bitmap_regions_;
 };
 
 }  // namespace
@@ -125,7 +136,8 @@ std::vector<AddressRange> find_gc_tables(const Memory& memory, const Jvm& jvm,
   const hotspot::VmStructs& structs = jvm.structs();
   const Address variable = hotspot::Statics(memory, structs).where("Universe::_collectedHeap");
   const Address heap_bytes = hotspot::exported(structs.flag("MaxHeapSize"), "MaxHeapSize").value;
-  TableSearch search(memory, pages, heap, pointer_at(memory, heap_bytes).value);
+  TableSearch search(memory, pages, heap, pointer_at(memory, heap_bytes).value,
+                     structs.flag_is_on("UseShenandoahGC"));
   const Address collector = pointer_at(memory, variable);
   search.search({collector, collector + collector_bytes}, 3);
   if (const auto barriers = structs.address_of("BarrierSet::_barrier_set"))

@@ -5,8 +5,8 @@
 namespace jitsight::sampling {
 namespace {
 
-// A sample takes some microseconds, so this rate costs well under 1% of a core.
-constexpr double samples_per_second = 600, most_credit = 20'000;
+// A sample takes about 10 microseconds, so this rate costs half a percent of a core.
+constexpr double samples_per_second = 500, most_credit = 20'000;
 
 }  // namespace
 
@@ -20,13 +20,13 @@ void ByteSampler::start(std::uint64_t period, std::uint64_t seed) noexcept {
 }
 
 // A burst cannot wait for `keep_budget`.
-std::uint64_t ByteSampler::count(Stream& stream, std::uint64_t weight) noexcept {
+void ByteSampler::count(std::uint64_t source, std::uint64_t size) noexcept {
+  Stream& stream = streams_[stream_of(source, size)];
   constexpr std::uint64_t burst = 6000;
   const std::uint32_t per_level = ++samples_ > burst ? 32 : 2048;
   const int level = stream.level;
   if (level > 0) ++coarser_samples_;
   if (++stream.samples % per_level == 0 && level < highest_level) stream.level = level + 1;
-  return weight;
 }
 
 // The most samples that each stream could have had, for all to fit.

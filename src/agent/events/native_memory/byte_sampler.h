@@ -20,19 +20,23 @@ class ByteSampler {
 
   // The bytes that this allocation stands for, or 0.
   std::uint64_t weigh(std::uint64_t source, std::uint64_t size) noexcept {
-    const std::uint64_t index =
-        (source + std::bit_width(size)) * 0x9e3779b97f4a7c15 >> (64 - stream_bits);
+    const std::uint64_t index = stream_of(source, size);
     Stream& stream = streams_[index];
     const int level = stream.level.load(std::memory_order_relaxed);
     const std::uint64_t period = period_.load(std::memory_order_relaxed) << level;
-    if (size >= period) return count(stream, size);
+    if (size >= period) return size;
     const std::uint64_t step = size * byte_step_.load(std::memory_order_relaxed) >> level;
     const std::uint64_t from = stream.position.fetch_add(step, std::memory_order_relaxed);
     const std::uint64_t number = from >> fraction_bits, offset = from % whole;
     std::uint64_t points = point_in(index, number) - offset < step ? 1 : 0;
     if (offset + step > whole && point_in(index, number + 1) < offset + step - whole) ++points;
-    return points == 0 ? 0 : count(stream, points * period);
+    return points * period;
   }
+
+  // For each sample that is then taken.
+  void count(std::uint64_t source, std::uint64_t size) noexcept;
+
+  std::uint64_t period() const noexcept { return period_; }
 
   // For one thread, now and then. Makes the busiest streams coarser while there are too many
   // samples, and finer again afterwards. So a slow leak keeps its period beside fast churn.
@@ -51,6 +55,10 @@ class ByteSampler {
     std::atomic<std::uint8_t> level;      // How often its period has been doubled.
   };
 
+  static std::uint64_t stream_of(std::uint64_t source, std::uint64_t size) noexcept {
+    return (source + std::bit_width(size)) * 0x9e3779b97f4a7c15 >> (64 - stream_bits);
+  }
+
   std::uint64_t point_in(std::uint64_t stream, std::uint64_t number) const noexcept {
     const std::uint64_t key = (number & ~std::uint64_t{0} >> fraction_bits) << stream_bits | stream;
     const std::uint64_t bits = (key + seed_.load(std::memory_order_relaxed)) * 0x9e3779b97f4a7c15;
@@ -58,7 +66,6 @@ class ByteSampler {
     return (mixed ^ mixed >> 27) * 0x94d049bb133111eb >> (64 - fraction_bits);
   }
 
-  std::uint64_t count(Stream& stream, std::uint64_t weight) noexcept;
   std::uint32_t fair_share(double allowed) const noexcept;
 
   std::array<Stream, 1 << stream_bits> streams_;

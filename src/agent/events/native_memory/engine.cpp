@@ -37,11 +37,14 @@ class NativeMemoryEngine final : public Engine {
         recording_.settings.wants(Event::native_live) ? Event::native_live : Event::native_alloc;
     native_hooks.blocks.clear();
     native_hooks.bytes.start(recording_.settings.find(event)->period, now().count());
+    const Address in_jvm = recording_.jvm.exported_symbol("JNI_CreateJavaVM");
+    const std::vector<Mapping> mappings = read_mappings();
+    if (const Mapping* code = find_mapping(mappings, in_jvm)) native_hooks.jvm_code = code->range;
     native_hooks.java_heap = java_heap_;
     native_hooks.page_bytes = ::getpagesize();
     native_hooks.tracks_blocks = live_.has_value();
     native_hooks.has_sampled_mapping = false;
-    start_redirection(recording_.jvm.exported_symbol("JNI_CreateJavaVM"));
+    start_redirection(in_jvm);
     native_hooks.is_on = true;
     has_started_ = true;
   }

@@ -24,7 +24,7 @@ bool forget(Word block) {
                                          const void* site) {
   const Word source = Address::of(site).value * 67 + Address::of(__builtin_thread_pointer()).value;
   if (const Word weight = native_hooks.bytes.weigh(source, size)) [[unlikely]]
-    send_native_sample(function, {block}, size, weight);
+    send_native_sample(function, {block}, size, weight, Address::of(site), source);
 }
 
 [[gnu::always_inline]] inline void note_block(std::uint8_t function, Word block, Word size,

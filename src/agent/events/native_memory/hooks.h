@@ -84,7 +84,7 @@ struct alignas(4096) NativeHooks {
   BlockTable blocks;
   ByteSampler bytes;
   std::array<Address, hooked_functions.size()> originals;
-  AddressRange java_heap;
+  AddressRange java_heap, jvm_code;
   std::uint64_t page_bytes;
   bool tracks_blocks;
   std::atomic<bool> is_on, has_sampled_mapping;

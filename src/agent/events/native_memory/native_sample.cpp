@@ -52,6 +52,15 @@ bool are_faults_blocked() {
   return (blocked & (1U << (SIGSEGV - 1) | 1U << (SIGBUS - 1))) != 0;
 }
 
+// The compilers' scratch memory is most of what a JVM allocates, and no line of the program's
+// causes it. So the JVM's own threads have a longer period.
+std::uint64_t thinned(std::uint64_t weight, Nanos time) {
+  constexpr std::uint32_t longer = 64, keys = 1 << 20;
+  const std::uint64_t period = longer * native_hooks.bytes.period();
+  if (weight >= period) return weight;
+  return Random{std::uint64_t(time.count())}.below(keys) < weight * keys / period ? period : 0;
+}
+
 enum class Outcome : std::uint8_t { sent, own_allocation, lost };
 
 Outcome send(Sampler& sampler, const NativeSampleMessage& head, std::span<const FrameWord> frames) {
@@ -91,8 +100,7 @@ Outcome send(Sampler& sampler, const NativeSampleMessage& head, std::span<const 
   return send(sampler, head, {caller, frames.end()});
 }
 
-Outcome sample(Sampler& sampler, arch::Frame start, NativeSampleMessage head) {
-  ThreadSlot* slot = own_slot(sampler);
+Outcome sample(Sampler& sampler, ThreadSlot* slot, arch::Frame start, NativeSampleMessage head) {
   if (slot) slot->sampled.store(true, std::memory_order_relaxed);
   const ScratchLease lease(sampler);
   if (!lease.scratch || !has_room_on_stack(start.sp, slot && slot->java_thread.load())) {
@@ -109,16 +117,22 @@ Outcome sample(Sampler& sampler, arch::Frame start, NativeSampleMessage head) {
 }  // namespace
 
 [[gnu::noinline]] void send_native_sample(std::uint8_t function, Address block, std::uint64_t size,
-                                          std::uint64_t weight) noexcept {
+                                          std::uint64_t weight, Address site,
+                                          std::uint64_t source) noexcept {
   const KeepErrno keep;
   const SamplerLease lease;
   if (!lease.sampler) return;
   const Nanos time = now();
+  ThreadSlot* slot = own_slot(*lease.sampler);
+  if (native_hooks.jvm_code.contains(site) && !(slot && slot->java_thread.load()))
+    weight = thinned(weight, time);
+  if (weight == 0) return;
+  native_hooks.bytes.count(source, size);
   const arch::Frame caller{Address::of(__builtin_return_address(0)),
                            Address::of(__builtin_dwarf_cfa()),
                            *static_cast<const Address*>(__builtin_frame_address(0))};
   Counters& counters = lease.sampler->counters;
-  if (sample(*lease.sampler, caller, {time, block, size, weight, {}, {}, function}) ==
+  if (sample(*lease.sampler, slot, caller, {time, block, size, weight, {}, {}, function}) ==
       Outcome::lost)
     ++counters.lost[raw(Event::native_alloc)];
   counters.handler_nanos.fetch_add((now() - time).count(), std::memory_order_relaxed);

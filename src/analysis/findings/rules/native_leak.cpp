@@ -128,7 +128,8 @@ std::vector<Finding> native_leak_rule(const Subject& subject) {
     if (frames.size() < 2) continue;
     const UsualLeak& cause = cause_of(program, frames);
     const FrameIndex caller = frames[frames.size() - 2];
-    const bool is_of_jvm = cause.key == "other" && program.frame(caller).kind == profile::Kind::vm;
+    const bool is_in_jvm = program.frame(caller).kind == profile::Kind::vm;
+    const bool is_of_jvm = cause.key == "other" && is_in_jvm;
     if (is_of_jvm &&
         (tally.weight < least_jvm_bytes || !is_java(program.frame(tally.where.blamed))))
       continue;
@@ -140,10 +141,10 @@ std::vector<Finding> native_leak_rule(const Subject& subject) {
     finding.title = cause.title;
     finding.fix = cause.fix;
     finding.why = fmt::format(
-        "It allocated all through the recording, by {} in {}, and {} in {} had not been freed by "
-        "its end. That is {} a minute. A cache that is still filling looks the same.",
-        call, program.method(caller).name, describe_weight(tally.weight, WeightUnit::bytes),
-        counted(rounded(tally.count), "block"),
+        "It allocated all through the recording, by {}. At the end {} in {} had not been freed, "
+        "which is {} a minute. A cache that is still filling looks the same.",
+        call + (is_in_jvm ? "" : " in " + program.method(caller).name),
+        describe_weight(tally.weight, WeightUnit::bytes), counted(rounded(tally.count), "block"),
         describe_weight(std::uint64_t(std::min(60 * rate, 1e18)), WeightUnit::bytes));
     finding.evidence.insert(finding.evidence.end(), {{"bytes", tally.weight},
                                                      {"blocks", tally.count},
