@@ -43,6 +43,7 @@ async function measureWorkloads() {
   const seconds = Number(process.env.JITSIGHT_BENCH_SECONDS ?? 30);
   const rows = [];
   for (const name of workloadNames) {
+    /** @type {Record<string, number>[]} */
     const runs = [];
     for (let i = 0; i < 3; ++i) {
       await succeed(workload(jdk, name, seconds, [ours()]), { lifeMs: 1000 * (seconds + 60) });

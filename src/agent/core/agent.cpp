@@ -119,6 +119,8 @@ class Agent {
   }
 
   void start(JNIEnv& jni, Request& request, bool is_at_launch) {
+    const std::lock_guard starting(start_mutex_);
+    if (is_exiting_) throw Error("the JVM is exiting, so there is nothing to record.");
     refuse_if_busy();
     jvm_->initialize(jni);
     jvm_->set_events({JVMTI_EVENT_VM_DEATH}, true);
@@ -189,6 +191,9 @@ class Agent {
     jvmtiEventCallbacks on{};
     on.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { get().vm_started(*jni); };
     on.VMDeath = [](jvmtiEnv*, JNIEnv* jni) {
+      // A recording that is just starting must get its end too.
+      get().is_exiting_ = true;
+      if (get().start_mutex_.try_lock_for(2s)) get().start_mutex_.unlock();
       get().never_ran_ = get().jvm_->launcher_has_failed(*jni);
       with_job([](RecordingJob& job) { job.stop(RecordingJob::Reason::jvm_exit, 5s); });
       reporting_to(Client(), [] { get().perf_files_.stop(Client(), true, true, 5s); });
@@ -222,11 +227,12 @@ class Agent {
   std::optional<Request> waiting_;  // For the JVM to finish starting.
   std::future<Fd> warm_up_;
   std::atomic<Nanos> pause_start_{};
-  std::atomic<bool> never_ran_ = false;
+  std::atomic<bool> never_ran_ = false, is_exiting_ = false;
   PerfFiles perf_files_;
 
   std::mutex request_mutex_;  // The application's threads make requests too, by the Java API.
-  std::mutex job_mutex_;      // Taken inside pauses, so never held across a call into the JVM.
+  std::timed_mutex start_mutex_;
+  std::mutex job_mutex_;  // Taken inside pauses, so never held across a call into the JVM.
   std::shared_ptr<RecordingJob> job_;
 };
 

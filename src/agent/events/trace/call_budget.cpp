@@ -1,6 +1,7 @@
 #include "agent/events/trace/call_budget.h"
 
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "agent/events/trace/traced_methods.h"

@@ -2,6 +2,8 @@
 // events.
 #include "agent/lifecycle/engine.h"
 
+#include <set>
+
 #include "agent/events/trace/call_budget.h"
 #include "agent/events/trace/traced_methods.h"
 #include "agent/events/trace/transformer.h"

@@ -1,4 +1,6 @@
 // What the account of memory shows to pile up: threads, class loaders and malloc's free chunks.
+#include <functional>
+
 #include "analysis/core/memory_history.h"
 #include "analysis/findings/rules.h"
 
