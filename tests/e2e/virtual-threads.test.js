@@ -17,8 +17,8 @@ function faultOf(frames) {
   const calls = own.at(-1) === `${kind}.leaf` ? own.slice(0, -1) : own;
   if (calls.some((frame, i) => frame !== `${kind}.${lap[i % lap.length]}`)) return 'out of order';
   if (works && calls.length !== laps * lap.length + 1) return 'wrong length';
-  // An unmounted thread has no carrier.
-  const isUnmounted = frames[0] === 'jdk.internal.vm.Continuation.enter' && frames.at(-1).startsWith('jdk.internal.vm.Continuation.yield');
+  // An unmounted thread has no carrier. It has yielded, or waits for the monitor.
+  const isUnmounted = frames[0] === 'jdk.internal.vm.Continuation.enter' && /Continuation\.yield|Narrow\.leaf|monitorenter|complete_monitor_locking/.test(frames.at(-1));
   const roots = [isUnmounted ? frames[0] : 'jdk.internal.vm.Continuation.enterSpecial', 'java.util.concurrent.FutureTask.run'];
   return roots.every((root) => frames.filter((frame) => frame === root).length === 1) ? undefined : 'wrong root';
 }
