@@ -13,7 +13,8 @@ const versions = [21, 25, 26, 27];
 
 function isNotifying(pid) {
   const maps = fs.readFileSync(`/proc/${pid}/maps`, 'utf8');
-  const [, base, library] = /^([0-9a-f]+)-\S+ \S+ 0+ .* (\S+\/libjvm\.so)$/m.exec(maps);
+  // The agent maps the file too while it reads its symbols, but in one piece.
+  const [, base, library] = /^([0-9a-f]+)-\S+ \S+ 0+ .* (\S+\/libjvm\.so)\n\S+ \S+ 0*[1-9a-f]\w* .* \2$/m.exec(maps);
   const symbols = execFileSync('nm', [library], { encoding: 'utf8', maxBuffer: 1 << 26 });
   const [, offset] = /^([0-9a-f]+) b \w+_notify_jvmti_eventsE$/m.exec(symbols);
   const memory = fs.openSync(`/proc/${pid}/mem`, 'r'), flag = Buffer.alloc(1);

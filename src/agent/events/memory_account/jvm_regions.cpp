@@ -45,7 +45,7 @@ class TableSearch {
           const Address target = pointer_at(memory_, at);
           if (target.value % 8 != 0 || heap_.contains(target) || !is_anonymous(target)) continue;
           if (target.value % pages_.page_bytes() == 0) {
-            note_table(target, at);
+            note_table(target, at, object.begin == root.begin);
           } else if (depth > 0 && seen.size() < most_objects && pages_.has(target) &&
                      seen.insert(target.value).second) {
             level.push_back({target, target + object_bytes});
@@ -63,19 +63,20 @@ class TableSearch {
     return mapping && mapping->path.empty();
   }
 
-  void note_table(Address start, Address field) {
+  void note_table(Address start, Address field, bool in_collector) {
     const std::uint64_t before = pointer_at(memory_, field - 8).value,
                         after = pointer_at(memory_, field + 8).value;
     const auto is_about = [&](std::uint64_t bytes, std::uint64_t ratio) {
       return bytes >= heap_bytes_ / ratio &&
              bytes <= heap_bytes_ / ratio * 33 / 32 + pages_.page_bytes();
     };
-    // A VirtualSpace, a card table, or the MemRegion of Shenandoah's bitmap.
-    const std::uint64_t bytes =
-        is_about(before, 512) ? before
-        : has_bitmap_regions_ && (is_about(8 * after, 32) || is_about(8 * after, 64))
-            ? 8 * after
-            : after - start.value;
+    // A VirtualSpace, a card table, or the MemRegion of Shenandoah's bitmap. Elsewhere than in the
+    // collector itself, a thread's stack base and size could pass for that.
+    const std::uint64_t bytes = is_about(before, 512) ? before
+                                : in_collector && has_bitmap_regions_ &&
+                                        (is_about(8 * after, 32) || is_about(8 * after, 64))
+                                    ? 8 * after
+                                    : after - start.value;
     if (bytes >= heap_bytes_ / 4096 && bytes <= heap_bytes_ / 16 &&
         bytes % pages_.page_bytes() == 0 && is_anonymous({start.value + bytes - 1}))
       tables.emplace(start, Address{start.value + bytes});
