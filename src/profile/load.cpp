@@ -149,6 +149,7 @@ Source source_of(recording::Contents& contents, const std::string& path) {
   for (recording::Safepoint& safepoint : source.safepoints)
     safepoint.operation = clean_text(safepoint.operation);
   std::ranges::sort(source.safepoints, {}, &recording::Safepoint::start);
+  source.snapshot_time = contents.snapshot_time;
   source.memory = std::move(contents.memory);
   std::ranges::stable_sort(source.memory, {}, &recording::MemoryUse::time);
   return source;

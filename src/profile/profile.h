@@ -237,6 +237,7 @@ struct Source {
   Nanos start{};  // Where a later file of a series begins on the clock of the earliest.
   std::vector<recording::Safepoint> safepoints{};  // In order of time.
   std::vector<recording::MemoryUse> memory{};      // Likewise.
+  Nanos snapshot_time{};  // Up to which native-live goes, from `start`. A killed JVM's is early.
 };
 
 // How long its series had gone on when the file began.

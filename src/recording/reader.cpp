@@ -238,6 +238,7 @@ void take(const Record<SafepointField>& r, Contents& contents) {
 
 void take(const Record<SnapshotField>& r, Contents& contents) {
   event_named(contents, r.text(SnapshotField::event)).samples.clear();
+  contents.snapshot_time = r.time(SnapshotField::time);
 }
 
 void take(const Record<ProgressField>& r, Contents& contents) {

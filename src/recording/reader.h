@@ -41,6 +41,7 @@ struct Contents {
   std::vector<Pause> pauses;
   std::vector<Safepoint> safepoints;
   std::vector<MemoryUse> memory;
+  Nanos snapshot_time{};  // Of the last.
   std::vector<Notice> notices;
 
   std::size_t whole_chunks = 0;

@@ -184,8 +184,10 @@ void Writer::add(const Safepoint& safepoint) {
       .number(F::rough, safepoint.is_rough);
 }
 
-void Writer::replace_samples(const std::string& event, std::vector<Sample> samples) {
-  Record<SnapshotField>(payload_, ChunkField::snapshot).text(SnapshotField::event, event);
+void Writer::replace_samples(const std::string& event, Nanos time, std::vector<Sample> samples) {
+  Record<SnapshotField>(payload_, ChunkField::snapshot)
+      .text(SnapshotField::event, event)
+      .time(SnapshotField::time, time);
   samples_[event] = std::move(samples);
 }
 

@@ -46,8 +46,8 @@ class Writer {
   void add(const Notice& notice);
   StackId add_stack(StackId parent, PlaceId place);
   void add_sample(std::string_view event, const Sample& sample);
-  // These take the place of all the event's earlier samples.
-  void replace_samples(const std::string& event, std::vector<Sample> samples);
+  // These take the place of all the event's earlier samples, and are true as of `time`.
+  void replace_samples(const std::string& event, Nanos time, std::vector<Sample> samples);
   void add_verdict(std::string_view event, const Verdict& verdict);
   void add_access(std::string_view event, const Access& access);
 

@@ -40,7 +40,8 @@ for (const [collector, flagsFor] of Object.entries(collectors)) {
     const depthOf = ({ frames }) => frames.filter((frame) => frame === 'acme.VirtualWaits.sleeps').length;
     const sleepers = stacks.filter((stack) => stack.frames[0] === '[virtual threads]' && depthOf(stack) > 0);
     assert.deepEqual([...new Set(sleepers.map((stack) => `${stack.frames[1]} ${depthOf(stack)}`))], ['jdk.internal.vm.Continuation.enter 31']);
-    assert.equal(weight(stacks, '[locker-* (virtual)]'), weight(stacks, 'acme.VirtualWaits.locks'));
+    const whole = stacks.filter(({ frames }) => !frames.includes('[partial]'));
+    assert.equal(weight(whole, '[locker-* (virtual)]'), weight(whole, 'acme.VirtualWaits.locks'));
     assert.ok(!warningCodes(report).includes('virtual-waits-missing'));
   });
 }

@@ -126,11 +126,12 @@ TEST(Recording, TheAccountReadsBackAndASnapshotReplacesEarlierSamples) {
   const MemoryUse use{2s, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1ULL << 40}, 1 << 30, 20, 3000, 4};
   writer.add(use);
   for (const std::uint64_t weight : {5, 7}) {
-    writer.replace_samples("native-live", {{1s, ThreadId{1}, StackId{2}, weight, {}}});
+    writer.replace_samples("native-live", weight * 1s, {{1s, ThreadId{1}, StackId{2}, weight, {}}});
     writer.flush();
   }
 
   const Contents c = parse(file.bytes(), "test");
+  EXPECT_EQ(c.snapshot_time, 7s);
   EXPECT_THAT(c.memory.at(0), FieldsAre(2s, use.parts, 1 << 30, 20, 3000, 4));
   EXPECT_THAT(c.events.at(0).samples, testing::ElementsAre(testing::Field(&Sample::weight, 7)));
 }

@@ -101,7 +101,8 @@ MemoryUse Account::claim_parts(const Memory& memory, std::uint64_t& shared_heap)
   claim_stacks(pages, use);
   for (const AddressRange table : *gc_tables_) use[gc_tables] += pages.claim(table);
   use[malloc_in_use] =
-      arenas.in_use + (has_glibc_malloc_ ? claim_glibc_mappings(memory, pages) : 0);
+      arenas.in_use +
+      (has_glibc_malloc_ ? claim_glibc_mappings(memory, pages, census.granules) : 0);
   use[malloc_free] = arenas.free;
   for (const AddressRange range : census.metaspace) use[metaspace] += pages.claim(range);
   // Not what the kernel's total leaves, since that is of a later moment.

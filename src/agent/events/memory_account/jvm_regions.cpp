@@ -127,6 +127,7 @@ ClassCensus count_classes(const Memory& memory, const Jvm& jvm, const ResidentPa
              std::min(std::max(range.end, Address{start + largest_chunk}), mapping->range.end)};
   }
   for (const auto& [mapping, range] : ranges) census.metaspace.push_back(range);
+  std::ranges::sort(census.granules);
   return census;
 }
 

@@ -11,7 +11,7 @@ struct ClassCensus {
   std::uint32_t classes = 0;
   std::uint32_t loaders = 0;  // Without those that the JDK makes for a lambda or for reflection.
   std::vector<AddressRange> metaspace;
-  std::vector<Address> granules;  // The parts of it that are known to hold a class.
+  std::vector<Address> granules;  // The parts of it that are known to hold a class, in order.
 };
 
 // The classes change meanwhile, so it may miss some.

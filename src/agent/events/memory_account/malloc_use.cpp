@@ -112,7 +112,8 @@ MallocUse claim_glibc_arenas(const Memory& memory, ResidentPages& pages) {
   return use;
 }
 
-std::uint64_t claim_glibc_mappings(const Memory& memory, ResidentPages& pages) {
+std::uint64_t claim_glibc_mappings(const Memory& memory, ResidentPages& pages,
+                                   std::span<const Address> foreign) {
   const std::int64_t page = pages.page_bytes();
   std::uint64_t sum = 0;
   for (const Mapping& mapping : pages.mappings()) {
@@ -124,6 +125,8 @@ std::uint64_t claim_glibc_mappings(const Memory& memory, ResidentPages& pages) {
       if (header % page != is_mapped || size == 0 || size > std::uint64_t(mapping.range.end - at) ||
           word_at(memory, at) != 0)
         continue;
+      const auto next = std::ranges::lower_bound(foreign, at);
+      if (next != foreign.end() && std::uint64_t(*next - at) < size) continue;
       sum += pages.claim({at, {at.value + size}});
       at = Address{at.value + size} - page;
     }

@@ -17,7 +17,9 @@ struct MallocUse {
 MallocUse claim_glibc_arenas(const Memory& memory, ResidentPages& pages);
 
 // The large blocks, which have a mapping each. Call it last, since it looks at all other pages.
-std::uint64_t claim_glibc_mappings(const Memory& memory, ResidentPages& pages);
+// Two words may look like a header by chance, so a block must hold none of the sorted `foreign`.
+std::uint64_t claim_glibc_mappings(const Memory& memory, ResidentPages& pages,
+                                   std::span<const Address> foreign);
 
 // By the statistics of jemalloc or tcmalloc, which count untouched pages too. Empty for any other.
 std::optional<MallocUse> ask_replacement_allocator();

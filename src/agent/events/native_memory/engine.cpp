@@ -64,7 +64,7 @@ class NativeMemoryEngine final : public Engine {
   void stop_sampling(JNIEnv&) override {
     native_hooks.is_on = false;
     stop_redirection();
-    is_over_ = true;
+    stopped_at_ = now();
   }
 
   void decode(sampling::MessageKind kind, sampling::Bytes message) override {
@@ -86,12 +86,14 @@ class NativeMemoryEngine final : public Engine {
   void write(Nanos) override {
     for (const auto gaps = describe_gaps(); written_gaps_ < gaps.size(); ++written_gaps_)
       recording_.drain->writer().add(recording::Notice{"not-hooked", gaps[written_gaps_]});
-    if (!live_ || (now() < snapshot_due_ && !is_over_)) return;
+    const Nanos stopped_at = stopped_at_;
+    if (!live_ || now() < std::min(snapshot_due_, stopped_at)) return;
     std::vector<recording::Sample> samples = live_->estimates();
     live_samples_ = samples.size();
     snapshot_due_ = now() + std::min<Nanos>((now() - made_at_) / 4, 5s) + live_samples_ * 1ms / 2;
-    recording_.drain->writer().replace_samples(std::string(event_name(Event::native_live)),
-                                               std::move(samples));
+    recording_.drain->writer().replace_samples(
+        std::string(event_name(Event::native_live)),
+        recording_.drain->since_origin(std::min(now(), stopped_at)), std::move(samples));
   }
 
   void write_file_end() override { snapshot_due_ = {}; }
@@ -171,7 +173,8 @@ class NativeMemoryEngine final : public Engine {
   const std::string allocator_;
   AddressRange java_heap_;
   const Nanos made_at_ = now();
-  std::atomic<bool> has_started_ = false, is_over_ = false;
+  std::atomic<bool> has_started_ = false;
+  std::atomic<Nanos> stopped_at_ = Nanos::max();
   Nanos full_update_due_{}, budget_kept_at_ = made_at_;
   std::size_t told_gaps_ = 0;
 

@@ -67,10 +67,10 @@ struct Window {
 // In which the blocks were allocated.
 Window window_of(const Subject& subject) {
   const profile::Source& last =
-      std::ranges::max(subject.profile.sources, {}, &profile::Source::start);
+      *std::ranges::max_element(subject.profile.sources, {}, &profile::Source::start);
   const profile::Period period = subject.program.report.request.period;
   const Nanos start = period.from.value_or(period.to ? Nanos{} : last.start - age_at_start(last));
-  const Nanos end = std::min(last.start + last.progress.time, period.to.value_or(Nanos::max()));
+  const Nanos end = std::min(last.start + last.snapshot_time, period.to.value_or(Nanos::max()));
   return {start, std::max(end - start, Nanos(4))};
 }
 
