@@ -40,9 +40,9 @@ class Walk {
     return count_;
   }
 
-  std::size_t run_unmounted(Address continuation) {
+  std::size_t run_unmounted(Address continuation, const hotspot::StackChunk& tail) {
     const hotspot::SavedFrames* saved = vm_.continuations.saved_frames.get();
-    if (saved && chunks(*saved, {continuation, 0}, Saved::any) && count_ > 0) return count_;
+    if (saved && chunks(*saved, {continuation, 0}, Saved::any, &tail) && count_ > 0) return count_;
     frames_.front() = FrameWord(Kind::partial);
     return 1;
   }
@@ -320,13 +320,13 @@ class Walk {
 
   // Returns whether they could be read, up to their end or to the limit on depth.
   bool chunks(const hotspot::SavedFrames& saved, const hotspot::SavedFrames::Owner& owner,
-              Saved expected) {
+              Saved expected, const hotspot::StackChunk* known_tail = nullptr) {
     const Address tail = owner.continuation + saved.continuation.tail;
     Address link = tail;
     // Only the first can be empty, so the limit on depth ends a cycle.
     for (bool has_room = true; has_room;) {
       const auto chunk = saved.chunk(memory_, owner, link);
-      if (!chunk) return false;
+      if (!chunk || (known_tail && link == tail && *chunk != *known_tail)) return false;
       if (!chunk->object) break;
       if (!chunk->top && (link != tail || expected == Saved::in_tail)) return false;
       for (auto frame = chunk->top; frame && has_room;) {
@@ -421,10 +421,11 @@ std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStar
 }
 
 std::span<FrameWord> walk_unmounted(const Memory& memory, Catalog& catalog, Address continuation,
+                                    const hotspot::StackChunk& tail,
                                     std::span<FrameWord> frames) noexcept {
   const arch::Registers none{arch::Frame{}};
   return frames.first(Walk(memory, catalog, {none, {}, Arrival::from_java}, {}, frames)
-                          .run_unmounted(continuation));
+                          .run_unmounted(continuation, tail));
 }
 
 }  // namespace jitsight::sampling

@@ -5,6 +5,7 @@
 
 #include "agent/signal/catalog.h"
 #include "arch/roles.h"
+#include "hotspot/frames/saved_frames.h"
 
 namespace jitsight::sampling {
 
@@ -19,8 +20,10 @@ struct WalkStart {
 std::span<FrameWord> walk(const Memory& memory, Catalog& catalog, const WalkStart& start,
                           std::span<FrameWord> frames) noexcept;
 
-// The same for a Continuation that is not mounted. The caller checks that it has stood still.
+// The same for a Continuation that is not mounted. The caller has read its newest chunk while that
+// was so, and checks that it still is afterwards.
 std::span<FrameWord> walk_unmounted(const Memory& memory, Catalog& catalog, Address continuation,
+                                    const hotspot::StackChunk& tail,
                                     std::span<FrameWord> frames) noexcept;
 
 }  // namespace jitsight::sampling

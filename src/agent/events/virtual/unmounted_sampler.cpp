@@ -93,8 +93,15 @@ std::optional<UnmountedSampler::Wait> UnmountedSampler::wait_of(const Memory& me
 
   Catalog catalog(memory, sampler_.sources, scratch.catalog);
   const Address continuation = heap.reference(thread, "cont");
-  for (const FrameWord frame : walk_unmounted(memory, catalog, continuation,
-                                              std::span(scratch.frames).first(sampler_.depth + 1)))
+  // It may run and come to the same state again during a walk, which would then lack the frames
+  // that were thawed. So the walk must find the chunk as it is between two looks at the state.
+  const hotspot::SavedFrames& saved = *sampler_.sources.vm.continuations.saved_frames;
+  const auto tail = saved.chunk(memory, {continuation, 0}, continuation + saved.continuation.tail);
+  memory.look_again();
+  if (read_state() != state->first) return std::nullopt;
+  for (const FrameWord frame :
+       walk_unmounted(memory, catalog, continuation, tail.value_or(hotspot::StackChunk{}),
+                      std::span(scratch.frames).first(sampler_.depth + 1)))
     wait.frames.push_back(frame.bits());
   if (SpanTable* table = spans.table)
     wait.span = table->sample(virtual_thread(heap.value<std::int64_t>(thread, "tid")));
