@@ -13,6 +13,8 @@ struct TaskState {
   bool is_asleep = false;            // In a system call.
   std::optional<arch::Frame> frame;  // Where it made that call, if the kernel tells. With no fp.
   bool is_stalled = false;           // Asleep outside a call, as in a page fault.
+  bool is_starved =
+      false;  // Runnable, and has hardly run for a whole tick. /proc does not say that.
 };
 
 TaskState read_task_state(int tid);

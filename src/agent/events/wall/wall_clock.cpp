@@ -23,7 +23,7 @@ std::optional<std::pair<arch::Frame, Arrival>> start_of_walk(const Sampler& samp
   const hotspot::Vm& vm = sampler.sources.vm;
   // A blocked thread that is not asleep is on its way into a wait, or out of one and has no CPU
   // yet.
-  if (!thread || (!task.is_asleep &&
+  if (!thread || (!task.is_asleep && !task.is_starved &&
                   hotspot::thread_state(memory, vm, thread) != hotspot::ThreadState::blocked))
     return std::nullopt;
   const auto anchor = hotspot::read_anchor(memory, vm, thread + vm.layout.thread.anchor);
@@ -94,6 +94,7 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
     return repeat(slot, count, time);
   }
   const bool has_moved = cpu_time != look.cpu_time || look.is_repeatable;
+  const bool has_hardly_run = cpu_time - look.cpu_time < count * interval_ / 10;
   if (has_moved) note_move(slot, time, cpu_time);
   look = {.cpu_time = cpu_time};
 
@@ -115,8 +116,20 @@ void WallClock::tick(ThreadSlot& slot, std::uint32_t count, Nanos time) {
   const OwedTicks ticks{count - queued, queued};
   if (sample_from_outside(slot, task, ticks)) return;
   const SpanKey call = traced_call_of(slot);
+  if (call != SpanKey{} && has_hardly_run && sample_starved_call(slot, call, count, time)) return;
   if (call != SpanKey{}) thread_of(slot).in_call_at = time;
   owe(slot, call != SpanKey{} && has_moved ? OwedTicks{count} : ticks, time, call);
+}
+
+// A thread that gets next to no CPU would take its own sample only after the call, on another line.
+bool WallClock::sample_starved_call(ThreadSlot& slot, SpanKey call, std::uint32_t count,
+                                    Nanos time) {
+  if (slot.wall.owed.load().all() == 0 ||
+      !sample_from_outside(slot, {.frame = {}, .is_starved = true}, {0, count}))
+    return false;
+  if (look_at(slot).is_repeatable && slot.wall.in_call.span == call)
+    send_repeats(slot, slot.wall.owed.exchange({}).all(), time - interval_, true);
+  return true;
 }
 
 SpanKey WallClock::traced_call_of(const ThreadSlot& slot) const {
@@ -148,8 +161,9 @@ void WallClock::owe(ThreadSlot& slot, OwedTicks ticks, Nanos time, SpanKey call)
     tick.time = time;
     tick.cpu_time = look_at(slot).cpu_time;
     tick.run_delay = thread_of(slot).run_queue.last().run_delay;
-    tick.span = call;
   }
+  // Ticks that pile up share one sample. It goes to the latest call, or a short one could get all.
+  if (owed.all() == 0 || call != SpanKey{}) slot.wall.in_call.span = call;
   while (!slot.wall.owed.compare_exchange_weak(
       owed, {owed.running + ticks.running, owed.in_run_queue + ticks.in_run_queue})) {
   }

@@ -61,6 +61,7 @@ class WallClock {
   Look& look_at(const ThreadSlot& slot) { return thread_of(slot).look; }
   void note_move(ThreadSlot& slot, Nanos time, Nanos cpu_time);
   void send_repeats(ThreadSlot& slot, std::uint32_t count, Nanos time, bool in_run_queue);
+  bool sample_starved_call(ThreadSlot& slot, SpanKey call, std::uint32_t count, Nanos time);
   SpanKey traced_call_of(const ThreadSlot& slot) const;
   void owe(ThreadSlot& slot, OwedTicks ticks, Nanos time, SpanKey call);
   Whereabouts whereabouts_of(const ThreadSlot& slot, const Memory& memory) const;

@@ -57,7 +57,8 @@ final class Requests {
         THREADS.findMonitorDeadlockedThreads(); // slow: safepoint
         break;
       case "run-queue":
-        while (crowded) Thread.yield(); // slow: run-queue
+        for (long end = System.nanoTime() + 1_000_000 * SlowCalls.MILLIS; System.nanoTime() < end; ) Thread.yield(); // slow: run-queue
+        crowded = false;
         break;
       default:
         throw new IllegalArgumentException(cause);

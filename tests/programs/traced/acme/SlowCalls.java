@@ -57,13 +57,12 @@ public final class SlowCalls {
     loopLength = (int) (1e12 * MILLIS / least);
   }
 
+  /** Until the next slow call ends it, however long that call takes to reach its slow line. */
   static void crowd() {
-    long end = System.nanoTime() + 1_000_000 * MILLIS;
     Requests.crowded = true;
-    for (int i = 0; i < 2 * Runtime.getRuntime().availableProcessors(); i++) {
+    for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors(); i++) {
       HELPERS.execute(() -> {
-        while (System.nanoTime() < end) sink++;
-        Requests.crowded = false;
+        while (Requests.crowded) sink++;
       });
     }
   }
